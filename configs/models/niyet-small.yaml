@@ -2,4 +2,4 @@ description: Niyet's own model for a laptop. Multilingual MiniLM, blended with a
 family: blend
 params:
   checkpoint: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
-  learning_rate: 1e-4
+  learning_rate: 1.5e-4

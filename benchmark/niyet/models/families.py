@@ -38,7 +38,7 @@ BUILTINS = {
     "finetune": Builtin(
         "niyet.models.finetune.model:FinetunedEncoder", parameters.FinetuneParameters, 1
     ),
-    "blend": Builtin("niyet.models.blend.model:Blend", parameters.BlendParameters, 1),
+    "blend": Builtin("niyet.models.blend.model:Blend", parameters.BlendParameters, 2),
     "diet": Builtin("niyet.models.diet.model:Diet", parameters.DietParameters, 1, fp16=False),
     "rasa": Builtin(
         "niyet.models.rasa.model:RasaPipeline",

@@ -92,10 +92,13 @@ class FinetuneParameters(TrainingParameters):
 
 
 class BlendParameters(TrainingParameters):
-    word_dropout: Fraction = 0.1
+    epochs: PositiveInt | None = 7
+    word_dropout: Fraction = 0.15
+    word_noise: Annotated[float, Field(ge=0)] = 0.15
     slots: bool = True
     intent_names: bool = True
-    ngram_weight: Annotated[float, Field(ge=0, le=1)] = 0.4
+    mend_slips: bool = True
+    ngram_weight: Annotated[float, Field(ge=0, le=1)] = 0.25
 
 
 class RasaParameters(FamilyParameters):

@@ -48,7 +48,9 @@ class PrototypeEncoder:
         with rows_in_use(self.model, sequences) as inputs:
             self.model.to(context.device)
             self._start_prototypes(inputs, targets)
-            with self.model.get_input_embeddings().register_forward_hook(self._drop_words):
+            # Trained word vectors learn the rows by heart, and leave unseen words behind.
+            words = self.model.get_input_embeddings().requires_grad_(False)
+            with words.register_forward_hook(self._disturb_words):
                 history = train(self.network, inputs, targets, self.params, context, marks=tags)
         self.model.to(context.device).eval()
         history.warn_if_undertrained(context)
@@ -76,8 +78,9 @@ class PrototypeEncoder:
         weight.mul_(1e-4).index_add_(0, rows, vectors - vectors.mean(dim=0))
         weight.copy_(functional.normalize(weight))
 
-    def _drop_words(self, table: Any, ids: Any, vectors: Tensor) -> Tensor:
-        return vectors * (torch.rand_like(vectors[..., :1]) >= self.params.word_dropout)
+    def _disturb_words(self, table: Any, ids: Any, vectors: Tensor) -> Tensor:
+        noisy = vectors + self.params.word_noise * vectors.std() * torch.randn_like(vectors)
+        return noisy * (torch.rand_like(vectors[..., :1]) >= self.params.word_dropout)
 
     @torch.no_grad()
     def _over(self, sequences: Sequences, forward: Callable[[Batch], Tensor]) -> Tensor:

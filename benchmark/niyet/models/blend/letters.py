@@ -9,10 +9,10 @@ from typing import Self
 from niyet import turkish
 from niyet.models.spelling import Spelling
 
-_WORD = re.compile(r"[^\W\d_]+")
+WORD = re.compile(r"[^\W\d_]+")
 _MAY_BE = {plain: plain + own for plain, own in zip("cgiosu", "çğıöşü", strict=True)}
 _BEAM = 8
-_LONGEST_WORD = 40
+LONGEST_WORD = 40
 
 
 class LetterRestorer:
@@ -26,19 +26,18 @@ class LetterRestorer:
 
     @classmethod
     def fit(cls, texts: Iterable[str]) -> Self:
-        careful = (turkish.lower(text) for text in texts if not _is_plain(text))
-        return cls(Counter(word for text in careful for word in _WORD.findall(text)))
+        return cls(word_counts(text for text in texts if not _is_plain(text)))
 
     def __call__(self, text: str) -> str:
         """In lower case. Whoever typed one Turkish letter could type the rest, and is trusted."""
         if not _is_plain(text):
             return turkish.lower(text)
-        return _WORD.sub(
+        return WORD.sub(
             lambda word: self._usual.get(word[0]) or self._guess(word[0]), text.lower()
         )
 
     def _guess(self, word: str) -> str:
-        if len(word) > _LONGEST_WORD:
+        if len(word) > LONGEST_WORD:
             return word
         best = [(0.0, " ")]
         for typed in f"{word} ":
@@ -49,6 +48,10 @@ class LetterRestorer:
             )
             best = heapq.nsmallest(_BEAM, longer)
         return best[0][1].strip()
+
+
+def word_counts(texts: Iterable[str]) -> Counter[str]:
+    return Counter(word for text in texts for word in WORD.findall(turkish.lower(text)))
 
 
 def _is_plain(text: str) -> bool:

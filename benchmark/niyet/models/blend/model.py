@@ -13,7 +13,8 @@ from scipy.special import softmax
 from niyet import turkish
 from niyet.data.dataset import Example
 from niyet.models.blend.encoder import PrototypeEncoder
-from niyet.models.blend.letters import LetterRestorer
+from niyet.models.blend.letters import LetterRestorer, word_counts
+from niyet.models.blend.slips import SlipMender
 from niyet.models.checkpoints import checkpoint_folder
 from niyet.models.interface import Context, Probabilities
 from niyet.models.parameters import BlendParameters
@@ -37,6 +38,8 @@ class Blend:
         self.restore = LetterRestorer.fit(example.text for example in examples)
         given = [*examples, *(_names(examples) if self.params.intent_names else ())]
         restored = [dataclasses.replace(e, text=self.restore(e.text)) for e in given]
+        known = word_counts(example.text for example in restored)
+        self.mend = SlipMender(known if self.params.mend_slips else {})
         self.ngrams = TfidfSvm(collocations=self.params.collocations)
         self.ngrams.fit(
             [Example(turkish.fold_letters(e.text), e.intent) for e in restored], context
@@ -47,7 +50,7 @@ class Blend:
         self.encoder.fit(restored, context)
 
     def predict_proba(self, texts: Sequence[str]) -> Probabilities:
-        restored = list(map(self.restore, texts))
+        restored = [self.mend(self.restore(text)) for text in texts]
         folded = list(map(turkish.fold_letters, restored))
         counted = np.log(self.ngrams.predict_proba(folded) + _UNLIKELIEST)
         share = self.params.ngram_weight
@@ -56,7 +59,8 @@ class Blend:
 
     def save(self, folder: Path) -> None:
         params = self.params.model_dump(exclude={"checkpoint", "revision"})
-        write_description(folder, params=params, labels=self.labels, words=self.restore.counts)
+        words = {"words": self.restore.counts, "known_words": self.mend.counts}
+        write_description(folder, params=params, labels=self.labels, **words)
         self.encoder.save(folder / _ENCODER)
         self.ngrams.save(folder / _NGRAMS)
 
@@ -65,6 +69,7 @@ class Blend:
         saved = read_description(folder)
         model = cls(checkpoint=str(folder / _ENCODER), **saved["params"])
         model.labels, model.restore = saved["labels"], LetterRestorer(saved["words"])
+        model.mend = SlipMender(saved.get("known_words", {}))
         model.encoder = model._open(len(model.labels), slots=[])
         model.encoder.load_prototypes(folder / _ENCODER)
         model.ngrams = TfidfSvm.load(folder / _NGRAMS)
