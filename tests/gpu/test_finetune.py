@@ -91,8 +91,8 @@ def test_a_model_trained_on_the_gpu_answers_the_same_on_a_cpu(checkpoint, tmp_pa
 
 def test_the_blend_ends_where_it_does_on_the_cpu(checkpoint, replays, monkeypatch):
     monkeypatch.setattr("niyet.models.blend.network._DROPOUT", 0.0)
-    settings = {"epochs": 8, "precision": "fp32", "batch_size": 16, "word_dropout": 0}
-    settings["word_noise"] = 0
+    settings = {"epochs": 8, "precision": "fp32", "batch_size": 16}
+    settings |= {"word_dropout": 0, "word_noise": 0}
     answers = []
     for device in ("cuda", "cpu"):
         model = Blend(checkpoint=str(checkpoint(dropout=0.0)), ngram_weight=0, **settings)

@@ -32,9 +32,7 @@ class LetterRestorer:
         """In lower case. Whoever typed one Turkish letter could type the rest, and is trusted."""
         if not _is_plain(text):
             return turkish.lower(text)
-        return WORD.sub(
-            lambda word: self._usual.get(word[0]) or self._guess(word[0]), text.lower()
-        )
+        return WORD.sub(lambda word: self._usual.get(word[0]) or self._guess(word[0]), text.lower())
 
     def _guess(self, word: str) -> str:
         if len(word) > LONGEST_WORD:
