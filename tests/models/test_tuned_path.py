@@ -52,6 +52,22 @@ def test_training_ends_where_the_plain_path_ends(checkpoint, architecture):
     np.testing.assert_allclose(tuned.predict_proba(TEXTS), plain.predict_proba(TEXTS), atol=1e-3)
 
 
+@pytest.mark.parametrize("architecture", PACKED)
+@pytest.mark.parametrize("lengths", [[1], [11], [3, 17, 33, 5]])
+def test_answers_equal_the_padded_models_before_and_after_a_step(checkpoint, architecture, lengths):
+    """Answering keeps a rearranged copy of the weights, which must not outlive a step."""
+    model = fitted(checkpoint(architecture), epochs=1).model
+    sequences, targets = [np.arange(2, 2 + length) for length in lengths], [0] * len(lengths)
+    packed, padded = PackedNetwork(model, anatomy_of(model)), PaddedNetwork(model)
+    batch = packed.collate(sequences, targets, len(lengths))
+    for _ in range(2):
+        with torch.inference_mode():
+            expected = padded(padded.collate(sequences, targets, len(lengths)))
+            torch.testing.assert_close(packed(batch), expected, atol=1e-5, rtol=1e-4)
+        packed(batch)[:, 0].sum().backward()
+        torch.optim.Adam(model.parameters(), lr=0.01).step()
+
+
 def test_the_loss_curve_is_trainers(checkpoint):
     ours, theirs = loss_curves(checkpoint(dropout=0.0), EXAMPLES, LABELS, "cpu", "fp32", 15, 4e-3)
     assert ours[-1] < 0.7 * ours[0]

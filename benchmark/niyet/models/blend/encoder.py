@@ -55,6 +55,7 @@ class PrototypeEncoder:
         self.model.to(context.device).eval()
         history.warn_if_undertrained(context)
 
+    @torch.inference_mode()
     def log_probabilities(self, texts: Sequence[str]) -> NDArray[np.float64]:
         logits = self._over(self._encode(texts), self.network)
         return logits.double().log_softmax(dim=1).cpu().numpy()

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from torch import Tensor, nn
+from torch import Tensor
 
 from niyet.models.attention import attend, dropout, own_utterance_only
 from niyet.models.finetune.anatomy import Anatomy
+from niyet.models.finetune.products import through
 from niyet.models.packing import Batch, one_per_row, pack
 
 Sequences = Sequence[NDArray[np.int64]]
 # Wider rows give a GPU fewer shapes to record; narrower ones spare a CPU attention work.
 _ROW_WIDTH = {"cpu": 32, "cuda": 64}
-_FEW_TOKENS = 64
 
 
 class Network(ABC):
@@ -70,8 +70,6 @@ class PackedNetwork(Network):
         bias = own_utterance_only(owners)
         heads, training = self.model.config.num_attention_heads, self.model.training
         last = len(self.anatomy.blocks) - 1
-        narrow = len(states) <= _FEW_TOKENS and not (training or states.is_cuda)
-        through = _weights_first if narrow else nn.Linear.__call__
         for depth, block in enumerate(self.anatomy.blocks):
             cast = states.to(bias.dtype)
             query, key, value = (
@@ -89,8 +87,3 @@ class PackedNetwork(Network):
                 states + dropout(update, block.contract_dropout * training)
             )
         return states
-
-
-def _weights_first(layer: nn.Linear, states: Tensor) -> Tensor:
-    """The same product, which for a few rows a CPU does faster this way round."""
-    return layer.bias[:, None].addmm(layer.weight, states.T).T.contiguous()

@@ -1,0 +1,26 @@
+"""Linear layers for answering on a CPU, where one utterance makes a very thin matrix."""
+
+import platform
+from weakref import WeakKeyDictionary
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+_HAS_KERNELS = platform.machine() in ("x86_64", "AMD64") and torch.backends.mkldnn.is_available()
+_TYPICAL_PIECES = 16
+_arranged: WeakKeyDictionary[nn.Linear, Tensor] = WeakKeyDictionary()
+
+
+def through(layer: nn.Linear, states: Tensor) -> Tensor:
+    """`layer(states)`. torch lays the weights out anew for each product; this does it once."""
+    answering = torch.is_inference_mode_enabled() and not torch.is_autocast_enabled("cpu")
+    if not (answering and _HAS_KERNELS and states.is_cpu):
+        # Training is about to change the weights.
+        _arranged.pop(layer, None)
+        return functional.linear(states, layer.weight, layer.bias)
+    if (weight := _arranged.get(layer)) is None:
+        weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight, _TYPICAL_PIECES)
+        _arranged[layer] = weight
+    product: Tensor = torch.ops.mkldnn._linear_pointwise(states, weight, layer.bias, "none", [], "")
+    return product
