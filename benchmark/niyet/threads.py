@@ -1,4 +1,4 @@
-"""For reading many Parquet files, which releases the interpreter's lock."""
+"""How many threads to work on."""
 
 import os
 from collections.abc import Callable, Iterable
@@ -10,6 +10,12 @@ Output = TypeVar("Output")
 _MOST_THREADS = 4
 
 
+def chosen_threads() -> int | None:
+    value = os.environ.get("OMP_NUM_THREADS", "")
+    return int(value) or None if value.isdecimal() else None
+
+
 def in_threads(work: Callable[[Item], Output], items: Iterable[Item]) -> list[Output]:
+    """For reading many Parquet files, which releases the interpreter's lock."""
     with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
         return list(pool.map(work, items))

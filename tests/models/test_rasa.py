@@ -50,6 +50,7 @@ class Spy(WhitespaceTokenizer):
             "texts": [example.get("text") for example in data.training_examples],
             "extras": [data.entity_synonyms, data.regex_features, data.lookup_tables],
             "telemetry": is_telemetry_enabled(),
+            "threads": [os.getenv(f"TF_NUM_{pool}OP_THREADS") for pool in ("INTRA", "INTER")],
         }
         with open(os.path.join(os.path.dirname(__file__), "seen.jsonl"), "a") as file:
             print(json.dumps(seen), file=file)
@@ -105,7 +106,8 @@ def test_without_rasa_the_model_is_skipped_with_the_remedy(bank):
 
 
 @pytest.mark.slow
-def test_a_users_pipeline_gets_texts_names_and_lookups_intact(rasa, tmp_path):
+def test_a_users_pipeline_gets_texts_names_and_lookups_intact(rasa, tmp_path, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
     write("project/spy.py", SPY)
     named = [
         Example(f"kelime{'x' * n} {end}", name)
@@ -146,6 +148,7 @@ def test_a_users_pipeline_gets_texts_names_and_lookups_intact(rasa, tmp_path):
         [{"name": "şehir", "elements": ["Van"]}],
     ]
     assert seen["telemetry"] is False
+    assert seen["threads"] == ["1", "1"]
     with closing(RasaPipeline.load(tmp_path / "saved")) as loaded:
         np.testing.assert_allclose(loaded.predict_proba(texts), probabilities, atol=1e-5)
     assert not rasa_processes()

@@ -18,6 +18,7 @@ import numpy as np
 import psutil
 
 from niyet.errors import summarize
+from niyet.threads import chosen_threads
 
 LATENCY_TEXTS = 40
 THROUGHPUT_TEXTS = 256
@@ -98,11 +99,6 @@ def usable_cores() -> int:
     logical = psutil.cpu_count() or 1
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else logical
     return min(allowed, psutil.cpu_count(logical=False) or logical)
-
-
-def chosen_threads() -> int | None:
-    value = os.environ.get("OMP_NUM_THREADS", "")
-    return int(value) or None if value.isdecimal() else None
 
 
 @cache

@@ -10,8 +10,11 @@ from typing import Any
 
 from niyet.errors import NiyetError
 from niyet.models.rasa.environment import rasa_python
+from niyet.threads import chosen_threads
 
 BRIDGE = Path(__file__).with_name("bridge.py")
+# TensorFlow ignores OMP_NUM_THREADS, and would take every core from the other workers.
+_THREAD_POOLS = ("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS")
 
 
 class RasaProcess:
@@ -30,6 +33,8 @@ class RasaProcess:
             "PYTHONUTF8": "1",
             **({"CUDA_VISIBLE_DEVICES": ""} if device == "cpu" else {}),
         }
+        if threads := chosen_threads():
+            variables |= dict.fromkeys(_THREAD_POOLS, str(threads))
         # Through runpy, so that the bridge's neighbours can't shadow one of Rasa's imports.
         start = f"import runpy; runpy.run_path({str(BRIDGE)!r}, run_name='__main__')"
         log.parent.mkdir(parents=True, exist_ok=True)

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from niyet.errors import InputError
-from niyet.runs.costs import JOBS_PER_GPU, chosen_threads
+from niyet.runs.costs import JOBS_PER_GPU
 from niyet.runs.jobs import Job
+from niyet.threads import chosen_threads
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 # Roughly, a family's seconds per million rows and epochs on a CPU, and its usual epochs.
