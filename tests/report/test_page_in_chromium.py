@@ -126,6 +126,19 @@ def test_drilling_down_shows_each_intents_true_scores_and_back_returns(visit, sa
     page.wait_for_selector("#matrix")
 
 
+def test_the_overview_says_why_a_model_has_no_mean(visit):
+    for name, precision in (("one", "bf16"), ("two", "fp32")):
+        data = Simulated(name)
+        data.add("mixed", 0.9, identity=precision, params={"epochs": 3, "precision": precision})
+        data.add("edited", 0.8, identity=name)
+        data.add("vendor", 0.7, identity=name, hardware=None)
+    page = visit(niyet.render(niyet.leaderboard(), "html"))
+    assert sorted(page.get_by_text("No mean").all_inner_texts()) == [
+        "No mean for edited over one, two: its runs differ in their code or files.",
+        "No mean for mixed over one, two: its runs differ in precision.",
+    ]
+
+
 def test_it_works_from_the_keyboard(visit, sample):
     page = visit(sample[0], "#data=chat")
 

@@ -8,6 +8,7 @@ from sklearn.metrics import f1_score, matthews_corrcoef
 import niyet
 from niyet import InputError
 from niyet.api.results import FORMATS
+from niyet.report.tables import leaderboard_notes
 from niyet.runs.store import Store
 from niyet.scoring.answers import Credit, Source
 from niyet.scoring.leaderboard import build_leaderboard
@@ -90,6 +91,17 @@ def test_the_mean_is_plain_needs_every_dataset_and_keeps_model_written_sets_apar
         ("all", ["x", "y"], True),
     ]
     assert board.means[0].scores["accuracy"] == (accuracy["big"] + accuracy["small"]) / 2
+
+
+def test_a_model_run_with_other_settings_has_no_mean_and_is_told_why():
+    niyet.run(data=[data("one"), data("two", a=9, b=9)], models=noisy("same", 0.7))
+    niyet.run(data="one.jsonl", models=[noisy("mixed", 0.7), noisy("some", 0.7)])
+    niyet.run(data="two.jsonl", models=noisy("mixed", 0.7, salt=1))
+    board = niyet.leaderboard()
+    assert [mean.model for mean in board.means] == ["same"]
+    assert [note for note in leaderboard_notes(board) if "No mean" in note] == [
+        "No mean for mixed over one, two: its runs differ in salt."
+    ]
 
 
 def test_changed_settings_replace_a_row_and_lose_nothing():

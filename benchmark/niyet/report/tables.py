@@ -54,6 +54,11 @@ def leaderboard_notes(board: Leaderboard) -> list[str]:
         + f", with {missing.finished_jobs} of {missing.jobs} jobs finished."
         for missing in board.incomplete
     ]
+    notes += [
+        f"No mean for {one.model} over {', '.join(one.datasets)}: its runs differ in "
+        f"{', '.join(one.settings) or 'their code or files'}."
+        for one in board.unaveraged
+    ]
     tables = board.by_dataset().values()
     if tables:
         notes.append(

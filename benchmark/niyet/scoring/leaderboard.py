@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from niyet.errors import require_choice
-from niyet.runs.records import Costs
+from niyet.runs.records import Costs, Entry
 from niyet.scoring.answers import Answers, Column, Incomplete, Sources, Status, gather
 from niyet.scoring.bootstrap import Estimate, average, shared_ranks
 from niyet.scoring.curves import CurvePoint, learning_curves
@@ -57,6 +57,16 @@ class Mean(Standing):
 
 
 @dataclass(frozen=True)
+class Unaveraged:
+    """A model that is complete on each dataset of a mean, but not with the same settings."""
+
+    model: str
+    datasets: list[str]
+    settings: list[str]
+    """The parameters that differ. Empty when it is the code, or the content of a file."""
+
+
+@dataclass(frozen=True)
 class Leaderboard:
     metric: str
     results: list[Result]
@@ -68,6 +78,7 @@ class Leaderboard:
     curves: list[CurvePoint] = field(default_factory=list)
     columns: list[Column] = field(default_factory=list, repr=False, compare=False)
     """Internal: the predictions, for the page."""
+    unaveraged: list[Unaveraged] = field(default_factory=list)
 
     def by_dataset(self) -> dict[str, list[Result]]:
         return {name: list(rows) for name, rows in groupby(self.results, lambda r: r.dataset)}
@@ -94,16 +105,18 @@ def build_leaderboard(
     check_precision(precision)
     columns, superseded = gather(sources, with_superseded, only)
     ranked = [_Ranked(column, metric, precision) for column in columns if column.models]
+    groups = _averaged_together(ranked)
     return Leaderboard(
         metric,
         [result for one in ranked for result in _best_first(one.results.values(), metric)],
-        [mean for group in _averaged_together(ranked) for mean in _means(group, metric)],
+        [mean for group in groups for mean in _means(group, metric)],
         [missing for column in columns for missing in column.incomplete],
         superseded,
         cost,
         precision,
         [point for column in columns for point in learning_curves(column)],
         columns,
+        [one for group in groups for one in _unaveraged(group)],
     )
 
 
@@ -204,13 +217,33 @@ def _averaged_together(ranked: list[_Ranked]) -> list[list[_Ranked]]:
     return [groups[kind] for kind in sorted(groups) if len(groups[kind]) > 1]
 
 
+def _complete_on_all(group: list[_Ranked]) -> dict[str, list[Entry]]:
+    return {
+        model: [one.column.models[model].entry for one in group]
+        for model in group[0].results
+        if all(model in one.results for one in group)
+    }
+
+
+def _alike(entries: list[Entry]) -> bool:
+    return len({entry.identity for entry in entries}) == 1
+
+
+def _unaveraged(group: list[_Ranked]) -> Iterator[Unaveraged]:
+    for model, entries in _complete_on_all(group).items():
+        if not _alike(entries) and not any(entry.self_reported for entry in entries):
+            first, *others = each = [entry.params for entry in entries]
+            names = sorted(set().union(*each))
+            differing = [n for n in names if any(one.get(n) != first.get(n) for one in others)]
+            yield Unaveraged(model, [one.column.name for one in group], differing)
+
+
 def _means(group: list[_Ranked], metric: str) -> list[Mean]:
     """Only of models that are complete, with the same settings, on every dataset of the group."""
     averaged = {
         model: {name: average([one.estimates[model][name] for one in group]) for name in METRICS}
-        for model in group[0].results
-        if all(model in one.results for one in group)
-        and len({one.column.models[model].entry.identity for one in group}) == 1
+        for model, entries in _complete_on_all(group).items()
+        if _alike(entries)
     }
     means = []
     for standing in _standings(averaged, metric):

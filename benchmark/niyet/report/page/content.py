@@ -35,6 +35,7 @@ def page_content(board: Leaderboard, texts: Mapping[str, Sequence[str]]) -> Cont
         "target_precision": board.target_precision,
         "superseded": board.superseded,
         "incomplete": [asdict(missing) for missing in board.incomplete],
+        "unaveraged": [asdict(one) for one in board.unaveraged],
         "datasets": [
             _dataset(board, column, results.get(column.name, []), texts.get(column.name))
             for column in board.columns

@@ -7,7 +7,7 @@ function overviewView() {
     el("h2", link({ data: dataset.name }, dataset.name)), el("p.facts", datasetFacts(dataset)),
     intervalChart(shownRows(dataset)), verdictSentence(dataset));
   return [
-    el("section.card", matrixTable(), note(say("matrix.note")), missing),
+    el("section.card", matrixTable(), note(say("matrix.note")), missing, board.unaveraged.map(unaveragedNote)),
     board.means.map((mean, place) => card(meanTitle(mean), say("mean.note", { datasets: mean.datasets.join(", ") }),
       rankingTable(`mean-${place}`, mean, mean.datasets[0]))),
     el("div.pair", plotted.map(plot)),
@@ -15,6 +15,10 @@ function overviewView() {
 }
 
 const meanTitle = (mean) => say(mean.model_written ? "mean.model_written" : "mean");
+
+const unaveragedNote = ({ model, datasets, settings }) => note(say("mean.missing", {
+  model, datasets: datasets.join(", "), settings: settings.join(", ") || say("mean.code"),
+}));
 
 function matrixTable() {
   const rankings = [...board.means, ...board.datasets];
