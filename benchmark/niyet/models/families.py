@@ -32,14 +32,14 @@ class Builtin:
 
 BUILTINS = {
     "tfidf-svm": Builtin(
-        "niyet.models.tfidf_svm:TfidfSvm", parameters.TfidfParameters, 1, uses_device=False
+        "niyet.models.tfidf_svm:TfidfSvm", parameters.TfidfParameters, 2, uses_device=False
     ),
-    "frozen": Builtin("niyet.models.frozen:FrozenEncoder", parameters.FrozenParameters, 1),
+    "frozen": Builtin("niyet.models.frozen:FrozenEncoder", parameters.FrozenParameters, 2),
     "finetune": Builtin(
-        "niyet.models.finetune.model:FinetunedEncoder", parameters.FinetuneParameters, 1
+        "niyet.models.finetune.model:FinetunedEncoder", parameters.FinetuneParameters, 2
     ),
-    "blend": Builtin("niyet.models.blend.model:Blend", parameters.BlendParameters, 2),
-    "diet": Builtin("niyet.models.diet.model:Diet", parameters.DietParameters, 1, fp16=False),
+    "blend": Builtin("niyet.models.blend.model:Blend", parameters.BlendParameters, 3),
+    "diet": Builtin("niyet.models.diet.model:Diet", parameters.DietParameters, 2, fp16=False),
     "rasa": Builtin(
         "niyet.models.rasa.model:RasaPipeline",
         parameters.RasaParameters,
