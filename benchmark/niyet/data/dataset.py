@@ -1,8 +1,9 @@
 """Utterances with their intents."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 
 from niyet.files import digest
 
@@ -58,6 +59,8 @@ class Dataset:
     model_written: bool = False
     skipped: tuple[str, ...] = field(default=(), compare=False, repr=False)
     """The places of the rows that lack a text or an intent."""
+    files: tuple[Path, ...] = field(default=(), compare=False, repr=False)
+    """The resolved path of every file that it was read from, so that none is written over."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -82,3 +85,34 @@ class Dataset:
                 for row in self.rows
             ]
         )
+
+
+def concatenate(datasets: Sequence[Dataset]) -> Dataset:
+    """The rows of all, numbered anew if their ids clash. One dataset comes back as it is."""
+    if len(datasets) == 1:
+        return datasets[0]
+    rows = [row for dataset in datasets for row in dataset.rows]
+    if len({row.id for row in rows}) < len(rows):
+        rows = [replace(row, id=str(number)) for number, row in enumerate(rows, 1)]
+    # Folds that were given for some of the rows alone are no partition of the whole.
+    if len({frozenset(row.fold for row in dataset.rows) for dataset in datasets}) > 1:
+        rows = [replace(row, fold=None) for row in rows]
+    return Dataset(
+        name="+".join(dataset.name for dataset in datasets),
+        rows=tuple(rows),
+        synonyms=_merged(dataset.synonyms for dataset in datasets),
+        regexes=_merged(dataset.regexes for dataset in datasets),
+        lookups=_merged(dataset.lookups for dataset in datasets),
+        out_of_scope=tuple(dict.fromkeys(t for dataset in datasets for t in dataset.out_of_scope)),
+        model_written=any(dataset.model_written for dataset in datasets),
+        skipped=tuple(place for dataset in datasets for place in dataset.skipped),
+        files=tuple(dict.fromkeys(path for dataset in datasets for path in dataset.files)),
+    )
+
+
+def _merged(tables: Iterable[Mapping[str, Sequence[str]]]) -> dict[str, list[str]]:
+    merged: dict[str, list[str]] = {}
+    for table in tables:
+        for name, items in table.items():
+            merged[name] = list(dict.fromkeys([*merged.get(name, ()), *items]))
+    return merged

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from niyet import turkish
@@ -49,7 +50,7 @@ def _load(name: str, base: Path, reading: Reading) -> Dataset:
         return _from_folder(supplied[name], name, reading)
     if name in cards:
         folders = [supplied[name]] if name in supplied else []
-        return _from_card(read_card(cards[name]), name, [*folders, cards[name].parent], reading)
+        return _from_card(cards[name], name, [*folders, cards[name].parent], reading)
     path = base / Path(name).expanduser()
     if name and path.is_dir():
         return _from_folder(path, path.resolve().name, reading)
@@ -68,16 +69,16 @@ def supplied_folders() -> dict[str, Path]:
 
 def _from_file(path: Path, reading: Reading) -> Dataset:
     if path.name == CARD_NAME:
-        return _from_card(read_card(path), path.resolve().parent.name, [path.parent], reading)
+        return _from_card(path, path.resolve().parent.name, [path.parent], reading)
     try:
         return _from_parts([Part(path)], path.stem, path, reading)
     except OtherYaml:
-        return _from_card(read_card(path), path.stem, [path.parent], reading)
+        return _from_card(path, path.stem, [path.parent], reading)
 
 
 def _from_folder(folder: Path, name: str, reading: Reading) -> Dataset:
     if (folder / CARD_NAME).is_file():
-        return _from_card(read_card(folder / CARD_NAME), name, [folder], reading)
+        return _from_card(folder / CARD_NAME, name, [folder], reading)
     if not (parts := parts_of(folder)):
         raise InputError(f"{folder}: no {CARD_NAME}, and no file of a kind that Niyet reads")
     return _from_parts(parts, name, folder, reading)
@@ -95,7 +96,13 @@ def _from_parts(
         synonyms=hints.of("synonym"),
         regexes=hints.of("regex"),
         lookups=hints.of("lookup"),
+        files=tuple(file.resolve() for part in parts for file in _files_in(part.path)),
     )
+
+
+def _files_in(path: Path) -> list[Path]:
+    """A Dialogflow export is one part, and a folder."""
+    return sorted(path.rglob("*.json")) if path.is_dir() else [path]
 
 
 def _records(
@@ -124,8 +131,9 @@ def _from_hub(source: HubSource, name: str, reading: Reading) -> Dataset:
     return Dataset(name=name, rows=rows, skipped=skipped)
 
 
-def _from_card(card: Card, name: str, folders: list[Path], reading: Reading) -> Dataset:
+def _from_card(path: Path, name: str, folders: list[Path], reading: Reading) -> Dataset:
     """The rows come from the first of `folders` that has them, and else from the card's source."""
+    card = read_card(path)
     files = [] if card.hub or card.part_of else _files(card, name, folders)
     # Flags meant for a user's file also reach the other datasets of a run.
     reading = card if card.fingerprint else reading.over(card)
@@ -140,15 +148,17 @@ def _from_card(card: Card, name: str, folders: list[Path], reading: Reading) -> 
         rows = tuple(row for row in rows if row.split == card.only_split)
         if not rows:
             raise InputError(f"{name}: only_split: it has no {card.only_split} rows")
-    dataset = Dataset(
+    beside = [folders[-1] / card.out_of_scope] if card.out_of_scope else []
+    dataset = replace(
+        found,
         name=name,
         rows=rows,
-        skipped=found.skipped,
         synonyms={**found.synonyms, **card.synonyms},
         regexes={**found.regexes, **card.regexes},
         lookups={**found.lookups, **card.lookups},
-        out_of_scope=_out_of_scope(folders[-1] / card.out_of_scope) if card.out_of_scope else (),
+        out_of_scope=tuple(text for file in beside for text in _out_of_scope(file)),
         model_written=card.model_written,
+        files=(*found.files, *(file.resolve() for file in [path, *beside])),
     )
     if card.fingerprint not in (None, dataset.fingerprint):
         mismatch = (
