@@ -14,7 +14,7 @@ from niyet.config import read_yaml
 from niyet.data.loading import DATA_DIR, supplied_folders
 from niyet.errors import UnavailableError
 from niyet.files import cache_folder
-from niyet.models.checkpoints import WEIGHTS
+from niyet.models.checkpoints import has_weights
 from niyet.models.hardware import HERE, resolve_device, resolve_precision
 from niyet.models.rasa.environment import rasa_python, rasa_version
 from niyet.models.spec import MODELS_FOLDER
@@ -86,7 +86,7 @@ def _downloads() -> Facts:
 
 def _is_cached(checkpoint: str) -> bool:
     config = try_to_load_from_cache(checkpoint, "config.json")
-    return isinstance(config, str) and any(any(Path(config).parent.glob(w)) for w in WEIGHTS)
+    return isinstance(config, str) and has_weights(Path(config).parent)
 
 
 def _free(free: int, total: int) -> str:
