@@ -20,6 +20,16 @@ WORD_START = rf"(?<!\w)(?<!\w[-{_APOSTROPHES}])(?!(?<=\d[.,:])\d)"
 WORD_END = rf"(?!\w|[-{_APOSTROPHES}]\w|(?<=\d)[.,:]\d)"
 WORD_GAP = rf"[^\w.{_ENDERS}]+"
 _PLAIN_LETTERS = str.maketrans("çğıöşüâîûÇĞİÖŞÜÂÎÛ", "cgiosuaiuCGIOSUAIU")
+# After an emoji, a joiner or a variation selector changes what is seen.
+_INVISIBLE = re.compile(
+    "[\u00ad\u034f\u061c\u115f\u1160\u180e\u200b\u200c\u200e\u200f\u202a-\u202e\u2060-\u206f"
+    "\u3164\ufeff]|(?<![\u2190-\u2bff\ufe0f\U0001f000-\U0001faff])[\u200d\ufe00-\ufe0f]+"
+)
+
+
+def visible(name: str) -> str:
+    """Without the characters that show as nothing, which come along when a name is pasted."""
+    return name if name.isascii() else compose(_INVISIBLE.sub("", name)).strip()
 
 
 def compose(text: str) -> str:
@@ -75,8 +85,11 @@ def without_infinitive(word: str) -> str:
 
 
 def duplicate_key(text: str) -> str:
-    """Equal for texts that differ only in case, punctuation or spacing."""
-    return "".join(filter(_tells_texts_apart, lower(text)))
+    """Equal for texts that differ only in case, punctuation or spacing.
+
+    A text of punctuation alone keeps it, since ? and :) say different things.
+    """
+    return "".join(filter(_tells_texts_apart, lower(text))) or "".join(visible(text).split())
 
 
 @functools.cache

@@ -43,6 +43,8 @@ class Row(Example):
     """File and line."""
     split_is_guessed: bool = field(default=False, compare=False, repr=False)
     """From a word in the file's name. Renaming the file then changes no fingerprint."""
+    scenario: str = field(default="", compare=False, repr=False)
+    """From a column such as `domain`, which can tell two intents of one name apart."""
 
     def example(self) -> Example:
         return Example(self.text, self.intent, self.entities)
@@ -59,6 +61,8 @@ class Dataset:
     model_written: bool = False
     skipped: tuple[str, ...] = field(default=(), compare=False, repr=False)
     """The places of the rows that lack a text or an intent."""
+    declared_intents: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
+    """Those that a Rasa domain lists, each with its place."""
     files: tuple[Path, ...] = field(default=(), compare=False, repr=False)
     """The resolved path of every file that it was read from, so that none is written over."""
 
@@ -106,6 +110,7 @@ def concatenate(datasets: Sequence[Dataset]) -> Dataset:
         out_of_scope=tuple(dict.fromkeys(t for dataset in datasets for t in dataset.out_of_scope)),
         model_written=any(dataset.model_written for dataset in datasets),
         skipped=tuple(place for dataset in datasets for place in dataset.skipped),
+        declared_intents={k: v for d in datasets for k, v in d.declared_intents.items()},
         files=tuple(dict.fromkeys(path for dataset in datasets for path in dataset.files)),
     )
 
