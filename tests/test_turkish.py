@@ -37,7 +37,18 @@ def test_duplicate_key():
     assert key("👍") != key("👎")
 
 
-@given(st.text(LOWER + " "))
+def test_a_text_of_punctuation_alone_is_its_own_key():
+    texts = ["?", "??", ":)", ":(", "-", "+"]
+    assert [turkish.duplicate_key(f" {text}\u200b") for text in texts] == texts
+
+
+def test_invisible_characters_leave_a_name_and_stay_in_an_emoji():
+    assert turkish.visible("\ufeffia\u00adde\u200d\ufe0f \u200b") == "iade"
+    family = "👨\u200d👩\u200d👧"
+    assert turkish.visible(f"{family} ❤\ufe0f\u2060") == f"{family} ❤\ufe0f"
+
+
+@given(st.text(LOWER + " ").filter(str.strip))
 def test_case_and_unicode_form_never_change_the_key(text):
     shouted = unicodedata.normalize("NFD", text.translate(str.maketrans(LOWER, UPPER)))
     assert turkish.duplicate_key(shouted + "?") == turkish.duplicate_key(text)
