@@ -8,7 +8,7 @@ import pytest
 from typer.main import get_command
 
 import niyet
-from niyet.cli.main import app
+from niyet.cli.app import app
 from support.command import niyet_here, write
 from support.reading import workbook
 

@@ -83,7 +83,8 @@ def test_other_rows_under_a_built_in_name_are_refused():
 )
 def test_bad_arguments_write_nothing(results, flags, complaint):
     before = snapshot(Path())
-    assert complaint in refusal(*SUBMIT, "A", *flags)
+    given = {"--model": "tfidf-svm", "--author": "A", flags[0]: flags[1]}
+    assert complaint in refusal("submit", "results", *map("=".join, given.items()))
     assert snapshot(Path()) == before
 
 

@@ -12,6 +12,7 @@ from niyet.api.arguments import Location, several
 from niyet.config import validate
 from niyet.data.loading import load_dataset
 from niyet.errors import InputError, require_choice
+from niyet.files import write_files
 from niyet.models.contract import Finding, check_contract
 from niyet.models.hardware import DEVICES
 from niyet.models.spec import fetch, pin, read_model
@@ -20,7 +21,7 @@ from niyet.runs.store import Store
 from niyet.runs.suite import SuiteFile
 from niyet.submissions import exchange
 from niyet.submissions.board import leaderboard_root
-from niyet.submissions.layout import slug, write_file
+from niyet.submissions.layout import slug
 from niyet.submissions.packing import Cover, add_submissions, choose_entries
 from niyet.submissions.verification import Verification, Verifier
 
@@ -32,8 +33,7 @@ def new_model(name: str, *, family: str = "finetune", checkpoint: str | None = N
     files = {Path(file): text for file, text in starter_files(name, family, checkpoint).items()}
     for path in filter(os.path.lexists, files):
         raise InputError(f"{path} exists already; choose another name")
-    for path, text in files.items():
-        write_file(text, path)
+    write_files(files)
     return list(files)
 
 

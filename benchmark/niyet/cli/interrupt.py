@@ -9,9 +9,9 @@ from contextlib import contextmanager
 
 import typer
 
+from niyet.cli.main import INTERRUPTED
 from niyet.cli.output import say
 
-STATUS = 130
 _PATIENCE_SECONDS = 3
 
 
@@ -32,7 +32,7 @@ def stoppable(farewell: str) -> Iterator[None]:
 
             kill_children(os.getpid())
             say_once()
-            os._exit(STATUS)  # safe, since every result is written whole or not at all
+            os._exit(INTERRUPTED)  # safe, since every result is written whole or not at all
 
     # Python writes each signal's number here at once, whatever the main thread is doing.
     signals, alarm = socket.socketpair()
@@ -43,7 +43,7 @@ def stoppable(farewell: str) -> Iterator[None]:
         yield
     except KeyboardInterrupt:
         say_once()
-        raise typer.Exit(STATUS) from None
+        raise typer.Exit(INTERRUPTED) from None
     finally:
         left.set()
         signal.set_wakeup_fd(earlier)

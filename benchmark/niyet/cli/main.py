@@ -1,35 +1,35 @@
-"""The `niyet` command."""
+"""The `niyet` command. It imports next to nothing until Ctrl-C can be caught."""
 
-import io
-import logging
+import os
 import sys
 
-import typer
-
-from niyet.cli import catalog, collocations, results, running, setup, shipping, submitting
-from niyet.cli.output import MessageHandler, say
-from niyet.errors import InputError, NiyetError
-
-app = typer.Typer(
-    help="Benchmark Turkish intent classifiers. Start with: niyet run quick",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-for module in (running, results, catalog, collocations, shipping, submitting, setup):
-    for name, command in module.COMMANDS.items():
-        app.command(name)(command)
+INTERRUPTED = 130
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
-    logger = logging.getLogger("niyet")
-    logger.handlers, logger.propagate = [MessageHandler()], False
-    logger.setLevel(logging.INFO)
     try:
-        app(prog_name="niyet")
-    except NiyetError as error:
-        say(f"error: {error}")
-        sys.exit(2 if isinstance(error, InputError) else 1)
+        from niyet.cli.app import run
+
+        run()
+    except BaseException as error:
+        if _is_interrupt(error):
+            sys.exit(INTERRUPTED)
+        raise
+    finally:
+        _drop_unwritable_output()
+
+
+def _is_interrupt(error: BaseException | None) -> bool:
+    """An extension module that is stopped while it loads raises an error of its own."""
+    while error and not isinstance(error, KeyboardInterrupt | SystemExit):
+        error = error.__context__
+    return isinstance(error, KeyboardInterrupt)
+
+
+def _drop_unwritable_output() -> None:
+    """Or Python would try again as it exits, and report the failure a second time."""
+    try:
+        if sys.__stdout__:
+            sys.__stdout__.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

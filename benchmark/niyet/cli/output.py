@@ -1,32 +1,64 @@
 """Results go to standard output, and everything else to standard error."""
 
+import functools
 import logging
+import os
 import sys
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from pathlib import Path
+from typing import Any, TextIO
 
-from niyet.errors import InputError
+from niyet.errors import NiyetError
+from niyet.files import write_errors, write_output
 from niyet.report.text import printable
 
 Commands = dict[str, Callable[..., None]]
+_reserved: list[TextIO] = []
 
 
 def say(message: str) -> None:
-    print(printable(message), file=sys.stderr, flush=True)
+    if sys.stderr:  # print would fall back on standard output
+        print(printable(message), file=sys.stderr, flush=True)
 
 
 def emit(content: str | bytes, output: Path | None = None) -> None:
     """Bytes only ever go to a file."""
-    if output is None:
-        assert isinstance(content, str)
-        sys.stdout.write(content)
-        sys.stdout.flush()
+    if output is not None:
+        write_output(output, content)
         return
-    try:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        output.write_bytes(content.encode() if isinstance(content, str) else content)
-    except OSError as error:
-        raise InputError(f"can't write {output}: {error.strerror}") from None
+    assert isinstance(content, str)
+    stream = _reserved[-1] if _reserved else sys.stdout
+    if stream is None:
+        raise NiyetError("can't write to standard output: it is closed")
+    with write_errors("to standard output"):
+        stream.write(content)
+        stream.flush()
+
+
+def reserving_stdout(command: Callable[..., None]) -> Callable[..., None]:
+    """Only `emit` reaches standard output. What a model or a library prints goes to stderr."""
+
+    @functools.wraps(command)
+    def reserved(**arguments: Any) -> None:
+        _reserved.append(_detach_stdout())
+        try:
+            with redirect_stdout(sys.stderr):
+                command(**arguments)
+        finally:
+            _reserved.pop()
+
+    return reserved
+
+
+def _detach_stdout() -> TextIO:
+    """C code and child processes write to descriptor 1, some as late as the exit, so it stays."""
+    if sys.stdout is None or sys.stdout is not sys.__stdout__:
+        return sys.stdout
+    rest = 2 if sys.stderr else os.open(os.devnull, os.O_WRONLY)
+    results = os.dup(1)
+    os.dup2(rest, 1)
+    return open(results, "w", encoding="utf-8", errors="backslashreplace", closefd=False)
 
 
 class MessageHandler(logging.Handler):

@@ -1,11 +1,12 @@
 """The F-curves of a collocation evaluation."""
 
+import io
 from pathlib import Path
 
 import numpy as np
 
 from niyet.collocations.evaluation import Evaluation
-from niyet.errors import InputError
+from niyet.files import write_output
 
 SUFFIXES = (".png", ".svg", ".pdf")
 # Methods often share a stretch of curve, and dashes let the one below show.
@@ -34,8 +35,6 @@ def draw_curves(evaluation: Evaluation, path: Path) -> None:
     )
     axes.grid(alpha=0.3)
     figure.legend(loc="outside right center", frameon=False)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        figure.savefig(path)
-    except OSError as error:
-        raise InputError(f"can't write {path}: {error.strerror}") from None
+    picture = io.BytesIO()
+    figure.savefig(picture, format=path.suffix.lower().removeprefix("."))
+    write_output(path, picture.getvalue())

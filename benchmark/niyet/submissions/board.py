@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from niyet.errors import InputError
-from niyet.files import content_digest
+from niyet.files import content_digest, write_files
 from niyet.report.formats import to_markdown
 from niyet.runs.store import Store
 from niyet.scoring.answers import Credit, Source, Status
@@ -18,7 +18,6 @@ from niyet.submissions.layout import (
     Mark,
     Marks,
     read_json,
-    write_file,
     write_json,
 )
 
@@ -87,7 +86,7 @@ def write_marks(root: Path, marks: dict[str, Mark]) -> None:
 
 
 def write_readme(root: Path) -> None:
-    write_file(_readme(root), root / README)
+    write_files({root / README: _readme(root)})
 
 
 def readme_is_current(root: Path) -> bool:

@@ -16,13 +16,13 @@ from niyet.data.readers.documents import keyed_lines
 from niyet.data.records import plain_name
 from niyet.data.writers import to_jsonl
 from niyet.errors import InputError, blaming, first_few, nearest
-from niyet.files import digest
+from niyet.files import digest, write_files
 from niyet.models.spec import ModelSpec
 from niyet.runs.entries import register
 from niyet.runs.jobs import Job, benchmark_for
 from niyet.runs.records import PREDICTIONS, JobRecord, JobResult
 from niyet.runs.store import Store
-from niyet.submissions.layout import IMPORTED, NO_ANSWER, read_json, write_file, write_json
+from niyet.submissions.layout import IMPORTED, NO_ANSWER, json_text, read_json
 
 MANIFEST = "folds.json"
 
@@ -47,21 +47,21 @@ def export_folds(data: str, settings: Mapping[str, Any], out: Path) -> list[Path
     benchmark = benchmark_for(load_dataset(data), settings)
     if out.is_file() or any(out.glob("*")):
         raise InputError(f"{out} is in use; pass an empty or new folder to --out")
-    dataset, tests = benchmark.dataset, []
+    dataset, tests, files = benchmark.dataset, [], {}
     for number, fold in enumerate(benchmark.partition.folds, 1):
         folder = out / f"fold-{number}"
         for name, positions in (("train", fold.train), ("dev", fold.dev)):
             if rows := tuple(dataset.rows[i] for i in positions):
-                write_file(to_jsonl(Dataset(name=name, rows=rows)), folder / f"{name}.jsonl")
+                files[folder / f"{name}.jsonl"] = to_jsonl(Dataset(name=name, rows=rows))
         # Datasets are often sorted by intent, and that order would give the answers away.
         test = sorted((dataset.rows[i] for i in fold.test), key=lambda row: digest(row.id))
         lines = (json.dumps({"id": r.id, "text": r.text}, ensure_ascii=False) + "\n" for r in test)
         tests.append(folder / "test.jsonl")
-        write_file("".join(lines), tests[-1])
+        files[tests[-1]] = "".join(lines)
     is_path = Path(data).expanduser().exists() and dataset.name != data
     source = str(Path(data).expanduser().resolve()) if is_path else data
     manifest = Manifest(data=source, benchmark=benchmark.id, intents=dataset.intents, **settings)
-    write_json(manifest, out / MANIFEST)
+    write_files({out / MANIFEST: json_text(manifest), **files})
     return tests
 
 

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field
 from niyet import turkish
 from niyet.config import Section, SectionT, validate
 from niyet.errors import InputError
-from niyet.files import read_text, replacing
+from niyet.files import read_text, write_files
 from niyet.report.text import printable
 from niyet.runs.records import Entry
 
@@ -94,12 +94,8 @@ def read_json(schema: type[SectionT], path: Path) -> SectionT:
 
 
 def write_json(record: Section, path: Path) -> None:
-    write_file(record.model_dump_json(indent=1, exclude_none=True) + "\n", path)
+    write_files({path: json_text(record)})
 
 
-def write_file(text: str, path: Path) -> None:
-    try:
-        with replacing(path) as draft:
-            draft.write_bytes(text.encode())
-    except OSError as error:
-        raise InputError(f"can't write {path}: {error.strerror}") from None
+def json_text(record: Section) -> str:
+    return record.model_dump_json(indent=1, exclude_none=True) + "\n"

@@ -1,15 +1,16 @@
 """Copies a model's finished results into a leaderboard, with nothing in them that is private."""
 
 import logging
-import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from niyet.config import validate
 from niyet.data.card import builtin_cards
 from niyet.errors import InputError, first_few, suggest
+from niyet.files import creating_folder, read_bytes, write_errors
 from niyet.models.families import BUILTINS, package_of
 from niyet.runs.records import Entry, JobResult
 from niyet.runs.store import Store
@@ -19,6 +20,7 @@ from niyet.submissions.checks import problems_of
 from niyet.submissions.layout import (
     INCLUDED,
     INCLUDED_NAME,
+    MAX_FILE_MEGABYTES,
     RESULTS,
     SUBMISSION,
     Claims,
@@ -75,16 +77,16 @@ def add_submissions(
 ) -> list[Submission]:
     """Nothing is written to `root` unless all of them would pass `verify`."""
     references = References()
-    try:
-        with tempfile.TemporaryDirectory(prefix="niyet-") as scratch:
-            drafts = [_draft(store, entry, cover, Path(scratch)) for entry in entries]
+    with (
+        write_errors("a temporary folder"),
+        tempfile.TemporaryDirectory(prefix="niyet-") as scratch,
+    ):
+        drafts = [_draft(store, entry, cover, Path(scratch)) for entry in entries]
+        with write_errors(root):
             for draft in drafts:
                 if found := problems_of(draft, references) or _clashes(draft, root):
                     raise InputError(f"can't submit {place_of(draft.entry)}: {'; '.join(found)}")
-            placed = [_move_in(draft, root) for draft in drafts]
-    except OSError as error:
-        raise InputError(f"{error.filename or root}: {error.strerror or error}") from None
-    write_readme(root)
+            placed = _move_in(drafts, root)
     for advice in dict.fromkeys(line for submission in placed for line in _advice(submission)):
         logger.warning("%s", advice)
     return placed
@@ -155,7 +157,7 @@ def _include(files: Sequence[Path], folder: Path) -> None:
                 "that ends in .py, .json, .txt, .yaml or .yml"
             )
         folder.mkdir(exist_ok=True)
-        shutil.copyfile(file, folder / file.name)
+        (folder / file.name).write_bytes(read_bytes(file, MAX_FILE_MEGABYTES))
 
 
 def _clashes(draft: Submission, root: Path) -> list[str]:
@@ -175,16 +177,37 @@ def _clashes(draft: Submission, root: Path) -> list[str]:
     return [problem] if problem else []
 
 
-def _move_in(draft: Submission, root: Path) -> Submission:
-    target = root / RESULTS / place_of(draft.entry)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", dir=root) as nearby:
-        copy = shutil.copytree(draft.folder, Path(nearby) / "new")
-        if target.exists():
-            logger.info("replacing %s", target)
-            target.rename(Path(nearby) / "old")
-        copy.rename(target)
-    return open_submission(target)
+def _move_in(drafts: Sequence[Submission], root: Path) -> list[Submission]:
+    """With the README that lists them. After a failure, the leaderboard is as it was."""
+    targets = [root / RESULTS / place_of(draft.entry) for draft in drafts]
+    with ExitStack() as stack:
+        stack.enter_context(creating_folder(root))
+        nearby = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=".", dir=root)))
+        for number, (draft, target) in enumerate(zip(drafts, targets, strict=True)):
+            copy = nearby / f"new-{number}"
+            # Not copytree, which hides the cause of a failure in a list of strings.
+            for file in filter(Path.is_file, draft.folder.rglob("*")):
+                place = copy / file.relative_to(draft.folder)
+                place.parent.mkdir(parents=True, exist_ok=True)
+                place.write_bytes(file.read_bytes())
+            stack.enter_context(creating_folder(target.parent))
+            if target.exists():
+                logger.info("replacing %s", target)
+                stack.enter_context(_moved(target, nearby / f"old-{number}"))
+            stack.enter_context(_moved(copy, target))
+        write_readme(root)
+    return list(map(open_submission, targets))
+
+
+@contextmanager
+def _moved(source: Path, target: Path) -> Iterator[None]:
+    """And back again, after a failure."""
+    source.rename(target)
+    try:
+        yield
+    except BaseException:
+        target.rename(source)
+        raise
 
 
 def _advice(submission: Submission) -> list[str]:
