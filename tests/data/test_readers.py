@@ -66,7 +66,7 @@ def test_labels_are_strings_in_every_format():
         ("a.csv", b"text,intent\n" + b"a" * 10_001 + b",b\n", "limit of 10,000"),
         ("a.jsonl", b'{"text":"a","intent":"b"}\n{"text":', "line 2: not one whole JSON"),
         ("a.jsonl", b'{"utterance":"a","answer":"b"}', "--intent-column"),
-        ("a.jsonl", b'{"text":"a","intent":["b","c"]}', "one piece of text"),
+        ("a.jsonl", b'{"text":"a","intent":["b","c"]}', "one intent a row"),
         ("a.jsonl", b'{"text":"\\ud83d","intent":"b"}', "half of a character"),
         ("a.jsonl", b"[" * 100_000, "levels of nesting"),
         (

@@ -4,13 +4,14 @@ import json
 import logging
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from niyet import turkish
 from niyet.data import limits
 from niyet.data.dataset import Entity, Row
-from niyet.errors import InputError, suggest
+from niyet.errors import InputError, first_few, suggest
 
 logger = logging.getLogger(__name__)
 
@@ -35,11 +36,17 @@ class NoExamples(InputError):
     """The file is sound, but is something else: a README, a config, another kind of table."""
 
 
+class NotData(NoExamples):
+    """Known to hold no rows, as a README or Rasa's stories, so a folder passes over it silently."""
+
+
 class Record(NamedTuple):
     place: str
     """File and line, for messages."""
     fields: Mapping[str, Any]
     split_is_guessed: bool = False
+    out_of_scope: bool = False
+    """The file itself says that the text belongs to no intent."""
 
 
 def plain_name(name: str) -> str:
@@ -82,6 +89,31 @@ def cleaned(value: Any, name: str) -> str:
     return _clean(_string(value, name))
 
 
+def out_of_scope_text(record: Record) -> list[str]:
+    """One text, or none if it is empty."""
+    try:
+        return [text] if (text := cleaned(record.fields.get("text"), "text")) else []
+    except ValueError as error:
+        raise InputError(f"{record.place}: {error}") from None
+
+
+def one_intent(value: Any, name: str, place: str) -> Any:
+    """A list of one intent stands for it. Label Studio writes several as {"choices": [...]}."""
+    if isinstance(value, str) and value.startswith('{"choices"'):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
+    if isinstance(value, dict) and isinstance(value.get("choices"), list):
+        value = value["choices"]
+    if not isinstance(value, list):
+        return value
+    if len(value) > 1:
+        raise InputError(
+            f"{place}: '{name}' has several intents ({first_few(value, 3):.120}); "
+            "this is multi-label data, and Niyet takes one intent a row"
+        )
+    return value[0] if value else None
+
+
 def _listed(places: Sequence[str]) -> str:
     split = (place.rpartition(": ") for place in places[:PLACES_IN_A_WARNING])
     listed = "; ".join(
@@ -98,9 +130,12 @@ def _row(record: Record) -> dict[str, Any]:
     split = _string(get("split"), "split")
     if split and split not in SPLITS and (split := plain_name(split)) and split not in SPLITS:
         raise ValueError(f"unknown split '{split}'; {suggest(split, SPLITS)}")
+    intent = one_intent(get("intent"), "intent", record.place)
+    scenario = None if isinstance(get("scenario"), list | dict) else get("scenario")
     return {
         "text": _clean(text),
-        "intent": cleaned(get("intent"), "intent"),
+        "intent": turkish.visible(cleaned(intent, "intent")),
+        "scenario": turkish.visible(cleaned(scenario, "scenario")) if scenario else "",
         "entities": _entities(spans, text) if (spans := get("entities")) else (),
         "id": cleaned(get("id"), "id"),
         "split": SPLITS.get(split),

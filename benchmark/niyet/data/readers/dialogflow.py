@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from niyet.data.readers.source import Source
 from niyet.data.readers.trees import parse_json, place_of
 from niyet.data.records import Record
 from niyet.errors import InputError, first_few
-from niyet.files import MEGABYTE, read_bytes
+from niyet.files import MEGABYTE
 
 logger = logging.getLogger(__name__)
 
@@ -81,7 +82,7 @@ def _files(source: Source) -> dict[str, bytes]:
     named = {name: p for name, p in named.items() if _WANTED.match(name)}
     size = sum(p.stat().st_size for p in named.values()) / MEGABYTE
     limits.refuse_above(limits.MAX_UNPACKED_MEGABYTES, size, "MB unpacked", path)
-    return {name: read_bytes(p, limits.MAX_MEGABYTES) for name, p in named.items()}
+    return {name: replace(source, path=p).content() for name, p in named.items()}
 
 
 def _by_language(

@@ -16,7 +16,7 @@ from niyet.data.readers.trees import (
     parse_yaml,
     place_of,
 )
-from niyet.data.records import SPLITS, NoExamples, Record, plain_name
+from niyet.data.records import SPLITS, NoExamples, NotData, Record, plain_name
 from niyet.errors import InputError, first_few
 
 _REST_OF_A_RASA_PROJECT = {"version", "stories", "rules", "responses", "pipeline", "policies"}
@@ -69,7 +69,7 @@ def read_yaml(source: Source) -> Iterator[Record]:
         if "nlu" in keys:
             yield from rasa_yaml_records(document[keys["nlu"]], source)
         elif keys.keys() & _REST_OF_A_RASA_PROJECT:
-            raise NoExamples(
+            raise NotData(
                 f"{source.path}: no 'nlu' key; name Rasa's NLU file, or the project's folder"
             )
         elif isinstance(document, list) or keys.keys() & _USUAL_WRAPPERS:

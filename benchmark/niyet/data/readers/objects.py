@@ -10,7 +10,7 @@ from niyet.data.readers.massive import massive_fields
 from niyet.data.readers.source import Source
 from niyet.data.readers.trees import place_of
 from niyet.data.reading import UNSAID, Reading
-from niyet.data.records import Record, plain_name
+from niyet.data.records import Record, one_intent, plain_name
 from niyet.errors import InputError
 
 OBJECTS_SAMPLED = 50
@@ -35,6 +35,7 @@ def object_records(objects: Iterable[tuple[str, Any]], source: Source) -> Iterat
         for place, value in chain(sample, rest):
             named = {_plain(key): item for key, item in value.items()}
             fields = {kind: named.get(key) for kind, key in keys.items()}
+            fields["intent"] = one_intent(fields["intent"], names[positions["intent"]], place)
             if keys["text"] == "utt":
                 fields |= massive_fields(named, place)
             if isinstance(fields["text"], list):
@@ -55,7 +56,8 @@ def group_records(fields: Mapping[str, Any], place: str, source: Source) -> Iter
         own = place_of(text, source.path, f"{place} (text {number})")
         if isinstance(text, dict) and (found := candidates("text", list(text), UNSAID)):
             text = list(text.values())[found[0]]
-        yield Record(own, {"text": text, "intent": fields["intent"], "split": fields.get("split")})
+        shared = {kind: fields.get(kind) for kind in ("intent", "split", "scenario")}
+        yield Record(own, {"text": text, **shared})
 
 
 def _checked(place: str, value: Any) -> tuple[str, dict[str, Any]]:

@@ -35,7 +35,7 @@ def lookup_file(name: str, place: str, source: Source) -> list[str]:
         with suppress(OSError, ValueError, RuntimeError):
             path = (base / name.strip()).resolve()
             if path.is_relative_to(folder) and path.is_file():
-                return list(lines_of(Source(path, source.reading).text(), path))
+                return list(lines_of(Source(path, source.reading, source.hints).text(), path))
     logger.warning("%s: left out the lookup file %.80s, which isn't in %s", place, name, folder)
     return []
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from niyet.data.readers.rasa import SECTIONS, lookup_file, marked_record
 from niyet.data.readers.source import Source, lines_of
-from niyet.data.records import NoExamples, Record, plain_name
+from niyet.data.records import NotData, Record, plain_name
 from niyet.errors import InputError
 
 _COMMENT = re.compile(r"<!--.*?(-->|\Z)", re.DOTALL)
@@ -15,7 +15,7 @@ def read_markdown(source: Source) -> Iterator[Record]:
     path = source.path
     lines = [line.strip() for line in lines_of(_without_comments(source), path)]
     if not any(_section(line) for line in lines if line.startswith("##")):
-        raise NoExamples(f"{path}: no '## intent:NAME' heading, so this isn't Rasa's NLU Markdown")
+        raise NotData(f"{path}: no '## intent:NAME' heading, so this isn't Rasa's NLU Markdown")
     kind = name = None
     for number, line in enumerate(lines, 1):
         place = f"{path}: line {number}"

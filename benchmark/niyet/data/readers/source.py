@@ -20,12 +20,17 @@ _ADVICE = (
 
 
 class Hints:
-    """The synonyms, regexes and lookups that stand beside the rows, from all of their files."""
+    """The synonyms, regexes, lookups and out-of-scope texts beside the rows, from all files."""
 
     KINDS = ("synonym", "regex", "lookup")
 
     def __init__(self) -> None:
         self.roles_dropped = False
+        self.out_of_scope: list[str] = []
+        self.declared_intents: dict[str, str] = {}
+        """Each with its place."""
+        self.files: list[Path] = []
+        """Every file that was opened."""
         self._found: dict[str, dict[str, dict[str, None]]] = {kind: {} for kind in self.KINDS}
 
     def add(self, kind: str, name: Any, items: Iterable[Any], place: object) -> None:
@@ -49,8 +54,11 @@ class Source:
     path: Path
     reading: Reading = UNSAID
     hints: Hints = field(default_factory=Hints)
+    together: frozenset[Path] = frozenset()
+    """All the files that are read as one dataset."""
 
     def content(self) -> bytes:
+        self.hints.files.append(self.path)
         return read_bytes(self.path, limits.MAX_MEGABYTES)
 
     def text(self) -> str:
