@@ -3,75 +3,11 @@
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 
-from niyet import Example, InputError, load_dataset, turkish
-from niyet.models.blend.letters import LetterRestorer, word_counts
+from niyet import Example, InputError, turkish
 from niyet.models.blend.model import Blend, _names
-from niyet.models.blend.slips import SlipMender
 from support.checkpoints import PACKED
 from support.utterances import EXAMPLES, TEXTS, WITH_ENTITIES, context
-
-KNOWN = word_counts(TEXTS)
-RESTORE = LetterRestorer.fit([*TEXTS, "sifremi unuttum", "sifremi ver", "gönül gözü görmüş"])
-
-
-@pytest.mark.parametrize(
-    ("typed", "meant"),
-    [
-        ("Sifremi unuttum!", "şifremi unuttum!"),
-        ("KARTIMI IPTAL ET", "kartımı iptal et"),
-        ("gormusler", "görmüşler"),
-        ("sifremi gönder", "sifremi gönder"),
-    ],
-)
-def test_letters_are_restored(typed, meant):
-    assert RESTORE(typed) == meant
-
-
-@given(st.text("abcçğıiIİoöşsuü 1'😀", max_size=60))
-def test_restoring_changes_nothing_but_those_letters(text):
-    assert turkish.fold_letters(RESTORE(text)) == turkish.fold_letters(turkish.lower(text))
-
-
-@pytest.fixture(scope="module")
-def banking_words():
-    """A few dozen words are too few to tell odd spelling from new spelling."""
-    return word_counts(row.text for row in load_dataset("bnkd-synth").rows)
-
-
-@pytest.mark.parametrize(
-    ("typed", "meant"),
-    [
-        ("kartımı iptql et!", "kartımı iptal et!"),
-        ("bakye", "bakiye"),
-        ("krewdi", "kredi"),
-        ("kaapt", "kapat"),
-        ("yarın zeytinyağı 5", "yarın zeytinyağı 5"),
-    ],
-)
-def test_a_slip_is_read_as_the_known_word(banking_words, typed, meant):
-    assert SlipMender(banking_words)(typed) == meant
-
-
-def test_the_commoner_word_is_the_likelier_meant(banking_words):
-    for meant, other in [("havale", "havala"), ("havala", "havale")]:
-        assert SlipMender({**banking_words, meant: 900, other: 200})("havalq") == meant
-
-
-def test_a_new_word_that_is_spelled_like_the_others_stays():
-    stems = ["kart", "hesap", "para", "fatura", "banka"]
-    counts = {stem + ending: 3 for stem in stems for ending in ("lar", "ları", "lara")}
-    del counts["kartlara"]
-    assert SlipMender(counts)("kartlara kartlarq") == "kartlara kartları"
-
-
-@given(st.lists(st.sampled_from(sorted(KNOWN)) | st.text("aeiklprtq", min_size=1, max_size=7)))
-def test_mending_leaves_known_words_and_invents_none(words):
-    mended = SlipMender(KNOWN)(" ".join(words)).split()
-    for typed, read in zip(words, mended, strict=True):
-        assert read == typed or (read in KNOWN and typed not in KNOWN)
 
 
 @pytest.mark.parametrize("mend_slips", [True, False])

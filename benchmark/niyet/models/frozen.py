@@ -19,6 +19,7 @@ from niyet.models.parameters import FrozenParameters
 from niyet.models.pretrained import try_checkpoint
 from niyet.models.sentence_encoder import SentenceEncoder
 from niyet.models.storage import read_description, write_description
+from niyet.text.normalizer import fit_normalizer, load_normalizer
 
 # Unit vectors are so small that scikit-learn's usual penalty, c = 1, would underfit them.
 _C_SCALE = 20
@@ -34,7 +35,8 @@ class FrozenEncoder:
     def fit(self, examples: Sequence[Example], context: Context) -> None:
         folder = checkpoint_folder(self.params.checkpoint, self.params.revision)
         self.encoder = SentenceEncoder.shared(folder, self.params, context.device)
-        texts = [example.text for example in examples]
+        self.normalizer = fit_normalizer(self.params.normalize, (e.text for e in examples))
+        texts = [self.normalizer(example.text) for example in examples]
         vectors = np.stack(self.encoder.recall(texts, lambda share: context.progress(share, 1)))
         # Some encoders put all texts in one narrow cone; centred, their differences count.
         centre = vectors.mean(axis=0)
@@ -48,10 +50,12 @@ class FrozenEncoder:
         self.labels = list(context.labels)
 
     def predict_proba(self, texts: Sequence[str]) -> Probabilities:
+        texts = list(map(self.normalizer, texts))
         return self.head.probabilities(self._joined(np.stack(self.encoder.recall(texts)), texts))
 
     def predict_proba_uncached(self, texts: Sequence[str]) -> Probabilities:
         """What a deployed model would have to do, and so what is timed."""
+        texts = list(map(self.normalizer, texts))
         return self.head.probabilities(self._joined(np.stack(self.encoder.embed(texts)), texts))
 
     def _joined(self, vectors: Any, texts: Sequence[str]) -> Any:
@@ -65,6 +69,7 @@ class FrozenEncoder:
             folder,
             params=params | {"pooling": self.encoder.pooling},
             labels=self.labels,
+            normalizer=self.normalizer.state(),
             collocations=asdict(self.lexicon),
         )
         self.encoder.save(folder)
@@ -76,6 +81,7 @@ class FrozenEncoder:
         model = cls(checkpoint=str(folder), **description["params"])
         model.encoder = SentenceEncoder(folder, model.params, "cpu")
         model.labels = description["labels"]
+        model.normalizer = load_normalizer(description.get("normalizer"))
         model.lexicon = Lexicon.from_saved(description.get("collocations"))
         model.head = LinearHead.load(folder)
         return model

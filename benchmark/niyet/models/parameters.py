@@ -28,6 +28,7 @@ class FamilyParameters(Section):
 
 
 class TfidfParameters(FamilyParameters):
+    normalize: bool = True
     word_ngrams: NgramRange | None = (1, 2)
     char_ngrams: NgramRange | None = (2, 5)
     c: PositiveFloat = 1.0
@@ -52,11 +53,13 @@ class PooledParameters(EncoderParameters):
 
 
 class FrozenParameters(PooledParameters, FamilyParameters):
+    normalize: bool = True
     c: PositiveFloat = 1.0
 
 
 PRESETS: dict[str, dict[str, Any]] = {
     "thesis": {
+        "normalize": False,
         "epochs": 50,
         "batch_size": 32,
         "learning_rate": 2e-5,
@@ -83,6 +86,7 @@ class TrainingParameters(EncoderParameters, FamilyParameters):
 
 class FinetuneParameters(TrainingParameters):
     preset: Literal["thesis"] | None = Field(default=None, exclude=True)
+    normalize: bool = True
     tuned_path: bool = True
 
     @model_validator(mode="before")
@@ -131,6 +135,8 @@ class DietParameters(FamilyParameters):
     use_masked_language_model: bool = False
     max_ngram: PositiveInt = 4
     # Niyet's own.
+    normalize: bool = False
+    tokenizer: Literal["whitespace", "turkish"] = "whitespace"
     share_sparse_layer: bool = False
     sparse_drop_rate: Fraction | None = None
     feed_forward_size: PositiveInt | None = None

@@ -20,6 +20,7 @@ from niyet.models.interface import Context, Probabilities
 from niyet.models.linear import COLLOCATION_WEIGHT, LinearHead
 from niyet.models.parameters import TfidfParameters
 from niyet.models.storage import read_description, write_description
+from niyet.text.normalizer import fit_normalizer, load_normalizer
 
 
 class TfidfSvm:
@@ -44,15 +45,20 @@ class TfidfSvm:
 
     def fit(self, examples: Sequence[Example], context: Context) -> None:
         texts = [example.text for example in examples]
-        self.lexicon = mine(self.params.collocations, texts, context.warn)
-        features = self._joined([v.fit_transform(texts) for v in self.vectorizers], texts)
+        self.normalizer = fit_normalizer(self.params.normalize, texts)
+        # Collocations keep their diacritics, which lemmas and an outside corpus have too.
+        spelled = list(map(self.normalizer, texts)) if self.params.collocations else []
+        self.lexicon = mine(self.params.collocations, spelled, context.warn)
+        folded = list(map(self.normalizer.folded, texts))
+        features = self._joined([v.fit_transform(folded) for v in self.vectorizers], texts)
         svm = LinearSVC(C=self.params.c, dual=True, max_iter=5000, random_state=context.seed)
         self.labels = list(context.labels)
         self.head = LinearHead.fit(svm, features, examples, context, self._as_new)
 
     def _joined(self, blocks: list[Any], texts: Sequence[str]) -> Any:
         if self.lexicon:
-            blocks = [*blocks, sparse.csr_matrix(COLLOCATION_WEIGHT * self.lexicon.presence(texts))]
+            present = self.lexicon.presence(list(map(self.normalizer, texts)))
+            blocks = [*blocks, sparse.csr_matrix(COLLOCATION_WEIGHT * present)]
         return sparse.hstack(blocks, format="csr")
 
     def _as_new(self, held: Any, trained: Any) -> Any:
@@ -63,7 +69,8 @@ class TfidfSvm:
         return sparse.hstack([*ngrams, known[:, ends[-1] :]])
 
     def predict_proba(self, texts: Sequence[str]) -> Probabilities:
-        features = self._joined([v.transform(texts) for v in self.vectorizers], texts)
+        folded = list(map(self.normalizer.folded, texts))
+        features = self._joined([v.transform(folded) for v in self.vectorizers], texts)
         return self.head.probabilities(features)
 
     def save(self, folder: Path) -> None:
@@ -75,6 +82,7 @@ class TfidfSvm:
             folder,
             params=self.params.model_dump(),
             labels=self.labels,
+            normalizer=self.normalizer.state(),
             ngrams=ngrams,
             collocations=asdict(self.lexicon),
         )
@@ -88,6 +96,7 @@ class TfidfSvm:
             vectorizer.set_params(vocabulary=saved["terms"])
             vectorizer.idf_ = np.array(saved["idf"], dtype=np.float32)
         model.labels = description["labels"]
+        model.normalizer = load_normalizer(description.get("normalizer"))
         model.lexicon = Lexicon.from_saved(description.get("collocations"))
         model.head = LinearHead.load(folder)
         return model

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Self
 
 from niyet import turkish
-from niyet.models.spelling import ALPHABET, CONTEXT, Spelling
+from niyet.text.spelling import ALPHABET, CONTEXT, Spelling
 
 
 class Familiarity:

@@ -26,6 +26,7 @@ from niyet.models.parameters import FinetuneParameters
 from niyet.models.pretrained import by_length, load_weights, quietly, try_checkpoint
 from niyet.models.storage import read_description, write_description
 from niyet.models.tokenization import load_tokenizer
+from niyet.text.normalizer import fit_normalizer, load_normalizer
 
 _PREDICTION_BATCH = 64
 _JOINED = "collocations.safetensors"
@@ -40,7 +41,8 @@ class FinetunedEncoder:
         try_checkpoint(AutoModelForSequenceClassification, self.params)
 
     def fit(self, examples: Sequence[Example], context: Context) -> None:
-        texts = [example.text for example in examples]
+        self.normalizer = fit_normalizer(self.params.normalize, (e.text for e in examples))
+        texts = [self.normalizer(example.text) for example in examples]
         self.lexicon = mine(self.params.collocations, texts, context.warn)
         torch.manual_seed(context.seed)
         self._open(checkpoint_folder(self.params.checkpoint, self.params.revision), context.labels)
@@ -58,6 +60,7 @@ class FinetunedEncoder:
     @torch.inference_mode()
     def predict_proba(self, texts: Sequence[str]) -> Probabilities:
         """Always in fp32, so that an answer doesn't depend on the texts beside it."""
+        texts = list(map(self.normalizer, texts))
         sequences = self._encode(texts)
         parts = list(by_length(sequences, _PREDICTION_BATCH))
         batches = [
@@ -78,7 +81,11 @@ class FinetunedEncoder:
     def save(self, folder: Path) -> None:
         params = self.params.model_dump(exclude={"checkpoint", "revision"})
         write_description(
-            folder, params=params, labels=self.labels, collocations=asdict(self.lexicon)
+            folder,
+            params=params,
+            labels=self.labels,
+            normalizer=self.normalizer.state(),
+            collocations=asdict(self.lexicon),
         )
         if self.joined:
             save_file(self.joined.state_dict(), folder / _JOINED)
@@ -90,6 +97,7 @@ class FinetunedEncoder:
     def load(cls, folder: Path) -> Self:
         description = read_description(folder)
         model = cls(checkpoint=str(folder), **description["params"])
+        model.normalizer = load_normalizer(description.get("normalizer"))
         model.lexicon = Lexicon.from_saved(description.get("collocations"))
         model._open(folder, description["labels"])
         if model.joined:

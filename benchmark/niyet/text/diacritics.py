@@ -4,10 +4,10 @@ import heapq
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import Self
+from functools import cached_property
 
 from niyet import turkish
-from niyet.models.spelling import Spelling
+from niyet.text.spelling import Spelling
 
 WORD = re.compile(r"[^\W\d_]+")
 _MAY_BE = {plain: plain + own for plain, own in zip("cgiosu", "çğıöşü", strict=True)}
@@ -21,18 +21,17 @@ class LetterRestorer:
     def __init__(self, counts: Mapping[str, int]) -> None:
         self.counts = dict(counts)
         rarest_first = sorted(counts, key=lambda word: (counts[word], word))
-        self._usual = {turkish.fold_letters(word): word for word in rarest_first}
-        self._spelling = Spelling.of(counts)
+        self.usual = {turkish.fold_letters(word): word for word in rarest_first}
 
-    @classmethod
-    def fit(cls, texts: Iterable[str]) -> Self:
-        return cls(word_counts(text for text in texts if not _is_plain(text)))
+    @cached_property
+    def _spelling(self) -> Spelling:
+        return Spelling.of(self.counts)
 
     def __call__(self, text: str) -> str:
         """In lower case. Whoever typed one Turkish letter could type the rest, and is trusted."""
         if not _is_plain(text):
             return turkish.lower(text)
-        return WORD.sub(lambda word: self._usual.get(word[0]) or self._guess(word[0]), text.lower())
+        return WORD.sub(lambda word: self.usual.get(word[0]) or self._guess(word[0]), text.lower())
 
     def _guess(self, word: str) -> str:
         if len(word) > LONGEST_WORD:

@@ -4,8 +4,8 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from niyet.models.blend.letters import LONGEST_WORD, WORD
-from niyet.models.spelling import Spelling
+from niyet.text.diacritics import LONGEST_WORD, WORD
+from niyet.text.spelling import Spelling
 
 # In nats. Chosen on MASSIVE's dev part, as written and with slips.
 _SURPRISE_OF_A_SLIP = 12.0

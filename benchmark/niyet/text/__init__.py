@@ -1,0 +1,1 @@
+"""Turkish text as people type it."""
