@@ -101,7 +101,7 @@ def test_the_official_split_reports_its_leaks(caplog):
     [fold] = partition.folds
     assert (fold.train, fold.dev, fold.test, partition.leaked_rows) == ((0, 1), (2,), (3, 4), 1)
     assert "1 of 2 test rows also occur in training" in caplog.text
-    assert "not in the train part: c" in caplog.text
+    assert "no model can get them right: c" in caplog.text
 
 
 def test_impossible_splits_are_refused_with_the_reason():

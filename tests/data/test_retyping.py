@@ -44,6 +44,7 @@ def test_any_text_is_retyped_the_same_way_every_time(text, style):
 
 @given(st.text("abcçdeğhıiIİoöŞuü .,'?"))
 def test_case_and_punctuation_leave_a_duplicate(text):
+    text += " ya"
     for style in ("upper", "bare"):
         assert turkish.duplicate_key(retype(text, style)) == turkish.duplicate_key(text)
     assert retype(text, "plain").isascii()

@@ -8,9 +8,11 @@ from typer import Option
 
 _HELP = {
     "text_column": "The column of texts.  [default: found by its name]",
-    "intent_column": "The column of intents.  [default: found by its name]",
+    "intent_column": "The column of intents, or two to join, as in scenario+intent.  "
+    "[default: found by its name]",
     "sheet": "The sheet of an Excel workbook.",
     "encoding": "Of a text file, such as cp1254.  [default: utf-8]",
+    "out_of_scope_label": "Its rows belong to no intent: they become the out-of-scope texts.",
 }
 
 

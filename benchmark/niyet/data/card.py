@@ -7,13 +7,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, field_validator, model_validator
 
 from niyet.config import Section, read_yaml, validate
+from niyet.data.readers import FORMATS
 from niyet.data.reading import Reading
+from niyet.errors import suggest
 from niyet.files import BUILTIN
 
 CARD_NAME = "card.yaml"
-Format = Literal[
-    "csv", "xlsx", "jsonl", "json", "yaml", "markdown", "parquet", "conll", "massive", "dialogflow"
-]
 Split = Literal["train", "dev", "test"]
 
 
@@ -52,7 +51,7 @@ class Card(Reading):
     labelled_by: str = ""
     model_written: bool = False
     fingerprint: str | None = None
-    format: Format | None = None
+    format: str | None = None
     files: list[Annotated[DataFile, BeforeValidator(_as_file)]] = []
     hub: HubSource | None = None
     part_of: str | None = None
@@ -62,6 +61,13 @@ class Card(Reading):
     synonyms: dict[str, list[str]] = {}
     regexes: dict[str, list[str]] = {}
     lookups: dict[str, list[str]] = {}
+
+    @field_validator("format")
+    @classmethod
+    def _format_exists(cls, name: str | None) -> str | None:
+        if name is not None and name not in FORMATS:
+            raise ValueError(f"unknown format '{name}'; {suggest(name, FORMATS)}")
+        return name
 
     @field_validator("regexes")
     @classmethod

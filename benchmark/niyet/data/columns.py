@@ -15,6 +15,7 @@ from niyet.data.records import NoExamples, Record, plain_name
 from niyet.errors import InputError, first_few, nearest
 
 OPTIONAL = ("id", "split", "fold", "entities")
+JOIN = "+"
 MIN_ROWS_TO_TELL_NUMBERING = 5
 
 _TEXT = (
@@ -34,6 +35,9 @@ _WHOSE = (
 _ENDING = "(?:s|i|u|si|su|l[ae]r|l[ae]ri)?"
 _TEXT_NAME = f"(?:{_WHOSE})?(?:(?:{_TEXT}){_ENDING}){{1,2}}(?:tr)?"
 _OF = f"(?:{_WHOSE}|{_TEXT})?"
+_SPEAKER = ("user", "human", "kullanici")
+"""The texts of a chat log, or else people's names, so its cells are looked at too."""
+_SCENARIO = ("scenario", "domain", "senaryo", "alan")
 _NAMED = "(?:name|text|adi|ismi)"
 # Best first. Two columns on one level are ambiguous.
 _LEVELS = {
@@ -51,11 +55,7 @@ def candidates(kind: str, names: Sequence[str], reading: Reading) -> list[int]:
     """The positions of the names that are equally likely to be the 'text' or 'intent' column."""
     wanted, other = _asked(kind, reading), _asked("intent" if kind == "text" else "text", reading)
     if wanted is not None:
-        for spelt in (str.strip, plain_name, _letters):
-            found = [i for i, name in enumerate(names) if spelt(name) == spelt(wanted) != ""]
-            if found:
-                return found
-        return []
+        return _named(_parts(wanted, names)[-1] if kind == "intent" else wanted, names)
     free = [(i, name) for i, name in enumerate(names) if _letters(name) != _letters(other or "")]
     if exact := [i for i, name in free if plain_name(name) == kind]:
         return exact
@@ -71,9 +71,21 @@ def is_header(names: Sequence[str], reading: Reading) -> bool:
 
 def find_columns(names: Sequence[str], reading: Reading, place: object) -> dict[str, int]:
     """The position of each of a row's fields."""
-    found = {kind: candidates(kind, names, reading) for kind in _LEVELS}
-    if missing := [kind for kind in found if not found[kind]]:
-        raise _not_found(missing, names, reading, place)
+    asked = {"text": reading.text_column, "intent": reading.intent_column}
+    if reading.intent_column and len(parts := _parts(reading.intent_column, names)) == 2:
+        asked["scenario"], asked["intent"] = parts
+    found = {
+        kind: candidates(kind, names, reading)
+        if wanted is None
+        else _named(wanted, names) or _numbered(wanted, names)
+        for kind, wanted in asked.items()
+    }
+    if not found["text"] and asked["text"] is None:
+        found["text"] = _one_of(_SPEAKER, names)
+    if missing := {kind: asked[kind] for kind in found if not found[kind]}:
+        raise _not_found(missing, names, place)
+    if reading.intent_column is None:
+        found["scenario"] = _one_of(_SCENARIO, names)[:1]
     found |= {kind: [i for i, n in enumerate(names) if plain_name(n) == kind] for kind in OPTIONAL}
     for kind, positions in found.items():
         rivals = [f"'{names[i].strip()}'" for i in positions]
@@ -94,6 +106,8 @@ def refusing_row_numbers(
     records: Iterable[Record], names: dict[str, str], reading: Reading, place: object
 ) -> Iterator[Record]:
     """A column named 'Soru' or 'label' may still hold nothing but 1, 2, 3 and so on."""
+    if reading.text_column is None and _letters(names["text"]) in _SPEAKER:
+        records = _refusing_names(records, names["text"], place)
     guessed = [k for k in _LEVELS if _asked(k, reading) is None and plain_name(names[k]) != k]
     counted: dict[str, list[int]] = {kind: [] for kind in guessed}
     for record in records:
@@ -112,6 +126,44 @@ def refusing_row_numbers(
             )
 
 
+def _refusing_names(records: Iterable[Record], column: str, place: object) -> Iterator[Record]:
+    sentences = total = 0
+    for record in records:
+        sentences += is_sentence(str(record.fields.get("text")))
+        total += 1
+        yield record
+    if 2 * sentences < total:
+        raise InputError(
+            f"{place}: '{column}' seems to hold names; name the column of texts with --text-column"
+        )
+
+
+def is_sentence(cell: str) -> bool:
+    """Three words or more, and not capitalised like a name."""
+    return len(cell.split(maxsplit=2)) == 3 and not cell.istitle()
+
+
+def _parts(wanted: str, names: Sequence[str]) -> list[str]:
+    """Of scenario+intent, unless a column has that very name."""
+    whole = plain_name(wanted) in map(plain_name, names) if JOIN in wanted else True
+    return [wanted] if whole else wanted.split(JOIN, 1)
+
+
+def _named(wanted: str, names: Sequence[str]) -> list[int]:
+    for spelt in (str.strip, plain_name, _letters):
+        if found := [i for i, name in enumerate(names) if spelt(name) == spelt(wanted) != ""]:
+            return found
+    return []
+
+
+def _numbered(wanted: str, names: Sequence[str]) -> list[int]:
+    return [i for i in range(len(names)) if str(i + 1) == wanted.strip()]
+
+
+def _one_of(known: Sequence[str], names: Sequence[str]) -> list[int]:
+    return [i for i, name in enumerate(names) if _letters(name) in known]
+
+
 def _asked(kind: str, reading: Reading) -> str | None:
     return reading.text_column if kind == "text" else reading.intent_column
 
@@ -122,13 +174,12 @@ def _letters(name: str) -> str:
     return "".join(filter(str.isalnum, plain))
 
 
-def _not_found(
-    kinds: list[str], names: Sequence[str], reading: Reading, place: object
-) -> InputError:
+def _not_found(kinds: dict[str, str | None], names: Sequence[str], place: object) -> InputError:
+    """Each kind comes with the name that was asked for, if any."""
     present = [name.strip()[:40] for name in names if name.strip()]
     listed = first_few([f"'{name}'" for name in present], 20) or "none"
-    for kind in kinds:
-        if (wanted := _asked(kind, reading)) is not None:
+    for wanted in kinds.values():
+        if wanted is not None:
             close = nearest(wanted, present)
             hint = f"did you mean '{close}'?" if close else f"its columns are {listed}"
             return NoExamples(f"{place}: no column '{wanted}'; {hint}")

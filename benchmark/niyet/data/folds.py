@@ -127,8 +127,14 @@ def official_split(dataset: Dataset) -> Partition:
     trained = {dataset.rows[i].intent for i in parts["train"]}
     if len(trained) < 2:
         raise InputError(f"{dataset.name}: the train part needs at least two intents")
-    if unseen := sorted({dataset.rows[i].intent for i in parts["test"]} - trained):
-        logger.warning("%s: scored but not in the train part: %s", dataset.name, first_few(unseen))
+    tested = [dataset.rows[i].intent for i in parts["test"]]
+    if unseen := [intent for intent in tested if intent not in trained]:
+        logger.warning(
+            "%s: %d of %d test rows have an intent that the train part lacks, so no model can get "
+            "them right: %s. If a label means that no intent fits, name it with "
+            "--out-of-scope-label",
+            *(dataset.name, len(unseen), len(tested), first_few(sorted(set(unseen)))),
+        )
     keys = [turkish.duplicate_key(row.text) for row in dataset.rows]
     return _partition(dataset, keys, "official split", (Fold(**parts),), set())
 

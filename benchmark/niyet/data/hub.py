@@ -31,8 +31,6 @@ def read_hub(source: HubSource, reading: Reading) -> Iterator[Record]:
             raise InputError(f"name a config, as in hf:{source.id}:tr. {listed:.600}") from None
         raise UnavailableError(f"can't load {source.id}: {summarize(error)}") from None
     limits.refuse_above(limits.MAX_ROWS, sum(map(len, parts.values())), "rows", source.id)
-    own = Reading(text_column=source.text_column, intent_column=source.intent_column)
-    reading = reading.over(own)
     for name, part in parts.items():
         positions = find_columns(part.column_names, reading, source.id)
         columns = {kind: part.column_names[positions[kind]] for kind in ("text", "intent")}

@@ -2,22 +2,21 @@
 
 import logging
 import os
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from niyet import turkish
 from niyet.data.card import CARD_NAME, Card, DataFile, HubSource, builtin_cards, read_card
 from niyet.data.dataset import Dataset
 from niyet.data.download import download
-from niyet.data.folders import Part, parts_of
+from niyet.data.folders import Part, parts_of, read_parts
 from niyet.data.hub import PREFIX, parse_reference, read_hub
-from niyet.data.readers import read_records
-from niyet.data.readers.dialogflow import is_export
-from niyet.data.readers.documents import OtherYaml, keyed_lines
+from niyet.data.labels import resolve_labels
+from niyet.data.out_of_scope import read_out_of_scope
+from niyet.data.readers import folder_format
+from niyet.data.readers.documents import OtherYaml
 from niyet.data.readers.source import Hints, Source
 from niyet.data.reading import UNSAID, Reading
-from niyet.data.records import NoExamples, Record, build_rows
+from niyet.data.records import build_rows
 from niyet.errors import InputError, UnavailableError, suggest
 from niyet.files import cache_folder
 
@@ -32,11 +31,13 @@ def load_dataset(
     """A built-in dataset, one in NIYET_DATA_DIR or on the Hub, or a file, card or folder."""
     name = os.fspath(reference)
     try:
-        return _load(name, base, reading)
+        dataset = _load(name, base, reading)
     except MemoryError:
         raise InputError(f"{name}: too large for this machine's memory") from None
     except OSError as error:
         raise InputError(f"{error.filename or name}: {error.strerror}") from None
+    # A file's name may be bytes that aren't UTF-8, which no result or page can hold.
+    return replace(dataset, name=dataset.name.encode(errors="backslashreplace").decode())
 
 
 def _load(name: str, base: Path, reading: Reading) -> Dataset:
@@ -88,57 +89,41 @@ def _from_parts(
     parts: list[Part], name: str, place: object, reading: Reading, file_format: str | None = None
 ) -> Dataset:
     hints = Hints()
-    rows, skipped = build_rows(_records(parts, reading, hints, file_format), place)
-    return Dataset(
+    rows, skipped = build_rows(read_parts(parts, reading, hints, file_format), place)
+    dataset = Dataset(
         name=name,
         rows=rows,
         skipped=skipped,
         synonyms=hints.of("synonym"),
         regexes=hints.of("regex"),
         lookups=hints.of("lookup"),
-        files=tuple(file.resolve() for part in parts for file in _files_in(part.path)),
+        out_of_scope=tuple(hints.out_of_scope),
+        declared_intents=hints.declared_intents,
+        files=tuple(path.resolve() for path in dict.fromkeys(hints.files)),
     )
-
-
-def _files_in(path: Path) -> list[Path]:
-    """A Dialogflow export is one part, and a folder."""
-    return sorted(path.rglob("*.json")) if path.is_dir() else [path]
-
-
-def _records(
-    parts: list[Part], reading: Reading, hints: Hints, file_format: str | None
-) -> Iterator[Record]:
-    others: list[NoExamples] = []
-    for path, split, guessed, may_be_other in parts:
-        try:
-            for record in read_records(Source(path, reading, hints), file_format):
-                if split and not (guessed and record.fields.get("split")):
-                    yield Record(record.place, {**record.fields, "split": split}, guessed)
-                else:
-                    yield record
-        except NoExamples as error:
-            if split or not may_be_other:
-                raise
-            others.append(error)
-            if path.suffix.lower() in (".json", ".txt") and len(parts) > 1:
-                logger.warning("left out %s", error)
-    if len(others) == len(parts):
-        raise InputError(str(others[0]))
+    return resolve_labels(dataset, reading)
 
 
 def _from_hub(source: HubSource, name: str, reading: Reading) -> Dataset:
+    own = Reading(text_column=source.text_column, intent_column=source.intent_column)
+    reading = reading.over(own)
     rows, skipped = build_rows(read_hub(source, reading), source.id)
-    return Dataset(name=name, rows=rows, skipped=skipped)
+    # `datasets` also takes a folder on this machine.
+    files = tuple(path.resolve() for path in Path(source.id).rglob("*") if path.is_file())
+    return resolve_labels(Dataset(name=name, rows=rows, skipped=skipped, files=files), reading)
 
 
 def _from_card(path: Path, name: str, folders: list[Path], reading: Reading) -> Dataset:
     """The rows come from the first of `folders` that has them, and else from the card's source."""
     card = read_card(path)
-    files = [] if card.hub or card.part_of else _files(card, name, folders)
+    beside = [folders[-1] / card.out_of_scope] if card.out_of_scope else []
+    others = [file.resolve() for file in (path, *beside)]
+    files = [] if card.hub or card.part_of else _files(card, name, folders, others)
     # Flags meant for a user's file also reach the other datasets of a run.
     reading = card if card.fingerprint else reading.over(card)
     if card.part_of:
-        found = load_dataset(card.part_of)
+        label = Reading(out_of_scope_label=reading.out_of_scope_label)
+        found = resolve_labels(load_dataset(card.part_of), label)
     elif card.hub:
         found = _from_hub(card.hub, name, reading)
     else:
@@ -148,7 +133,7 @@ def _from_card(path: Path, name: str, folders: list[Path], reading: Reading) -> 
         rows = tuple(row for row in rows if row.split == card.only_split)
         if not rows:
             raise InputError(f"{name}: only_split: it has no {card.only_split} rows")
-    beside = [folders[-1] / card.out_of_scope] if card.out_of_scope else []
+    listed = (text for file in beside for text in read_out_of_scope(Source(file, reading)))
     dataset = replace(
         found,
         name=name,
@@ -156,9 +141,9 @@ def _from_card(path: Path, name: str, folders: list[Path], reading: Reading) -> 
         synonyms={**found.synonyms, **card.synonyms},
         regexes={**found.regexes, **card.regexes},
         lookups={**found.lookups, **card.lookups},
-        out_of_scope=tuple(text for file in beside for text in _out_of_scope(file)),
+        out_of_scope=(*found.out_of_scope, *listed),
         model_written=card.model_written,
-        files=(*found.files, *(file.resolve() for file in [path, *beside])),
+        files=(*found.files, *others),
     )
     if card.fingerprint not in (None, dataset.fingerprint):
         mismatch = (
@@ -176,12 +161,17 @@ def _from_card(path: Path, name: str, folders: list[Path], reading: Reading) -> 
     return dataset
 
 
-def _files(card: Card, name: str, folders: list[Path]) -> list[Part]:
+def _files(card: Card, name: str, folders: list[Path], others: list[Path]) -> list[Part]:
+    """`others` lie among the rows' files, and aren't any."""
     if card.files:
         found = ((path, file) for file in card.files for path in _find(file, name, folders))
-        return [Part(path, file.split) for path, file in found]
+        if parts := [
+            Part(path, file.split) for path, file in found if path.resolve() not in others
+        ]:
+            return parts
+        raise InputError(f"{name}: 'files' names no file but the card and its 'out_of_scope'")
     for folder in folders:
-        if parts := parts_of(folder):
+        if parts := parts_of(folder, others):
             return parts
     raise UnavailableError(card.when_missing or f"{folders[0]} holds no rows for {name}")
 
@@ -189,8 +179,8 @@ def _files(card: Card, name: str, folders: list[Path]) -> list[Part]:
 def _find(file: DataFile, name: str, folders: list[Path]) -> list[Path]:
     for folder in folders:
         path = folder / file.path
-        found = [path] if path.is_file() or is_export(path) else sorted(path.parent.glob(path.name))
-        if found:
+        found = [path] if path.is_file() or folder_format(path) else []
+        if found := found or sorted(path.parent.glob(path.name)):
             return found
     if not file.url:
         raise UnavailableError(f"no such file: {folders[0] / file.path}")
@@ -201,8 +191,3 @@ def _find(file: DataFile, name: str, folders: list[Path]) -> list[Path]:
             f"can't download {file.url} ({error}); "
             f"with a copy of {file.path}, put it in ${DATA_DIR}/{name}/"
         ) from None
-
-
-def _out_of_scope(path: Path) -> tuple[str, ...]:
-    texts = (fields.get("text") for _, fields in keyed_lines(path, "text"))
-    return tuple(turkish.compose(str(text)) for text in texts if text)

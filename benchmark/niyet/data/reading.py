@@ -15,6 +15,7 @@ class ReadingOptions(TypedDict, total=False):
     intent_column: str | None
     sheet: str | None
     encoding: str | None
+    out_of_scope_label: str | None
 
 
 class Reading(Section):
@@ -24,6 +25,7 @@ class Reading(Section):
     intent_column: str | None = None
     sheet: str | None = None
     encoding: str | None = None
+    out_of_scope_label: str | None = None
 
     @field_validator("encoding")
     @classmethod

@@ -39,6 +39,7 @@ def starter_suite(dataset: Dataset, reference: str, reading: Reading, path: Path
         "intent_column": "Niyet",
         "sheet": "Sayfa1",
         "encoding": "cp1254",
+        "out_of_scope_label": "kapsam_dışı",
     }
     return _TEMPLATE.format(
         rows=len(dataset),

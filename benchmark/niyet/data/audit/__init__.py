@@ -17,7 +17,7 @@ def audit_dataset(dataset: Dataset, folds: int, ignore: Collection[str] = ()) ->
     guesses, notes = None, []
     if not {"wrong_labels", "overlapping_intents"} <= set(ignore):
         guesses = labels.guess_out_of_fold(subject)
-        if guesses:
+        if guesses is not None:
             found += [labels.wrong_labels(subject, guesses), labels.overlaps(subject, guesses)]
         else:
             notes.append(labels.NOT_CHECKED)
@@ -41,6 +41,8 @@ def _quick_findings(subject: Subject) -> list[Finding | None]:
         repeats.leaks,
         repeats.duplicates,
         repeats.skipped_rows,
+        intents.unseen_intents,
+        intents.empty_intents,
         letters.broken_letters,
         intents.same_names,
         intents.similar_names,

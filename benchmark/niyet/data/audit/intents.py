@@ -12,6 +12,39 @@ IMBALANCE = 10
 # In shorter words one letter changes the meaning: aç and al, yaz and yaş.
 MIN_LETTERS_FOR_A_SLIP = 5
 MAX_NAME_LETTERS = 80
+# Rasa raises these itself, so they need no example.
+_RASA_DEFAULTS = {"restart", "back", "out_of_scope", "session_start", "nlu_fallback"}
+
+
+def unseen_intents(subject: Subject) -> Finding | None:
+    trained = {row.intent for row in subject.dataset.rows if row.split == "train"}
+    unseen = {
+        intent: held_out
+        for intent, rows in subject.by_intent.items()
+        if trained and intent not in trained
+        if (held_out := [row for row in rows if row.split in ("dev", "test")])
+    }
+    return finding(
+        "unseen_intents",
+        f"{counted(sum(map(len, unseen.values())), 'test or dev row')} of an intent that train "
+        "lacks",
+        "No model can get these right on the official split. Add examples to train, or, if the "
+        "label means that no intent fits, name it with --out-of-scope-label.",
+        [Case(rows, f"{intent}: {counted(len(rows), 'row')}") for intent, rows in unseen.items()],
+    )
+
+
+def empty_intents(subject: Subject) -> Finding | None:
+    # A domain declares the retrieval intent faq/ücret as faq.
+    present = {name for intent in subject.by_intent for name in (intent, intent.partition("/")[0])}
+    declared = subject.dataset.declared_intents
+    empty = [name for name in declared if name not in present and name not in _RASA_DEFAULTS]
+    return finding(
+        "empty_intents",
+        f"{counted(len(empty), 'intent')} declared in the domain, with no example",
+        "No model can predict them. Add examples, unless only a button or an event raises them.",
+        [Case([], f"{declared[name]}  {name}") for name in empty],
+    )
 
 
 def small_intents(subject: Subject) -> Finding | None:

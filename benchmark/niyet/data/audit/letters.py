@@ -2,10 +2,14 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 
 from niyet import turkish
 from niyet.data.audit.findings import Case, Finding, Subject, counted, finding
+from niyet.data.dataset import Row
 
+MIN_KNOWN_LETTERS = 4
+MIN_MARKED_ROWS = 3
 _LETTERS = "çğıöşüÇĞİÖŞÜâîû’"
 # UTF-8 that was read as a Windows or Latin page, and Turkish Windows that was read as Western.
 _MEANT = {
@@ -14,7 +18,8 @@ _MEANT = {
     for page in ("cp1252", "cp1254", "latin-1")
 } | {letter.encode("cp1254").decode("cp1252"): letter for letter in "ğışĞİŞ"}
 _BROKEN = re.compile("|".join(map(re.escape, [*_MEANT, "\ufffd"])))
-_LOST = re.compile(r"[^\W\d_]\?+[a-zçöü]")
+_LOST = re.compile(r"\?[a-zçöü]")
+_WORD_WITH_MARKS = re.compile(r"(?:[^\W\d_]|\?)+")
 _WORD = re.compile(r"[^\W\d_]+")
 # So that a dataset with no Turkish letter at all still shows its lack.
 _COMMON = (
@@ -26,15 +31,13 @@ _COMMON = (
 
 def broken_letters(subject: Subject) -> Finding | None:
     rows = subject.dataset.rows
-    # Saving in a Western code page turns every ğ, ı and ş into a question mark.
-    all_lost = not any(re.search("[ğış]", row.text) for row in rows)
+    lost = _rows_with_lost_letters(rows)
     cases = []
     for row in rows:
-        both = f"{row.text} {row.intent}"
-        if found := dict.fromkeys(_BROKEN.findall(both)):
+        if found := dict.fromkeys(_BROKEN.findall(f"{row.text} {row.intent}")):
             notes = (f"{wrong} for {_MEANT.get(wrong, 'a lost letter')}" for wrong in found)
             cases.append(Case([row], ", ".join(notes)))
-        elif all_lost and _LOST.search(both):
+        elif row in lost:
             cases.append(Case([row], "? for a lost letter"))
     return finding(
         "broken_letters",
@@ -43,6 +46,29 @@ def broken_letters(subject: Subject) -> Finding | None:
         "or export it again as UTF-8.",
         cases,
     )
+
+
+def _rows_with_lost_letters(rows: Sequence[Row]) -> set[Row]:
+    """Saving in a Western code page turns every ğ, ı and ş into a question mark.
+
+    People also type one with no space after it. So it takes a known word spelt with one, or a
+    file that has none of those letters and a question mark inside a word in most of its rows.
+    """
+    marked = [row for row in rows if _LOST.search(f"{row.text} {row.intent}")]
+    if not marked:
+        return set()
+    texts = turkish.lower(" ".join(row.text for row in rows))
+    known = {*_COMMON.split(), *_WORD.findall(texts)}
+    spoilt = {re.sub("[ğış]", "?", word) for word in known if len(word) >= MIN_KNOWN_LETTERS}
+    sure = {
+        row
+        for row in marked
+        for word in _WORD_WITH_MARKS.findall(turkish.lower(f"{row.text} {row.intent}"))
+        if _LOST.search(word) and not spoilt.isdisjoint([word, word.removesuffix("?")])
+    }
+    widespread = len(marked) >= max(MIN_MARKED_ROWS, len(rows) / 2)
+    all_lost = (sure or widespread) and not any(re.search("[ğış]", row.text) for row in rows)
+    return set(marked) if all_lost else sure
 
 
 def plain_letters(subject: Subject) -> Finding | None:

@@ -1,13 +1,23 @@
 """Rows of cells under a header, from a text file or a sheet."""
 
+import logging
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from niyet.data.columns import find_columns, is_header, refusing_row_numbers
+from niyet.data.columns import (
+    JOIN,
+    candidates,
+    find_columns,
+    is_header,
+    is_sentence,
+    refusing_row_numbers,
+)
 from niyet.data.escaping import ESCAPED, unguard
-from niyet.data.reading import Reading
-from niyet.data.records import Record, plain_name
+from niyet.data.reading import UNSAID, Reading
+from niyet.data.records import NoExamples, Record, plain_name
+
+logger = logging.getLogger(__name__)
 
 MAX_TITLE_ROWS = 50
 Cells = Sequence[str]
@@ -20,10 +30,42 @@ def best_header(openings: Sequence[Cells], reading: Reading) -> int | None:
     return next(iter(exact or headers), None)
 
 
-def numbered_header(reading: Reading, width: int) -> list[str] | None:
-    """For a file with no header, whose columns the user gives by number."""
-    names = [str(number) for number in range(1, width + 1)]
-    return names if {reading.text_column, reading.intent_column} <= set(names) else None
+def unnamed_records(rows: Sequence[tuple[str, Cells]], reading: Reading) -> Iterator[Record]:
+    """Where no row names both columns: they are given by number, or there are only two."""
+    top = next((i for i, (_, cells) in enumerate(rows) if sum(map(bool, cells)) > 1), 0)
+    (place, first), below = rows[top], [cells for _, cells in rows[top + 1 :]]
+    numbers = [str(number) for number in range(1, len(first) + 1)]
+    if {reading.text_column, *(reading.intent_column or "").split(JOIN)} <= set(numbers):
+        columns = find_columns(numbers, reading, place)
+        label = first[columns["intent"]]
+        # A label that other rows have too is no column's name.
+        if any(cells != first and label in cells[columns["intent"] :][:1] for cells in below):
+            return grid_records(numbers, rows, reading, place)
+        if not any(candidates(kind, [first[columns[kind]]], UNSAID) for kind in ("text", "intent")):
+            logger.info("%s: read as a row; if it is a header, give the columns by name", place)
+            return grid_records(numbers, rows, reading, place)
+    elif not (reading.text_column or reading.intent_column) and (names := _guessed(first, below)):
+        logger.info("%s: no header; the texts are in column %d", place, names.index("text") + 1)
+        return grid_records(names, rows, reading, place)
+    try:
+        find_columns(first, reading, place)
+    except NoExamples as error:
+        raise NoExamples(f"{error} (if there is no header, by number: 1, 2, ...)") from None
+    return grid_records(first, rows[top + 1 :], reading, place)
+
+
+def _guessed(first: Cells, below: Sequence[Cells]) -> list[str] | None:
+    """Two columns: one of sentences, and one of labels that recur, the first row's among them."""
+    pairs = [cells for cells in below if len(cells) == 2 and cells != first]
+    for names in (["text", "intent"], ["intent", "text"]) if len(first) == 2 else ():
+        texts, labels = ([cells[names.index(k)] for cells in pairs] for k in ("text", "intent"))
+        if (
+            first[names.index("intent")] in labels
+            and 2 <= len(set(labels)) <= (len(set(texts)) + 1) / 2
+            and sum(map(is_sentence, labels)) < len(pairs) / 2 <= sum(map(is_sentence, texts))
+        ):
+            return names
+    return None
 
 
 def grid_records(

@@ -2,19 +2,20 @@
 
 import csv
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any
 
 from niyet.data import limits
-from niyet.data.columns import find_columns
-from niyet.data.readers.grid import MAX_TITLE_ROWS, best_header, grid_records, numbered_header
+from niyet.data.columns import candidates
+from niyet.data.readers.grid import MAX_TITLE_ROWS, best_header, grid_records, unnamed_records
 from niyet.data.readers.source import Source, lines_of
+from niyet.data.reading import UNSAID
 from niyet.data.records import NoExamples, Record
 from niyet.errors import InputError
 
 SEPARATORS = ",;\t|"
-MAX_HEADER_CHARACTERS = 100_000
+MAX_COLUMNS = 100_000
 
 
 class _BrokenQuotes(InputError):
@@ -22,13 +23,58 @@ class _BrokenQuotes(InputError):
 
 
 def read_table(source: Source) -> Iterator[Record]:
-    text, path = source.text(), source.path
-    header_line, separator, header = _find_header(text, source)
+    text, reading = source.text(), source.reading
+    with _long_cells():
+        line, separator, first, named = _find_header(text, source)
+        place = f"{source.path}: line {line}"
+        try:
+            rows = _placed_rows(text, line if named else 0, separator, len(first), source)
+        except InputError:
+            if not named:
+                # Raises for a file that is no table of examples, which is then the thing to say.
+                unnamed_records([(place, first)], reading)
+            raise
+    if named:
+        return grid_records(first, rows, reading, place)
+    return unnamed_records(rows or [(place, first)], reading)
+
+
+def text_column(source: Source) -> list[tuple[str, str]]:
+    """Of a table that has no intents, with places. A single column needs no header."""
+    text = source.text()
+    top = next(lines_of(text, source.path), "").rstrip("\r\n")
+    # With no separator to be seen, a comma in a text is just a character.
+    for separator in sorted("\t;|,", key=lambda s: -len(_cells(top, s))):
+        header = _cells(top, separator)
+        found = candidates("text", header, source.reading) or candidates("text", header, UNSAID)
+        if len(found) == 1:
+            rows = _placed_rows(text, 1, separator, len(header), source)
+            return [(place, cells[found[0]]) for place, cells in rows if found[0] < len(cells)]
+    lines = list(islice(filter(str.strip, lines_of(text, source.path)), MAX_TITLE_ROWS))
+    if len(lines) > 1 and any(all(len(_cells(n, s)) > 1 for n in lines) for s in SEPARATORS):
+        raise InputError(f"{source.path}: can't tell the column of texts; name it 'text'")
+    return [(place, cells[0]) for place, cells in _placed_rows(text, 0, "\t", 1, source)]
+
+
+@contextmanager
+def _long_cells() -> Iterator[None]:
+    """A column that is never used may hold whole documents. The limit is the process's."""
+    before = csv.field_size_limit(limits.MAX_LINE_CHARACTERS)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(before)
+
+
+def _placed_rows(
+    text: str, above: int, separator: str, width: int, source: Source
+) -> list[tuple[str, list[str]]]:
+    """Those under the first `above` lines."""
 
     def rows(quoted: bool) -> list[tuple[int, list[str]]]:
-        lines = islice(lines_of(text, path), header_line, None)
-        found = _rows(lines, header_line, separator, len(header), quoted, source)
-        return limits.within_row_limit(found, path)
+        lines = islice(lines_of(text, source.path), above, None)
+        found = _rows(lines, above, separator, width, quoted, source)
+        return limits.within_row_limit(found, source.path)
 
     try:
         found = rows(quoted=True)
@@ -37,8 +83,7 @@ def read_table(source: Source) -> Iterator[Record]:
         if separator != "\t":
             raise
         found = rows(quoted=False)
-    placed = ((f"{path}: line {number}", cells) for number, cells in found)
-    return grid_records(header, placed, source.reading, f"{path}: line {max(header_line, 1)}")
+    return [(f"{source.path}: line {number}", cells) for number, cells in found]
 
 
 def _rows(
@@ -65,8 +110,8 @@ def _rows(
         place = f"{source.path}: line {number}"
         if "field limit" in str(error):
             raise _BrokenQuotes(
-                f"{place}: a quote is never closed, "
-                f"or a cell is longer than the limit of {limits.MAX_CHARACTERS:,} characters"
+                f"{place}: a quoted cell runs past the limit of "
+                f"{limits.MAX_LINE_CHARACTERS:,} characters; is its quote closed?"
             ) from None
         raise _BrokenQuotes(
             f"{place}: broken quotes ({error}); a cell that holds a quote mark "
@@ -74,30 +119,26 @@ def _rows(
         ) from None
 
 
-def _find_header(text: str, source: Source) -> tuple[int, str, list[str]]:
-    """Its line, which is 0 if there is none, the separator and the names."""
-    readings = [
-        (number, separator, cells)
-        for number, line in enumerate(islice(lines_of(text, source.path), MAX_TITLE_ROWS), 1)
-        for separator in SEPARATORS
-        if any(cells := _cells(line[:MAX_HEADER_CHARACTERS].rstrip("\r\n"), separator))
-    ]
-    if not readings:
-        raise NoExamples(f"{source.path}: the file is empty")
+def _find_header(text: str, source: Source) -> tuple[int, str, list[str], bool]:
+    """The first row's line, separator and cells, and whether they name both columns."""
+    readings, widest = [], 0
+    for number, line in enumerate(islice(lines_of(text, source.path), MAX_TITLE_ROWS), 1):
+        for separator in SEPARATORS:
+            cells = _cells(line.rstrip("\r\n"), separator)
+            widest = max(widest, len(cells))
+            if len(cells) <= MAX_COLUMNS and any(cells):
+                readings.append((number, separator, cells))
     best = best_header([cells for _, _, cells in readings], source.reading)
     if best is not None:
-        return readings[best]
+        return *readings[best], True
+    limits.refuse_above(MAX_COLUMNS, widest, "columns", source.path)
+    if not readings:
+        raise NoExamples(f"{source.path}: the file is empty")
     # With no names to go by, the separator is the one that splits the most lines.
     separator = max("\t;|,", key=lambda s: sum(s == used and len(c) > 1 for _, used, c in readings))
     rows = [(number, cells) for number, used, cells in readings if used == separator]
     number, cells = next((row for row in rows if sum(map(bool, row[1])) > 1), readings[0][::2])
-    if numbers := numbered_header(source.reading, len(cells)):
-        return 0, separator, numbers
-    try:
-        find_columns(cells, source.reading, f"{source.path}: line {number}")
-    except NoExamples as error:
-        raise NoExamples(f"{error} (if there is no header, by number: 1, 2, ...)") from None
-    return number, separator, cells
+    return number, separator, cells, False
 
 
 def _cells(line: str, separator: str) -> list[str]:

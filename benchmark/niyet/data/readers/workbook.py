@@ -7,14 +7,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from niyet.data import limits
-from niyet.data.columns import find_columns
 from niyet.data.readers.archive import members
 from niyet.data.readers.grid import (
     MAX_TITLE_ROWS,
     best_header,
     cell_text,
     grid_records,
-    numbered_header,
+    unnamed_records,
 )
 from niyet.data.readers.source import Source
 from niyet.data.records import SPLITS, NoExamples, Record, plain_name
@@ -56,15 +55,11 @@ def read_workbook(source: Source) -> Iterator[Record]:
 
 
 def _records(rows: Rows, header_at: int | None, sheet: str, source: Source) -> Iterator[Record]:
-    if header_at is not None:
-        (number, header), rows = rows[header_at], rows[header_at + 1 :]
-    else:
-        number, header = next((row for row in rows if sum(map(bool, row[1])) > 1), rows[0])
-        header = numbered_header(source.reading, len(header)) or header
-    place = f"{sheet}: row {number}"
-    find_columns(header, source.reading, place)
-    placed = ((f"{sheet}: row {number}", cells) for number, cells in rows)
-    return grid_records(header, placed, source.reading, place)
+    placed = [(f"{sheet}: row {number}", cells) for number, cells in rows]
+    if header_at is None:
+        return unnamed_records(placed, source.reading)
+    place, header = placed[header_at]
+    return grid_records(header, placed[header_at + 1 :], source.reading, place)
 
 
 def _sheets(source: Source) -> dict[str, Rows]:

@@ -1,0 +1,76 @@
+"""What a row's label means, where that takes all of a dataset's rows to tell."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from niyet import turkish
+from niyet.data.columns import JOIN
+from niyet.data.dataset import Dataset, Row
+from niyet.data.reading import Reading
+from niyet.errors import InputError, first_few, nearest
+
+logger = logging.getLogger(__name__)
+
+# A single row under another scenario is more likely a slip than an intent.
+MIN_TEXTS_A_SCENARIO = 2
+MAX_SHARED_FRACTION = 0.05
+
+
+def resolve_labels(dataset: Dataset, reading: Reading) -> Dataset:
+    if reading.out_of_scope_label is not None:
+        dataset = _set_aside(dataset, reading.out_of_scope_label)
+    if reading.intent_column is None:
+        if not (split := _split_by_scenario(dataset.rows)):
+            return dataset
+        logger.warning(
+            "%s: intents are named scenario/intent, since several scenarios have their own %s; "
+            "to keep the intents alone, name their column with --intent-column",
+            *(dataset.name, first_few([f"'{intent}'" for intent in split])),
+        )
+    elif JOIN not in reading.intent_column:
+        return dataset
+    rows = (replace(row, intent=_joined(row), scenario="") for row in dataset.rows)
+    return replace(dataset, rows=tuple(rows))
+
+
+def _joined(row: Row) -> str:
+    return f"{row.scenario}/{row.intent}" if row.scenario else row.intent
+
+
+def _split_by_scenario(rows: Sequence[Row]) -> list[str]:
+    """The intents that have texts of their own in several scenarios, as HWU64's `query` has.
+
+    Where the scenarios share texts, the column only tells where a row came from.
+    """
+    texts: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for row in rows:
+        if row.scenario:
+            texts[row.intent][row.scenario].add(turkish.duplicate_key(row.text))
+    split, counted, distinct = [], 0, 0
+    for intent, scenarios in texts.items():
+        if sum(len(own) >= MIN_TEXTS_A_SCENARIO for own in scenarios.values()) > 1:
+            split.append(intent)
+            counted += sum(map(len, scenarios.values()))
+            distinct += len(set().union(*scenarios.values()))
+    return sorted(split) if counted - distinct <= MAX_SHARED_FRACTION * counted else []
+
+
+def _set_aside(dataset: Dataset, label: str) -> Dataset:
+    label = turkish.visible(turkish.compose(label).strip())
+    kept: list[Row] = []
+    aside: list[Row] = []
+    for row in dataset.rows:
+        (aside if label in (row.intent, _joined(row)) else kept).append(row)
+    if not aside:
+        lowered = {intent.lower(): intent for intent in dataset.intents}
+        close = nearest(label, list(lowered))
+        hint = (
+            f"did you mean '{lowered[close]}'?" if close else f"it has {first_few(dataset.intents)}"
+        )
+        raise InputError(f"{dataset.name}: no row has the out-of-scope label '{label}'; {hint}")
+    if not kept:
+        raise InputError(f"{dataset.name}: every row has the out-of-scope label '{label}'")
+    out_of_scope = (*dataset.out_of_scope, *(row.text for row in aside))
+    return replace(dataset, rows=tuple(kept), out_of_scope=out_of_scope)
