@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean, median
 
 import numpy as np
@@ -27,20 +27,19 @@ class Estimate:
     replicates: Array
     """The value on each resample. Models on the same rows share the resamples."""
 
+    interval: tuple[float, float]
+    """At 95%."""
+    min_error: float
+    """Resamples can't show what no row did, so a standard error is never taken to be less."""
+
     @property
     def margin(self) -> float:
-        """Half of the 95% interval.
+        """1.96 standard errors.
 
         It comes from the replicates' spread, not their percentiles: resampling loses rows of small
         intents, which shifts all replicates of an F1 down.
         """
-        return _Z * float(self.replicates.std(ddof=1))
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        """For a score, which lies between 0 and 1."""
-        margin = self.margin
-        return max(0.0, self.value - margin), min(1.0, self.value + margin)
+        return _Z * max(float(self.replicates.std(ddof=1)), self.min_error)
 
     @property
     def p_value(self) -> float:
@@ -48,12 +47,20 @@ class Estimate:
         return float(_p_values(np.array(self.value), np.array(self.margin / _Z)))
 
     def __sub__(self, other: "Estimate") -> "Estimate":
-        return Estimate(self.value - other.value, self.replicates - other.replicates)
+        value, replicates = self.value - other.value, self.replicates - other.replicates
+        gap = Estimate(value, replicates, (-1, 1), max(self.min_error, other.min_error))
+        return replace(gap, interval=(max(-1.0, value - gap.margin), min(1.0, value + gap.margin)))
 
 
 def average(estimates: Sequence[Estimate]) -> Estimate:
+    """Of independent scores: the distances to their bounds add as errors do (Zou's MOVER)."""
+    value = fmean(estimate.value for estimate in estimates)
+    distances = [[*np.subtract(one.interval, one.value), one.min_error] for one in estimates]
+    below, above, min_error = (np.linalg.norm(distances, axis=0) / len(estimates)).tolist()
     replicates = np.mean([estimate.replicates for estimate in estimates], axis=0)
-    return Estimate(fmean(estimate.value for estimate in estimates), replicates)
+    return Estimate(
+        value, replicates, (max(0.0, value - below), min(1.0, value + above)), min_error
+    )
 
 
 class Bootstrap:
@@ -76,13 +83,19 @@ class Bootstrap:
         self._weights = [np.ascontiguousarray(step.T, dtype=np.float32) for step in steps]
         self._width = int(gold.max()) + 1
         self._support = self._tally(gold, np.arange(len(gold)))
+        self._groups = units
+        self._rows = self._effective_rows(np.ones(len(gold)))
+        self._macro_rows = self._effective_rows(1 / np.bincount(gold)[gold])
 
     def scores(self, runs: Labels) -> dict[str, Estimate]:
         """Every metric's median over a model's seeds; `runs` is seeds x rows."""
         values = [score(self._gold, run) for run in runs]
         replicates = [self._replicates(run) for run in runs]
         return {
-            metric: _over_seeds([v[metric] for v in values], [r[metric] for r in replicates], runs)
+            metric: _estimate(
+                *_over_seeds([v[metric] for v in values], [r[metric] for r in replicates], runs),
+                self._macro_rows if metric.startswith("macro") else self._rows,
+            )
             for metric in METRICS
         }
 
@@ -91,7 +104,13 @@ class Bootstrap:
         by_unit = np.array([[np.bincount(self._units, row) for row in run] for run in counts])
         sums = np.concatenate([by_unit.astype(np.float32) @ w for w in self._weights], axis=-1)
         values = [float(ratio(*run.sum(axis=1))) for run in counts]
-        return _over_seeds(values, [ratio(*run) for run in sums], counts)
+        rows = self._effective_rows(counts[:, 1].mean(axis=0))
+        return _estimate(*_over_seeds(values, [ratio(*run) for run in sums], counts), rows)
+
+    def _effective_rows(self, weights: Array) -> float:
+        """The number of distinct rows, or fewer where they count unequally (Kish's formula)."""
+        totals = np.bincount(self._groups, weights)
+        return float(totals.sum() ** 2 / (totals @ totals)) if totals.any() else 1.0
 
     def _replicates(self, predicted: Labels) -> dict[str, Array]:
         # Counting only the mistakes is several times faster than counting the hits.
@@ -131,7 +150,8 @@ def _separated(estimates: Sequence[Estimate]) -> Labels:
     covariance = np.atleast_2d(np.cov([estimate.replicates for estimate in estimates]))
     first, second = np.triu_indices(len(values), k=1)
     variance = covariance[first, first] + covariance[second, second] - 2 * covariance[first, second]
-    p_values = _p_values(values[first] - values[second], np.sqrt(variance.clip(min=0)))
+    least = max(estimate.min_error for estimate in estimates)
+    p_values = _p_values(values[first] - values[second], np.sqrt(variance.clip(min=least**2)))
     order = np.argsort(p_values, kind="stable")
     passed = np.logical_and.accumulate(p_values[order] * np.arange(len(order), 0, -1) < ALPHA)
     separated = np.zeros(covariance.shape, dtype=np.int64)
@@ -140,14 +160,32 @@ def _separated(estimates: Sequence[Estimate]) -> Labels:
 
 
 def _p_values(differences: Array, errors: Array) -> Array:
-    return np.asarray(2 * ndtr(-np.abs(differences) / np.maximum(errors, 1e-9)))
+    return np.asarray(2 * ndtr(-np.abs(differences) / errors))
 
 
-def _over_seeds(values: list[float], replicates: list[Array], answers: Array | Labels) -> Estimate:
+def _over_seeds(
+    values: list[float], replicates: list[Array], answers: Array | Labels
+) -> tuple[float, Array]:
     scores = np.array(replicates, dtype=float)
     if len(scores) == 1:
-        return Estimate(values[0], scores[0])
+        return values[0], scores[0]
     # Seeded by the answers, so that models draw independently, whoever else is on the board.
     random = np.random.RandomState(zlib.crc32(answers.tobytes()))
     drawn = random.randint(len(scores), size=scores.shape)
-    return Estimate(median(values), np.median(np.take_along_axis(scores, drawn, axis=0), axis=0))
+    return median(values), np.median(np.take_along_axis(scores, drawn, axis=0), axis=0)
+
+
+def _estimate(value: float, replicates: Array, rows: float) -> Estimate:
+    """With Wilson's interval, for as many rows as would give the replicates' variance.
+
+    That is at most `rows`, as in Korn and Graubard's method, so 0% and 100% are no special case.
+    """
+    spread, variance = value * (1 - value), float(replicates.var(ddof=1))
+    # The replicates' mean stands in where seeds vary around a median of 0% or 100%.
+    share = value if spread > 1e-9 else float(replicates.mean())
+    size = min(rows, share * (1 - share) / variance) if variance > 1e-12 else rows
+    pull = _Z**2 / size
+    middle = (value + pull / 2) / (1 + pull)
+    half = float(np.sqrt(pull * max(spread, 0) + pull**2 / 4)) / (1 + pull)
+    low, high = max(0.0, min(value, middle - half)), min(1.0, max(value, middle + half))
+    return Estimate(value, replicates, (low, high), _Z / (rows + _Z**2))

@@ -62,7 +62,7 @@ def _difference(column: Column, model_a: str, model_b: str, metric: str) -> Diff
         score_a=first.value,
         score_b=second.value,
         difference=gap.value,
-        interval=(gap.value - gap.margin, gap.value + gap.margin),
+        interval=gap.interval,
         p_value=gap.p_value,
         wins_a=[one for one in gaps if one.f1_a > one.f1_b],
         wins_b=[one for one in gaps if one.f1_b > one.f1_a],
