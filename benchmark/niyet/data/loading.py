@@ -62,6 +62,18 @@ def _load(name: str, base: Path, reading: Reading) -> Dataset:
     return _from_file(path, reading)
 
 
+def storable(reference: str) -> str:
+    """For a command that records where a dataset lies, in a file that is UTF-8."""
+    try:
+        reference.encode()
+    except UnicodeError:
+        shown = reference.encode(errors="backslashreplace").decode()
+        raise InputError(
+            f"{shown}: this path isn't UTF-8, so it can't be recorded; rename the file or folder"
+        ) from None
+    return reference
+
+
 def supplied_folders() -> dict[str, Path]:
     root = os.environ.get(DATA_DIR)
     folders = sorted(Path(root).expanduser().glob("*")) if root else []
