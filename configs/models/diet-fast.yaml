@@ -1,6 +1,8 @@
 description: A smaller DIET on a short schedule, which trains in seconds.
 family: diet
 params:
+  normalize: true
+  tokenizer: turkish
   epochs: 16
   batch_size: 48
   batch_strategy: sequence

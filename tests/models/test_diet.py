@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import niyet
-from niyet import Entity
+from niyet import Entity, Example
 from niyet.models.diet import network
 from niyet.models.diet.batching import balanced_order, batch_size_at
 from niyet.models.diet.dense import WordEncoder
@@ -17,7 +17,7 @@ from niyet.models.diet.features import Featurizer
 from niyet.models.diet.model import Diet
 from niyet.models.diet.tagging import to_entities, to_tags
 from niyet.models.diet.tokens import tokenize
-from niyet.models.parameters import PooledParameters
+from niyet.models.parameters import DietParameters, PooledParameters
 from support.command import write
 from support.utterances import EXAMPLES, SMALL_DIET, TEXTS, WITH_ENTITIES, context, write_jsonl
 
@@ -51,7 +51,9 @@ def test_tokens_point_into_the_text_in_order(text):
 
 def test_features_count_turkish_lower_case_ngrams_and_mark_patterns():
     extras = {"regexes": {"tutar": [r"\d+ TL"]}, "lookups": {"şehir": ["Van", "a.b"]}}
-    featurizer = Featurizer.fit(["İPTAL ışık 7"], context(**extras), max_ngram=2)
+    featurizer = Featurizer.fit(
+        [Example("İPTAL ışık 7", "")], context(**extras), DietParameters(max_ngram=2)
+    )
     features = featurizer.transform(["IŞIK 25 TL Van iptal Vana"])
     rows, terms = features.matrix[features.rows[0]].toarray(), featurizer.vocabulary
     known = {term: rows[0, column] for term, column in terms.items() if rows[0, column]}

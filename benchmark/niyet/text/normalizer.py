@@ -61,11 +61,13 @@ class Normalizer:
 
         def respell(found: re.Match[str]) -> str:
             word = found[0]
-            # An I may stand for either letter, and a word without diacritics may have lost them.
-            doubtful = word.isascii() or "I" in text[found.start() : found.end()]
-            if doubtful and word not in self._restore.counts:
-                return self._restore.usual.get(turkish.fold_letters(word), word)
-            return word
+            if word in self._restore.counts:
+                return word
+            plain = turkish.fold_letters(word)
+            usual = self._restore.usual.get(plain, word)
+            # A word may have lost some of its diacritics, and an I may stand for either letter.
+            letters = zip(text[found.start() : found.end()], word, usual, strict=True)
+            return usual if all(typed.isascii() or a == b for typed, a, b in letters) else word
 
         return WORD.sub(respell, self._restore(text))
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any, Self
 
@@ -13,9 +13,11 @@ from scipy import sparse
 from niyet import turkish
 from niyet.collocations.features import mine
 from niyet.collocations.lexicon import Lexicon
-from niyet.collocations.query import FeatureQuery
-from niyet.models.diet.tokens import Token, tokenize
+from niyet.data.dataset import Example
+from niyet.models.diet.tokens import Token, special_tokens, tokenize, tokenize_turkish
 from niyet.models.interface import Context
+from niyet.models.parameters import DietParameters
+from niyet.text.suffixes import SUFFIXES
 
 _NUMBER = re.compile(r"\b[0-9]+\b")
 _WORD = re.compile(r"\w+")
@@ -39,37 +41,41 @@ class Featurizer:
     patterns: list[str]
     max_ngram: int
     lexicon: Lexicon = field(default_factory=Lexicon)
+    special_tokens: list[str] | None = None
+    """Of the Turkish tokenizer; None for Rasa's."""
+    normalized: bool = False
+    """The texts are in lower case, and their n-grams and patterns ignore diacritics."""
 
     @classmethod
-    def fit(
-        cls,
-        texts: Sequence[str],
-        context: Context,
-        max_ngram: int,
-        collocations: FeatureQuery | None = None,
-    ) -> Self:
-        words = {token.text for text in texts for token in tokenize(text)}
-        terms = sorted({term for word in words for term in _terms(word, max_ngram)})
+    def fit(cls, examples: Sequence[Example], context: Context, params: DietParameters) -> Self:
+        texts = [example.text for example in examples]
+        fold = turkish.fold_letters if params.normalize else str
+        values = (fold(x.text[e.start : e.end]) for x in examples for e in x.entities)
+        special = special_tokens(values) if params.tokenizer == "turkish" else None
         patterns = [pattern for group in context.regexes.values() for pattern in group]
+        # Where an entity can end inside a word, so can a lookup's entry.
+        end = r"\b" if params.tokenizer == "whitespace" else f"(?=(?:{SUFFIXES.pattern})\\b)"
         patterns += [
-            rf"\b(?:{'|'.join(map(re.escape, table))})\b"
+            rf"\b(?:{'|'.join(re.escape(fold(entry)) for entry in table)}){end}"
             for table in context.lookups.values()
             if table
         ]
-        vocabulary = {term: column for column, term in enumerate(terms)}
-        return cls(vocabulary, patterns, max_ngram, mine(collocations, texts, context.warn))
+        lexicon = mine(params.collocations, texts, context.warn)
+        blank = cls({}, patterns, params.max_ngram, lexicon, special, params.normalize)
+        words = {token.text for tokens in blank._tokenize(texts) for token in tokens}
+        terms = sorted({term for word in words for term in _terms(word, params.max_ngram)})
+        return replace(blank, vocabulary={term: column for column, term in enumerate(terms)})
 
     @classmethod
     def from_saved(cls, saved: dict[str, Any]) -> Self:
-        lexicon = Lexicon.from_saved(saved.get("lexicon"))
-        return cls(saved["vocabulary"], saved["patterns"], saved["max_ngram"], lexicon)
+        return cls(**saved | {"lexicon": Lexicon.from_saved(saved.get("lexicon"))})
 
     @property
     def width(self) -> int:
         return len(self.vocabulary) + len(self.patterns) + len(self.lexicon) + 2 * _SHAPES
 
     def transform(self, texts: Sequence[str]) -> Features:
-        tokens = [tokenize(text) for text in texts]
+        tokens = self._tokenize(texts)
         ends = np.cumsum([1, *(len(utterance) + 1 for utterance in tokens)])
         rows = [np.arange(start, end) for start, end in pairwise(ends)]
         # A word's n-grams are worked out once, however often it occurs.
@@ -86,14 +92,27 @@ class Featurizer:
         matrix = counts + _counts(self._marks(texts, tokens), self.width)
         return Features(matrix, tokens, rows, words)
 
+    def _tokenize(self, texts: Sequence[str]) -> list[list[Token]]:
+        folded = map(turkish.fold_letters, texts) if self.normalized else texts
+        if self.special_tokens is None:
+            return list(map(tokenize, folded))
+        special = set(self.special_tokens)
+        return [tokenize_turkish(text, special) for text in folded]
+
     def _marks(self, texts: Sequence[str], tokens: list[list[Token]]) -> Iterator[list[int]]:
         """The pattern, collocation and shape columns that are set, row by row."""
-        patterns = list(enumerate(map(re.compile, self.patterns), len(self.vocabulary)))
+        flags = re.IGNORECASE if self.normalized else re.NOFLAG
+        patterns = list(
+            enumerate((re.compile(p, flags) for p in self.patterns), len(self.vocabulary))
+        )
         first_collocation = len(self.vocabulary) + len(self.patterns)
         first_shape = self.width - 2 * _SHAPES
         yield []
         for text, utterance in zip(texts, tokens, strict=True):
-            matches = [(c, *m.span()) for c, pattern in patterns for m in pattern.finditer(text)]
+            forms = {text, turkish.fold_letters(text)} if self.normalized else {text}
+            matches = [
+                (c, *m.span()) for c, p in patterns for form in forms for m in p.finditer(form)
+            ]
             matches += [
                 (first_collocation + column, *span)
                 for column, spans in self.lexicon.matches(text)

@@ -17,10 +17,12 @@ from niyet.models.diet.batching import Collator, Inputs
 from niyet.models.diet.features import Features, Featurizer
 from niyet.models.diet.network import DietNetwork, Sizes
 from niyet.models.diet.training import train
+from niyet.models.entities import EntityResolver, normalized
 from niyet.models.hardware import resolve_precision
 from niyet.models.interface import Context, Probabilities
 from niyet.models.parameters import DietParameters
 from niyet.models.storage import read_description, write_description
+from niyet.text.normalizer import fit_normalizer, load_normalizer
 
 if TYPE_CHECKING:
     from niyet.models.diet.dense import WordEncoder
@@ -41,16 +43,17 @@ class Diet:
     def fit(self, examples: Sequence[Example], context: Context) -> None:
         precision = resolve_precision(self.params.precision, context.device, fp16=False)
         params = self.params.model_copy(update={"precision": precision})
+        self.normalizer = fit_normalizer(params.normalize, (e.text for e in examples))
+        examples = [normalized(example, self.normalizer) for example in examples]
         texts = [example.text for example in examples]
         self._open_encoder(context.device)
         self.labels = list(context.labels)
         self.types = sorted(
             {e.type for x in examples for e in x.entities if params.entity_recognition}
         )
-        self.synonyms = {
-            turkish.lower(s): v for v, group in context.synonyms.items() for s in group
-        }
-        self.featurizer = Featurizer.fit(texts, context, params.max_ngram, params.collocations)
+        strip = params.tokenizer == "turkish"
+        self.resolve = EntityResolver.fit(examples, context, self.normalizer, strip)
+        self.featurizer = Featurizer.fit(examples, context, params)
         dense = self.encoder.model.config.hidden_size if self.encoder else 0
         tags = tagging.tag_count(self.types) if self.types else 0
         torch.manual_seed(context.seed)
@@ -63,20 +66,29 @@ class Diet:
         self.history.warn_if_undertrained(context)
 
     def predict_proba(self, texts: Sequence[str]) -> Probabilities:
-        return self._probabilities(self._collator(texts))
+        return self._probabilities(self._collator(list(map(self.normalizer, texts))))
 
     def predict_proba_uncached(self, texts: Sequence[str]) -> Probabilities:
-        return self._probabilities(self._collator(texts, cached=False))
+        return self._probabilities(self._collator(list(map(self.normalizer, texts)), cached=False))
 
     @torch.inference_mode()
     def predict_entities(self, texts: Sequence[str]) -> list[list[Entity]] | None:
         if not self.types:
             return None
-        collate = self._collator(texts)
+        # Without a normaliser, offsets are those of the composed text, which the tokens come from.
+        typed = texts if self.params.normalize else list(map(turkish.compose, texts))
+        aligned = list(map(self.normalizer.aligned, typed))
+        collate = self._collator([one.text for one in aligned])
         tags = [path for inputs in _batches(collate) for path in self.network.entity_tags(inputs)]
         return [
-            [self._valued(span, text) for span in tagging.to_entities(tokens, path, self.types)]
-            for text, tokens, path in zip(texts, collate.features.tokens, tags, strict=True)
+            [
+                self.resolve(span, read, text)
+                for span in tagging.to_entities(tokens, path, self.types)
+                if span.end > span.start
+            ]
+            for text, read, tokens, path in zip(
+                typed, aligned, collate.features.tokens, tags, strict=True
+            )
         ]
 
     def save(self, folder: Path) -> None:
@@ -86,7 +98,8 @@ class Diet:
             | ({"pooling": self.encoder.pooling} if self.encoder else {}),
             labels=self.labels,
             types=self.types,
-            synonyms=self.synonyms,
+            normalizer=self.normalizer.state(),
+            **self.resolve.state(),
             featurizer=dataclasses.asdict(self.featurizer),
             sizes=self.network.sizes,
         )
@@ -102,11 +115,9 @@ class Diet:
         )
         model = cls(**saved["params"] | own_encoder)
         model._open_encoder("cpu")
-        model.labels, model.types, model.synonyms = (
-            saved["labels"],
-            saved["types"],
-            saved["synonyms"],
-        )
+        model.labels, model.types = saved["labels"], saved["types"]
+        model.normalizer = load_normalizer(saved.get("normalizer"))
+        model.resolve = EntityResolver.load(saved, model.normalizer)
         model.featurizer = Featurizer.from_saved(saved["featurizer"])
         model.network = DietNetwork(Sizes(*saved["sizes"]), model.params).eval()
         model.network.load_state_dict(load_file(folder / _WEIGHTS))
@@ -139,10 +150,6 @@ class Diet:
     def _probabilities(self, collate: Collator) -> Probabilities:
         scores = torch.cat([self.network.intent_scores(inputs) for inputs in _batches(collate)])
         return scores.double().softmax(dim=1).cpu().numpy()
-
-    def _valued(self, span: Entity, text: str) -> Entity:
-        written = turkish.compose(text)[span.start : span.end]
-        return dataclasses.replace(span, value=self.synonyms.get(turkish.lower(written), written))
 
 
 def _batches(collate: Collator) -> Iterator[Inputs]:

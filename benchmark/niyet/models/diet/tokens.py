@@ -1,12 +1,23 @@
-"""Splits a text into words the way Rasa's WhitespaceTokenizer does."""
+"""Splits a text into tokens: as Rasa's WhitespaceTokenizer does, or with symbols kept."""
 
 import re
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 MAX_TOKENS = 256
+_MAX_PARTS = 8
 # Between two non-digits, a symbol splits a word unless URLs and addresses use it.
 _SPLITTER = re.compile(r"(?<!\d)[^\w._~:/?#\[\]()@!$&*+,;=-]+(?!\d)")
 _SYMBOL = re.compile(r"[^\w#@&]")
+_TURKISH_TOKEN = re.compile(
+    r"""
+    [\w.+-]{1,64}@\w[\w-]*(?:\.\w[\w-]*)+  # an address
+    | \d+(?:[.,:/]\d+)*  # 12.345,50 and 14:30, apart from a unit that follows
+    | \w+
+    | \S
+    """,
+    re.VERBOSE,
+)
 
 
 class Token(NamedTuple):
@@ -25,6 +36,24 @@ def tokenize(text: str) -> list[Token]:
         for piece in re.finditer(r"\S+", _SPLITTER.sub(lambda found: " " * len(found[0]), word)):
             tokens.append(Token(piece[0], start + piece.start()))
     return tokens[:MAX_TOKENS] or [Token(text, 0)]
+
+
+def tokenize_turkish(text: str, special: Collection[str] = ()) -> list[Token]:
+    """A symbol outside the `special` tokens is one itself, so that an entity can end before it."""
+    parts = list(_TURKISH_TOKEN.finditer(text))[:MAX_TOKENS]
+    tokens: list[Token] = []
+    for place, part in enumerate(parts):
+        if not tokens or tokens[-1].end <= part.start():
+            longer = (text[part.start() : last.end()] for last in parts[place : place + _MAX_PARTS])
+            whole = max((one for one in longer if one in special), key=len, default=part[0])
+            tokens.append(Token(whole, part.start()))
+    return tokens or [Token(text, 0)]
+
+
+def special_tokens(values: Iterable[str]) -> list[str]:
+    """The entity values, such as C++ and AT&T, that their symbols would cut apart."""
+    words = {value for value in values if not re.search(r"[\s']", value)}
+    return sorted(word for word in words if len(tokenize_turkish(word)) > 1)
 
 
 def _trimmed(chunk: re.Match[str]) -> tuple[str, int]:
