@@ -1,7 +1,9 @@
+import io
 import json
 import shutil
 import subprocess
 import sys
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +11,8 @@ import pytest
 
 import niyet
 from niyet import InputError, NiyetError
+from niyet.serving.gibberish import row_hash
+from niyet.serving.manifest import read_manifest
 from support.checkpoints import build
 from support.command import (
     NOISY,
@@ -28,6 +32,7 @@ from support.utterances import (
 )
 
 pytestmark = pytest.mark.usefixtures("bank")
+_STORED = Path(__file__).parents[1] / "stored"
 _IN_A_NEW_PROCESS = """
 import sys, numpy, niyet
 for folder in sys.argv[1:]:
@@ -58,6 +63,10 @@ def answers(*arguments):
     done = niyet_here("predict", *arguments, "--format", "json")
     assert done.returncode == 0, done.stderr
     return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def zero_the_end(name):
+    Path(name).write_bytes(Path(name).read_bytes()[:-64] + bytes(64))
 
 
 def train_and_watch(monkeypatch, model, out):
@@ -129,11 +138,13 @@ def test_the_threshold_is_the_leaderboards_and_finished_folds_are_not_trained_ag
     assert f"{threshold:.3f}" in again.stdout
 
 
-def test_doubt_and_nonsense_fall_back_and_still_get_an_intent(svm):
+def test_doubt_and_gibberish_fall_back_and_still_get_an_intent(svm):
     model = niyet.load_model(svm)
     sure = model.predict("KARTIMI İPTAL ET")
     assert (sure.intent, sure.fallback, len(sure.top)) == ("kart_iptal", False, 3)
-    assert model.predict(sure.text, threshold=1).fallback
+    assert (sure.reason, model.predict(sure.text, threshold=1).reason) == (None, "low_confidence")
+    assert "fallback (gibberish); " in niyet_here("predict", svm, "asdfgh").stdout
+    assert [answer["reason"] for answer in answers(svm, "", sure.text)] == ["empty", None]
     assert model.predict(sure.text, top=1).confidence == sure.confidence
     assert not model.predict("sifremi unuttum", threshold=0).fallback
     for answer in model.predict(["", "  ", "asdfgh", "👍", "???", "xxxxxxx"], threshold=0):
@@ -159,11 +170,46 @@ def test_arguments_a_file_and_standard_input_agree(svm):
             assert json.loads(process.stdout.readline()) == answer
 
 
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [("kartım".encode("cp1254"), "not UTF-8"), (b"a" * 200_000, "limit"), (b"k\0a\0", "not UTF-8")],
+    ids=["cp1254", "long", "utf-16"],
+)
+def test_a_bad_line_is_named_and_the_others_are_answered(svm, monkeypatch, line, message):
+    content = b"bakiye\n" * 3 + line + b"\nkart\n" + line
+    Path("in.txt").write_bytes(content)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+    for source in (["--file", "in.txt"], []):
+        done = niyet_here("predict", svm, *source, "--format", "json")
+        found = [json.loads(line) for line in done.stdout.splitlines()]
+        assert [answer["text"] for answer in found] == [*["bakiye"] * 3, None, "kart", None]
+        assert (done.returncode, found[3]["fallback"], done.stderr.count("\n")) == (2, True, 2)
+        assert "line 4: " in found[3]["error"]
+        assert message in found[3]["error"]
+        assert found[5]["error"] in done.stderr
+    assert "  error: in.txt: line 4" in niyet_here("predict", svm, "--file", "in.txt").stdout
+
+
+def test_any_iterable_of_texts_is_answered_and_nothing_else(svm):
+    model, texts = niyet.load_model(svm), TEXTS[:2]
+    assert model.predict(text for text in texts) == model.predict(texts)
+    np.testing.assert_array_equal(model.predict_proba(map(str, texts)), model.predict_proba(texts))
+    for wrong in (None, 5, b"kart", {"text": "kart"}, [None], np.array([texts])):
+        for ask in (model.predict, model.predict_proba):
+            with pytest.raises(InputError, match="expected a"):
+                ask(wrong)
+
+
 def test_entities_come_with_their_text(tmp_path):
     model = write("m.yaml", f"family: diet\nparams: {SMALL_DIET | {'epochs': 120}}")
     niyet.train(model, write_jsonl(tmp_path / "e.jsonl", WITH_ENTITIES), "diet", threshold=0)
     [answer] = answers("diet", "param ne kadar Ankara")
     assert answer["entities"] == [{"start": 15, "end": 21, "type": "şehir", "value": "Ankara"}]
+    given = unicodedata.normalize("NFD", "şifremi unuttum İzmir")
+    answer = niyet.load_model("diet").predict(given)
+    [entity] = answer.entities
+    assert (answer.text, entity.value) == (given, "İzmir")
+    assert given[entity.start : entity.end] == "I\u0307zmir"
 
 
 def test_a_class_of_ones_own_travels_with_the_model_and_runs_only_when_trusted():
@@ -194,8 +240,10 @@ def test_an_earlier_model_is_replaced_whole_or_kept_whole(svm, monkeypatch):
         ({"model": NOISY}, "no method save"),
         ({"threshold": 50}, "from 0 to 1"),
         ({"target_precision": 95}, "such as 0.95"),
+        ({"target_precision": 0.9, "threshold": 0.5}, "not both"),
+        ({"data": []}, "at least one"),
         ({"seed": -1}, "seed"),
-        ({"data": "two.jsonl"}, "--threshold 0"),
+        ({"data": "two.jsonl"}, "--threshold"),
         ({"data": "one.jsonl", "threshold": 0}, "two intents"),
     ],
 )
@@ -213,12 +261,11 @@ def test_what_cannot_be_trained_is_refused_first(options, message):
     ("harm", "message"),
     [
         (lambda: Path("svm/head.safetensors").unlink(), "lacks head.safetensors"),
-        (lambda: write("svm/head.safetensors", "cut"), "may be damaged"),
+        (lambda: write("svm/head.safetensors", "cut"), "is damaged"),
+        (lambda: zero_the_end("svm/head.safetensors"), "head.safetensors is damaged"),
         (lambda: write("svm/manifest.json", '{"format_v'), "is damaged"),
         (lambda: write("svm/manifest.json", '{"format_version": 99}'), "newer release"),
         (lambda: shutil.rmtree("svm"), "no trained model"),
-        (lambda: Path("texts.txt").write_bytes("şifre".encode("cp1254")), "not UTF-8"),
-        (lambda: write("texts.txt", "a" * 200_000), "limit"),
         (lambda: Path("texts.txt").unlink(), "No such file"),
     ],
 )
@@ -230,9 +277,21 @@ def test_what_cannot_be_read_gets_one_line(svm, harm, message):
     assert message in done.stderr
 
 
-@pytest.mark.parametrize("family", ["tfidf-svm", "frozen", "finetune", "blend", "diet"])
-def test_models_saved_in_format_1_answer_as_they_did(family):
-    stored = Path(__file__).parents[1] / "stored"
-    expected = json.loads((stored / "models-v1.json").read_text(encoding="utf-8"))
-    found = niyet.load_model(stored / "models-v1" / family).predict_proba(expected["texts"])
-    np.testing.assert_allclose(found, expected[family], atol=1e-4)
+@pytest.mark.parametrize(
+    "folder",
+    sorted(_STORED.glob("models-v*/*")),
+    ids=lambda path: f"{path.parent.name}/{path.name}",
+)
+def test_models_saved_in_each_format_answer_as_they_did(folder):
+    expected = json.loads(folder.parent.with_suffix(".json").read_text(encoding="utf-8"))
+    model = niyet.load_model(folder)
+    found = model.predict_proba(expected["texts"])
+    np.testing.assert_allclose(found, expected[folder.name], atol=1e-4)
+    found = model.predict(["hgs", "kartımııııı", "asdfgh"], threshold=0)
+    assert [answer.reason for answer in found] == [None, None, "gibberish"]
+
+
+def test_the_manifest_holds_hashes_of_the_rows_and_no_row(svm):
+    assert read_manifest(svm).row_hashes == sorted(set(map(row_hash, TEXTS)))
+    assert not any(text in (svm / "manifest.json").read_text("utf-8") for text in TEXTS)
+    assert read_manifest(_STORED / "models-v1" / "tfidf-svm").row_hashes is None

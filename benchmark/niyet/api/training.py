@@ -4,89 +4,130 @@ import logging
 import os
 import shutil
 import tempfile
+from collections import Counter
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from niyet.api.arguments import Location
+from niyet.api.arguments import Location, several
 from niyet.api.catalog import load_dataset
 from niyet.config import validate
-from niyet.data.dataset import Dataset
+from niyet.data.dataset import Dataset, concatenate
 from niyet.data.folds import cross_validation, everything
 from niyet.data.reading import ReadingOptions
-from niyet.errors import InputError, NiyetError
+from niyet.errors import InputError, NiyetError, summarize
 from niyet.models.families import BUILTINS
+from niyet.models.hardware import HERE
 from niyet.models.spec import ModelSpec, fetch, own_code, pin, read_model, with_paths
 from niyet.report.progress import ProgressDisplay
 from niyet.runs import costs
 from niyet.runs.attempt import Failure, within_memory
-from niyet.runs.backends.base import Backend, Observer
-from niyet.runs.fitting import fresh_model, training_inputs
+from niyet.runs.backends.base import Observer
+from niyet.runs.backends.choice import choose_backend
+from niyet.runs.fitting import Progress, fresh_model, training_inputs
 from niyet.runs.jobs import Benchmark, Job
-from niyet.runs.records import OUT_OF_SCOPE, JobResult
+from niyet.runs.records import JobResult
 from niyet.runs.store import Store
 from niyet.runs.suite import SuiteFile
-from niyet.scoring.thresholds import DEFAULT_PRECISION, Fallback, assess_fallback, check_precision
-from niyet.serving.classifier import checked_share
-from niyet.serving.familiarity import Familiarity
+from niyet.scoring.thresholds import (
+    DEFAULT_PRECISION,
+    OperatingPoint,
+    check_precision,
+    choose_operating_point,
+)
+from niyet.serving.classifier import checked_share, load_model
 from niyet.serving.folder import drafting
+from niyet.serving.gibberish import GibberishDetector
 from niyet.serving.manifest import CODE, Manifest
+from niyet.serving.out_of_fold import out_of_fold
+from niyet.serving.texts import MAX_CHARACTERS
 
 logger = logging.getLogger(__name__)
+_TRIAL_TEXTS = 16
 
 
 def train(
     model: Location,
-    data: Location,
+    data: Location | Sequence[Location],
     out: Location,
     *,
     seed: int = 0,
     device: str = "auto",
-    target_precision: float = DEFAULT_PRECISION,
+    target_precision: float | None = None,
     threshold: float | None = None,
     results: Location = "results",
     progress: bool = True,
     **reading: Unpack[ReadingOptions],
-) -> Fallback | None:
+) -> OperatingPoint | None:
     """Saves the model in `out`, and says how its threshold did on rows that didn't choose it.
 
     The threshold comes from cross-validation: from the jobs in `results` where they are there, or
     else from training them. A given `threshold` spares that, and then nothing is returned.
     """
+    # Before any of the model's code runs, since that may change the working folder.
+    folder, store = Path(out).expanduser().absolute(), Store(Path(results).expanduser().absolute())
     settings = validate(SuiteFile, {"seeds": [seed]}, "")
-    check_precision(target_precision)
-    if threshold is not None:
-        checked_share("threshold", threshold)
-    spec, dataset = read_model(os.fspath(model)), load_dataset(data, **reading)
+    _check_fallback(target_precision, threshold)
+    dataset, spec = _dataset(data, reading), read_model(os.fspath(model))
     _require_saving(spec)
     spec = pin(spec, device)
     final = Job(spec, Benchmark(dataset, everything(dataset)), 0, seed)
     folds = [] if threshold is not None else _folds(final, settings)
-    store = Store(Path(results).expanduser())
-    done = {job: result for job in folds if (result := store.job(job.key))}
+    done = _finished(folds, store)
     pending = [job for job in folds if job not in done]
     if pending:
         logger.info("cross-validating first, to choose a threshold; --threshold spares that")
     display = ProgressDisplay([*pending, final]) if progress else nullcontext(Observer())
-    with drafting(Path(out).expanduser()) as draft, tempfile.TemporaryDirectory() as logs:
+    with drafting(folder) as draft, tempfile.TemporaryDirectory() as logs:
         fetch(spec)
         with display as observer:
-            for job, outcome in Backend().outcomes(pending, observer, Path(logs).joinpath):
-                done[job] = _succeeded(job, outcome, observer)
+            backend = choose_backend(pending, HERE, None)
+            with closing(backend.outcomes(pending, observer, Path(logs).joinpath)) as outcomes:
+                for job, outcome in outcomes:
+                    done[job] = _succeeded(job, outcome)
+                    observer.ended(job, None)
+            point = _operating_point(folds, done, target_precision) if folds else None
+            manifest = _manifest(final, point.threshold if point else threshold or 0.0, point)
             observer.started(final)
-            fit = partial(_fit_and_save, final, draft, observer, Path(logs, "final"))
-            _succeeded(final, within_memory(fit), observer)
-        fallback = _assess(folds, done, target_precision) if folds else None
-        bar = (fallback.threshold if fallback else threshold) or 0.0
-        _manifest(spec, dataset, seed, min(bar, 1.0), fallback, target_precision).write(draft)
-    return fallback
+            apart = partial(
+                run_apart, final, progress=partial(observer.advanced, final), log=Path(logs, "log")
+            )
+            _succeeded(final, apart(partial(_fit_and_save, draft, manifest)))
+            if manifest.target:  # a user's class may lean on what its `fit` left in the process
+                _succeeded(final, apart(partial(_try_saved, draft)))
+            observer.ended(final, None)
+    return point
+
+
+def run_apart(job: Job, work: Any, progress: Progress, log: Path) -> Any:
+    return within_memory(partial(work, job, progress, log))
+
+
+def _check_fallback(target_precision: float | None, threshold: float | None) -> None:
+    if target_precision is not None:
+        check_precision(target_precision)
+    if threshold is not None:
+        checked_share("threshold", threshold)
+        if target_precision is not None:
+            raise InputError("give --threshold or --target-precision, not both")
+
+
+def _dataset(data: Location | Sequence[Location], reading: ReadingOptions) -> Dataset:
+    if not (sources := several(data)):
+        raise InputError("data: name at least one dataset")
+    dataset = concatenate([load_dataset(source, **reading) for source in sources])
+    parts = Counter(row.split for row in dataset.rows)
+    if held_out := [f"{parts[part]:,} {part}" for part in ("dev", "test") if parts[part]]:
+        logger.warning(
+            "%s: training on all %s rows, its %s rows among them, so those can't score this model",
+            *(dataset.name, f"{len(dataset):,}", " and ".join(held_out)),
+        )
+    return dataset
 
 
 def _require_saving(spec: ModelSpec) -> None:
@@ -101,60 +142,84 @@ def _folds(final: Job, settings: SuiteFile) -> list[Job]:
     try:
         partition = cross_validation(dataset, settings.folds, settings.fold_seed)
     except InputError as error:
-        raise InputError(f"{error}; to train without choosing one, pass --threshold 0") from None
+        raise InputError(f"{error}; to train without choosing one, pass --threshold") from None
     benchmark = Benchmark(dataset, partition)
     return [Job(final.model, benchmark, fold, final.seed) for fold in range(len(partition.folds))]
 
 
-def _succeeded(job: Job, outcome: Any, observer: Observer) -> Any:
+def _finished(folds: Sequence[Job], store: Store) -> dict[Job, JobResult]:
+    """A key leaves the out-of-scope rows out, so their stamp must agree too."""
+    return {
+        job: result
+        for job in folds
+        if (result := store.job(job.key))
+        and job.extra_sets.items() <= result.record.extra_sets.items()
+    }
+
+
+def _succeeded(job: Job, outcome: Any) -> Any:
     if isinstance(outcome, Failure):
         raise NiyetError(f"{job} failed: {outcome.reason}")
-    observer.ended(job, None)
     return outcome
 
 
-def _fit_and_save(job: Job, folder: Path, observer: Observer, log: Path, parts: int) -> None:
-    progress = partial(observer.advanced, job)
+def _operating_point(
+    folds: Sequence[Job], done: dict[Job, JobResult], asked: float | None
+) -> OperatingPoint:
+    columns = zip(*(out_of_fold(job, done[job]) for job in folds), strict=True)
+    confidence, correct, groups, out_of_scope = map(np.concatenate, columns)
+    target = asked or DEFAULT_PRECISION
+    point = choose_operating_point(confidence, correct, groups, target, out_of_scope)
+    if asked and not point.reaches_target:
+        raise NiyetError(
+            f"no threshold makes {asked * 100:g}% of the answers right, so nothing was saved; "
+            "try a lower --target-precision, more rows or another model"
+        )
+    return point
+
+
+def _fit_and_save(
+    folder: Path, manifest: Manifest, job: Job, progress: Progress, log: Path, parts: int
+) -> None:
     with fresh_model(job) as model:
         model.fit(*training_inputs(job, progress, logger.warning, log, parts))
         model.save(folder)
+    del model
     for source, name in own_code(job.model):
         (folder / CODE / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, folder / CODE / name)
+    manifest.write(folder)
+    if not manifest.target:
+        _try_saved(folder, job)
 
 
-def _assess(folds: Sequence[Job], done: dict[Job, JobResult], precision: float) -> Fallback:
-    answers = pa.concat_tables(done[job].predictions for job in folds)
-    confidence = np.asarray(pc.list_element(answers["probabilities"], 0), dtype=np.float64)
-    correct = np.asarray(pc.list_element(answers["labels"], 0)) == np.asarray(answers["gold"])
-    tested, strays = (np.asarray(answers["set"]) == name for name in ("test", OUT_OF_SCOPE))
-    groups = np.array(folds[0].benchmark.partition.groups)
-    positions = [position for job in folds for position in job.rows.test]
-    return assess_fallback(
-        confidence[tested], correct[tested], groups[positions], precision, confidence[strays]
-    )
+def _try_saved(folder: Path, job: Job, *_: object) -> None:
+    rows = job.benchmark.dataset.rows
+    texts = [row.text[:MAX_CHARACTERS] for row in rows[:: len(rows) // _TRIAL_TEXTS + 1]]
+    try:
+        with load_model(folder, trust_code=True) as classifier:
+            classifier.predict(texts)
+    except NiyetError as error:
+        cause = summarize(error).replace(str(folder), "it")
+        raise NiyetError(f"the new model can't answer, so nothing was saved: {cause}") from None
 
 
-def _manifest(
-    spec: ModelSpec,
-    dataset: Dataset,
-    seed: int,
-    threshold: float,
-    fallback: Fallback | None,
-    target_precision: float,
-) -> Manifest:
+def _manifest(job: Job, threshold: float, point: OperatingPoint | None) -> Manifest:
+    spec, dataset = job.model, job.benchmark.dataset
+    detector = GibberishDetector.of(row.text for row in dataset.rows)
     return Manifest(
         name=spec.name,
         family=spec.family,
         target=None if spec.family in BUILTINS else spec.target,
         params=with_paths(spec.params, lambda path: path.name),
-        seed=seed,
+        seed=job.seed,
         dataset=dataset.name,
         fingerprint=dataset.fingerprint,
         rows=len(dataset),
         labels=list(dataset.intents),
         threshold=threshold,
-        fallback=asdict(fallback) | {"target_precision": target_precision} if fallback else None,
+        fallback=asdict(point) if point else None,
         versions=costs.versions(),
-        letter_runs=Familiarity.of(row.text for row in dataset.rows).spelling.runs,
+        letter_runs=detector.letter_runs,
+        row_hashes=sorted(detector.row_hashes),
     )

@@ -4,11 +4,12 @@ import codecs
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
+from functools import partial
 from io import BufferedReader, IncrementalNewlineDecoder
 from pathlib import Path
 from typing import Annotated, Any, cast
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 import niyet
 from niyet.cli.interrupt import stoppable
@@ -24,13 +25,17 @@ _BYTES_AT_A_TIME = 2**16
 @reading_flags
 def train(
     model: Annotated[str, Option(metavar="NAME|PATH")],
-    data: Annotated[str, Option(metavar="NAME|PATH")],
+    data: Annotated[list[str], Option(metavar="NAME|PATH", help="Repeat it for several.")],
     out: Annotated[Path, Option(metavar="DIR", help="The model's folder.")],
     seed: int = 0,
     device: Device = "auto",
     target_precision: Annotated[
-        float, Option(help="The share of answers that should be right; the rest fall back.")
-    ] = 0.95,
+        float | None,
+        Option(
+            help="The share of answers that must be right; the rest fall back.  "
+            "[default: 0.95, or where that is out of reach, the most right answers less wrong ones]"
+        ),
+    ] = None,
     threshold: Annotated[
         float | None, Option(help="Fall back below this confidence, without cross-validating.")
     ] = None,
@@ -53,7 +58,7 @@ def train(
             **reading,
         )
     if fallback:
-        emit(describe_threshold(fallback, target_precision))
+        emit(describe_threshold(fallback))
     say(f"saved in {out}")
 
 
@@ -70,38 +75,54 @@ def predict(
 ) -> None:
     """Answer texts with a trained model."""
     from niyet.report.predictions import FORMATS
+    from niyet.serving.texts import problem_with
 
     require_choice("format", format, FORMATS)
     if texts and file:
         raise InputError("give texts or --file, not both")
     if file and file.suffix.lower() in _TABLES:
         raise InputError(f"{file}: --file takes plain text; save the texts alone, one per line")
+    name, source = file or "standard input", file and file.absolute()
+    number, failed = 0, False
     with stoppable("Stopped."), niyet.load_model(folder, trust_code=trust_code) as classifier:
-        for batch in [texts] if texts else _lines(file):
-            answers = classifier.predict(batch, top=top, threshold=threshold)
-            emit("".join(map(FORMATS[format], answers)))
+        ask = partial(classifier.predict, top=top, threshold=threshold)
+        if texts:
+            emit("".join(map(FORMATS[format], ask(texts))))
+            return
+        for lines in _lines(source, name):
+            # UTF-16 has a zero beside each plain letter, and so passes for UTF-8.
+            problems = ["not UTF-8" if "\0" in line else problem_with(line) for line in lines]
+            answers = iter(
+                ask([line for line, bad in zip(lines, problems, strict=True) if not bad])
+            )
+            shown = []
+            for problem in problems:
+                number += 1
+                error = problem and f"{name}: line {number}: {problem}"
+                if error:
+                    failed = True
+                    say(f"error: {error}")
+                shown.append(FORMATS[format](error or next(answers)))
+            emit("".join(shown))
+    if failed:
+        raise Exit(2)
 
 
-def _lines(file: Path | None) -> Iterator[list[str]]:
+def _lines(file: Path | None, name: object) -> Iterator[list[str]]:
     """As many as have come, so that a file goes in batches and a person is answered at once."""
-    from niyet.serving.classifier import MAX_CHARACTERS
+    from niyet.serving.texts import MAX_CHARACTERS
 
-    name, rest = file or "standard input", ""
-    decoder = IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8-sig")(), True)
+    utf8 = codecs.getincrementaldecoder("utf-8-sig")("surrogateescape")
+    decoder, rest = IncrementalNewlineDecoder(utf8, True), ""
     try:
         with file.open("rb") if file else nullcontext(sys.stdin.buffer) as stream:
             while chunk := cast(BufferedReader, stream).read1(_BYTES_AT_A_TIME):
                 *whole, rest = (rest + decoder.decode(chunk)).split("\n")
-                if max(map(len, [*whole, rest])) > MAX_CHARACTERS:
-                    raise InputError(
-                        f"{name}: a line is past the limit of {MAX_CHARACTERS:,} characters"
-                    )
+                rest = rest[: MAX_CHARACTERS + 1]  # enough to know it for too long
                 yield whole
-        yield [last.removesuffix("\n")] if (last := rest + decoder.decode(b"", True)) else []
     except OSError as error:
         raise InputError(f"{name}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{name}: not UTF-8 (Turkish Windows saves as cp1254)") from None
+    yield [last.removesuffix("\n")] if (last := rest + decoder.decode(b"", True)) else []
 
 
 COMMANDS: Commands = {"train": train, "predict": predict}

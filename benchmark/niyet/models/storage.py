@@ -6,18 +6,18 @@ from typing import Any
 
 from niyet.errors import InputError
 
-FORMAT_VERSION = 1
-_NAME = "niyet.json"
+FORMAT_VERSION = 2
+DESCRIPTION = "niyet.json"
 
 
 def write_description(folder: Path, **fields: Any) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     content = json.dumps({"format_version": FORMAT_VERSION, **fields}, ensure_ascii=False)
-    (folder / _NAME).write_text(content, encoding="utf-8")
+    (folder / DESCRIPTION).write_text(content, encoding="utf-8")
 
 
 def read_description(folder: Path) -> dict[str, Any]:
-    fields: dict[str, Any] = json.loads((folder / _NAME).read_text(encoding="utf-8"))
+    fields: dict[str, Any] = json.loads((folder / DESCRIPTION).read_text(encoding="utf-8"))
     if fields["format_version"] > FORMAT_VERSION:
         raise InputError(f"{folder}: saved by a newer release of Niyet; upgrade to open it")
     return fields

@@ -2,42 +2,53 @@
 
 import json
 from dataclasses import asdict
+from typing import Any
 
 from niyet.report.text import printable
-from niyet.scoring.thresholds import Fallback
+from niyet.scoring.thresholds import OperatingPoint
 from niyet.serving.classifier import Prediction
 
 
-def describe_threshold(fallback: Fallback, target: float) -> str:
-    if fallback.threshold is None:
-        return (
-            f"No threshold makes {target:.0%} of the answers right, so only nonsense falls back. "
-            "Try a lower --target-precision, or a better model.\n"
-        )
-    right = "" if fallback.precision is None else f", and {fallback.precision:.1%} of those rightly"
-    caught = fallback.out_of_scope_caught
+def describe_threshold(point: OperatingPoint) -> str:
+    missed = (
+        f"No threshold makes {point.target_precision * 100:g}% of the answers right, so this one "
+        "gives the most right answers less wrong ones. "
+    )
+    right = "" if point.precision is None else f", and {point.precision:.1%} of those rightly"
+    caught = point.out_of_scope_caught
     strays = "" if caught is None else f" It catches {caught:.1%} of the out-of-scope rows."
     return (
-        f"The model falls back below a confidence of {fallback.threshold:.3f}. On rows that didn't "
-        f"choose the threshold, it answered {fallback.answered:.1%}{right}.{strays}\n"
+        f"{'' if point.reaches_target else missed}"
+        f"The model falls back below a confidence of {point.threshold:.3f}. On rows that didn't "
+        f"choose the threshold, it answered {point.answered:.1%}{right}.{strays}\n"
     )
 
 
-def _text(answer: Prediction) -> str:
+def _text(answer: Prediction | str) -> str:
+    if isinstance(answer, str):
+        return f"\n  error: {printable(answer)}\n"
     intents = ", ".join(f"{intent} {confidence:.3f}" for intent, confidence in answer.top)
     lines = [
         answer.text,
-        f"  {'fallback; ' if answer.fallback else ''}{intents}",
+        f"  {f'fallback ({answer.reason}); ' if answer.fallback else ''}{intents}",
         *(f"  {entity.type}: {entity.value}" for entity in answer.entities),
     ]
     return "".join(f"{printable(line)}\n" for line in lines)
 
 
-def _json(answer: Prediction) -> str:
-    top = [{"intent": intent, "confidence": confidence} for intent, confidence in answer.top]
-    line = json.dumps(asdict(answer) | {"top": top}, ensure_ascii=False)
+def _json(answer: Prediction | str) -> str:
+    fields: dict[str, Any]
+    if isinstance(answer, str):
+        # With a prediction's fields, so that a reader of those falls back.
+        fields = dict.fromkeys(("text", "intent", "confidence"))
+        fields |= {"fallback": True, "top": [], "entities": [], "reason": "error", "error": answer}
+    else:
+        top = [{"intent": intent, "confidence": confidence} for intent, confidence in answer.top]
+        fields = asdict(answer) | {"top": top}
+    line = json.dumps(fields, ensure_ascii=False)
     # JSON lets these stand as they are, but terminals and line readers act on them.
     return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in line) + "\n"
 
 
 FORMATS = {"text": _text, "json": _json}
+"""Each takes a prediction, or the error that stands in its place."""

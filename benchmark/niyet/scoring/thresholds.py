@@ -4,7 +4,9 @@
 A row is answered when its confidence is at or above the threshold.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,7 @@ from niyet.scoring.metrics import Array, Flags, Labels
 DEFAULT_PRECISION = 0.95
 CALIBRATION_BINS = 10
 _PARTS = 5
+_LEAST_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,16 @@ class Fallback:
     out_of_scope_caught: float | None
 
 
+@dataclass(frozen=True, kw_only=True)
+class OperatingPoint(Fallback):
+    """The threshold that a trained model is saved with."""
+
+    threshold: float
+    target_precision: float
+    reaches_target: bool
+    """If not, the threshold is the one with the most right answers less wrong ones."""
+
+
 def check_precision(precision: float) -> None:
     if not 0 < precision <= 1:
         raise InputError(f"a target precision is a share, such as 0.95, not {precision:g}")
@@ -52,18 +65,35 @@ def measure_threshold(
     confidence: Array, correct: Flags, groups: Labels, precision: float
 ) -> Outcome:
     """Each fifth of the rows gets the threshold that the others chose. A group stays together."""
-    _, units = np.unique(groups, return_inverse=True)
-    # RandomState's stream never changes, so neither does a published figure.
-    parts = np.random.RandomState(0).permutation(units.max() + 1)[units] % _PARTS
-    confidence, correct, parts = _most_confident_first(confidence, correct, parts)
-    answered = np.zeros(len(confidence), dtype=bool)
-    for part in range(_PARTS):
-        others = parts != part
-        threshold = _lowest(confidence[others], correct[others], precision)
-        if threshold is not None:
-            answered |= ~others & (confidence >= threshold)
-    reached = float(correct[answered].mean()) if answered.any() else None
-    return Outcome(float(answered.mean()), reached)
+    return _held_out(confidence, correct, groups, partial(_lowest, precision=precision))
+
+
+def choose_operating_point(
+    confidence: Array, correct: Flags, groups: Labels, precision: float, out_of_scope: Array
+) -> OperatingPoint:
+    """For a model that is to be shipped. A row that falls back anyway has a confidence of NaN."""
+    open_rows = ~np.isnan(confidence)
+    confidence, correct, groups = confidence[open_rows], correct[open_rows], groups[open_rows]
+    ranked = _most_confident_first(confidence, correct)
+    rule: Callable[[Array, Flags], float | None] = partial(_lowest, precision=precision)
+    threshold = rule(*ranked)
+    # Any precision is reached on the few surest rows, by luck.
+    enough = min(_LEAST_ROWS, len(open_rows) / 4)
+    reaches = threshold is not None and bool((confidence >= threshold).sum() >= enough)
+    if threshold is None or not reaches:
+        rule, threshold = _best_trade, _best_trade(*ranked)
+    outcome = _held_out(confidence, correct, groups, rule) if len(groups) else Outcome(0, None)
+    return OperatingPoint(
+        calibration_error=calibration_error(confidence, correct) if len(groups) else 0.0,
+        threshold=min(threshold, 1.0),
+        answered=outcome.answered * float(open_rows.mean()),
+        precision=outcome.precision,
+        out_of_scope_caught=(
+            float((~(out_of_scope >= threshold)).mean()) if len(out_of_scope) else None
+        ),
+        target_precision=precision,
+        reaches_target=reaches,
+    )
 
 
 def assess_fallback(
@@ -108,6 +138,23 @@ def coverage_curve(confidence: Array, correct: Flags, points: int) -> Array:
     return np.array([thresholds, answered / len(confidence), hits / answered])[:, kept]
 
 
+def _held_out(
+    confidence: Array, correct: Flags, groups: Labels, rule: Callable[[Array, Flags], float | None]
+) -> Outcome:
+    _, units = np.unique(groups, return_inverse=True)
+    # RandomState's stream never changes, so neither does a published figure.
+    parts = np.random.RandomState(0).permutation(units.max() + 1)[units] % _PARTS
+    confidence, correct, parts = _most_confident_first(confidence, correct, parts)
+    answered = np.zeros(len(confidence), dtype=bool)
+    for part in range(_PARTS):
+        others = parts != part
+        threshold = rule(confidence[others], correct[others])
+        if threshold is not None:
+            answered |= ~others & (confidence >= threshold)
+    reached = float(correct[answered].mean()) if answered.any() else None
+    return Outcome(float(answered.mean()), reached)
+
+
 def _most_confident_first(confidence: Array, *others: NDArray[Any]) -> tuple[Any, ...]:
     order = np.argsort(-confidence)
     return confidence[order], *(other[order] for other in others)
@@ -123,3 +170,10 @@ def _lowest(confidence: Array, correct: Flags, precision: float) -> float | None
     thresholds, answered, hits = _cuts(confidence, correct)
     reaching = thresholds[hits / answered >= precision]
     return float(reaching[-1]) if len(reaching) else None
+
+
+def _best_trade(confidence: Array, correct: Flags) -> float:
+    """The highest threshold with the most right answers less wrong ones; 1 where each one loses."""
+    thresholds, answered, hits = _cuts(confidence, correct)
+    gains = 2 * hits - answered
+    return float(thresholds[gains.argmax()]) if gains.max(initial=-1) >= 0 else 1.0

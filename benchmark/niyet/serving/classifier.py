@@ -1,8 +1,9 @@
 """Answers from a trained model's folder."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self, overload
 
@@ -13,10 +14,11 @@ from niyet.data.dataset import Entity
 from niyet.errors import InputError, NiyetError, suggest, summarize
 from niyet.models.families import BUILTINS, import_class
 from niyet.models.interface import Probabilities, checked_probabilities
-from niyet.serving.familiarity import Familiarity
+from niyet.serving.fallback import Reason, refusal
+from niyet.serving.gibberish import GibberishDetector
 from niyet.serving.manifest import CODE, Manifest, read_manifest
+from niyet.serving.texts import checked_texts, located
 
-MAX_CHARACTERS = 10_000
 _TEXTS_AT_A_TIME = 2048
 
 
@@ -29,36 +31,41 @@ class Prediction:
     fallback: bool
     top: tuple[tuple[str, float], ...]
     entities: tuple[Entity, ...]
+    reason: Reason | None = None
+    """Why it falls back."""
 
 
 class Classifier:
     def __init__(self, model: Any, manifest: Manifest) -> None:
-        self._model, self._familiarity = model, Familiarity(manifest.letter_runs)
+        self._model, self._name = model, manifest.name
+        self._detector = GibberishDetector(manifest.letter_runs, manifest.row_hashes or ())
         self.labels = tuple(manifest.labels)
         self.threshold = manifest.threshold
 
-    def predict_proba(self, texts: Sequence[str]) -> Probabilities:
+    def predict_proba(self, texts: Iterable[str]) -> Probabilities:
         """A row per text and a column per `labels`."""
-        return checked_probabilities(self._model, _composed(texts), len(self.labels))
+        composed = list(map(turkish.compose, checked_texts(texts)))
+        with self._asking():
+            return checked_probabilities(self._model, composed, len(self.labels))
 
     @overload
-    def predict(  # type: ignore[overload-overlap]  # a str is a sequence of them too
+    def predict(  # type: ignore[overload-overlap]  # a str is an iterable of them too
         self, texts: str, *, top: int = ..., threshold: float | None = ...
     ) -> Prediction: ...
 
     @overload
     def predict(
-        self, texts: Sequence[str], *, top: int = ..., threshold: float | None = ...
+        self, texts: Iterable[str], *, top: int = ..., threshold: float | None = ...
     ) -> list[Prediction]: ...
 
     def predict(
-        self, texts: str | Sequence[str], *, top: int = 3, threshold: float | None = None
+        self, texts: str | Iterable[str], *, top: int = 3, threshold: float | None = None
     ) -> Prediction | list[Prediction]:
-        """One answer for one text, and a list for a list."""
+        """One answer for one text, and a list for any iterable of texts."""
         if top < 1:
             raise InputError(f"top: should be at least 1, not {top}")
         bar = self.threshold if threshold is None else checked_share("threshold", threshold)
-        several = _composed([texts] if isinstance(texts, str) else texts)
+        several = checked_texts([texts] if isinstance(texts, str) else texts)
         answers = [
             answer
             for start in range(0, len(several), _TEXTS_AT_A_TIME)
@@ -78,25 +85,43 @@ class Classifier:
 
     def _answers(self, texts: list[str], top: int, threshold: float) -> list[Prediction]:
         probabilities = self.predict_proba(texts)
-        found = getattr(self._model, "predict_entities", lambda _: None)(texts)
         answers = []
-        for text, row, spans in zip(texts, probabilities, found or [()] * len(texts), strict=True):
+        for text, row, entities in zip(texts, probabilities, self._entities(texts), strict=True):
             best = tuple(
                 (self.labels[column], float(row[column]))
                 for column in np.argsort(-row, kind="stable")[:top]
             )
-            # As stored predictions are, since the threshold is one of those.
-            doubtful = bool(np.float32(best[0][1]) < np.float32(threshold))
-            fallback = doubtful or not self._familiarity.recognises(text)
-            valued = tuple(replace(s, value=s.value or text[s.start : s.end]) for s in spans)
-            answers.append(Prediction(text, *best[0], fallback, best, valued))
+            reason = refusal(self._detector, text, best[0][0])
+            # In float32 as stored predictions are, since the threshold is one of those.
+            if not reason and np.float32(best[0][1]) < np.float32(threshold):
+                reason = "low_confidence"
+            answers.append(Prediction(text, *best[0], bool(reason), best, entities, reason))
         return answers
+
+    def _entities(self, texts: list[str]) -> list[tuple[Entity, ...]]:
+        extract = getattr(self._model, "predict_entities", lambda _: None)
+        with self._asking():
+            found = extract(list(map(turkish.compose, texts))) or [()] * len(texts)
+            return [
+                tuple(located(entity, text) for entity in entities)
+                for text, entities in zip(texts, found, strict=True)
+            ]
+
+    @contextmanager
+    def _asking(self) -> Iterator[None]:
+        try:
+            yield
+        except NiyetError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise NiyetError(f"{self._name} failed to predict: {summarize(error)}") from error
 
 
 def load_model(folder: str | os.PathLike[str], *, trust_code: bool = False) -> Classifier:
     """Opens what `train` saved, on the CPU. A class of one's own runs only with `trust_code`."""
-    path = Path(folder).expanduser().resolve()
+    path = Path(os.path.realpath(Path(folder).expanduser()))
     manifest = read_manifest(path)
+    manifest.verify(path)
     if manifest.target and not trust_code:
         raise InputError(
             f"{folder} runs its own code, {manifest.target}; if you trust it, pass --trust-code"
@@ -110,7 +135,7 @@ def load_model(folder: str | os.PathLike[str], *, trust_code: bool = False) -> C
         return Classifier(model_class.load(path), manifest)
     except NiyetError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise InputError(
             f"{folder} can't be opened, and may be damaged: {summarize(error)}"
         ) from None
@@ -120,18 +145,3 @@ def checked_share(name: str, value: float) -> float:
     if not 0 <= value <= 1:
         raise InputError(f"{name}: should be from 0 to 1, such as 0.9, not {value}")
     return value
-
-
-def _composed(texts: Sequence[str]) -> list[str]:
-    if isinstance(texts, str):
-        raise InputError("expected a list of texts, not one text")
-    for number, text in enumerate(texts, 1):
-        if not isinstance(text, str):
-            raise InputError(f"text {number}: expected a string, not {text!r:.60}")
-        if len(text) > MAX_CHARACTERS:
-            raise InputError(
-                f"text {number}: longer than the limit of {MAX_CHARACTERS:,} characters"
-            )
-        if not text.isascii() and any("\ud800" <= letter <= "\udfff" for letter in text):
-            raise InputError(f"text {number}: not UTF-8")
-    return [turkish.compose(text) for text in texts]

@@ -7,9 +7,9 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field
 
 from niyet.errors import InputError, summarize
-from niyet.files import read_text
+from niyet.files import read_text, sha256_of
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 NAME = "manifest.json"
 CODE = "code"
 _MAX_MEGABYTES = 64
@@ -32,28 +32,59 @@ class Manifest(BaseModel):
     """How the threshold did on rows that didn't choose it; None where it was given."""
     versions: dict[str, str]
     letter_runs: dict[str, int]
-    """How the training texts spell, by which nonsense is known."""
-    files: list[str] = []
-    """The folder's other files, so that a partial copy is known for one."""
+    """The character n-grams of the training words, for the gibberish detector."""
+    row_hashes: list[str] | None
+    """The `row_hash` of each distinct training text. Format 1 has none."""
+    files: dict[str, str | None] = {}
+    """The folder's other files, each with its SHA-256. Format 1 and empty folders have none."""
 
     def write(self, folder: Path) -> None:
-        found = sorted(path for path in folder.rglob("*") if path.is_file())
-        names = [path.relative_to(folder).as_posix() for path in found]
-        content = self.model_copy(update={"files": names}).model_dump_json(indent=1)
+        files = {
+            path.relative_to(folder).as_posix(): sha256_of(path) if path.is_file() else None
+            for path in sorted(folder.rglob("*"))
+            if "__pycache__" not in path.relative_to(folder).parts
+            and not (path.is_dir() and any(path.iterdir()))
+        }
+        content = self.model_copy(update={"files": files}).model_dump_json(indent=1)
         (folder / NAME).write_text(content, encoding="utf-8")
+
+    def verify(self, folder: Path) -> None:
+        for name, checksum in self.files.items():
+            path = folder / name
+            try:
+                if not (path.is_file() if checksum else path.exists()):
+                    raise InputError(f"{folder} lacks {name}; copy the whole folder")
+                if checksum and sha256_of(path) != checksum:
+                    raise InputError(
+                        f"{path} is damaged: it has changed since it was saved; "
+                        "copy the folder again, or train again"
+                    )
+            except OSError as error:
+                raise InputError(f"can't read {path}: {error.strerror}") from None
+
+
+class NewerFormatError(InputError):
+    """Not damage: a later release can open it."""
 
 
 def read_manifest(folder: Path) -> Manifest:
     path = folder / NAME
-    if not path.is_file():
-        raise InputError(f"{folder} holds no trained model; `niyet train` saves one")
     try:
+        if not path.is_file():
+            raise InputError(f"{folder} holds no trained model; `niyet train` saves one")
         fields = json.loads(read_text(path, _MAX_MEGABYTES))
         if fields["format_version"] > FORMAT_VERSION:
-            raise InputError(f"{folder}: saved by a newer release of Niyet; upgrade to open it")
-        manifest = Manifest.model_validate(fields)
+            raise NewerFormatError(
+                f"{folder}: saved by a newer release of Niyet; upgrade to open it"
+            )
+        return Manifest.model_validate(_migrated(fields))
+    except OSError as error:
+        raise InputError(f"can't read {path}: {error.strerror}") from None
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise InputError(f"{path} is damaged: {summarize(error)}") from None
-    if lost := [name for name in manifest.files if not (folder / name).is_file()]:
-        raise InputError(f"{folder} lacks {lost[0]}; copy the whole folder")
-    return manifest
+
+
+def _migrated(fields: dict[str, Any]) -> dict[str, Any]:
+    if fields["format_version"] == 1:
+        return fields | {"row_hashes": None, "files": dict.fromkeys(fields.get("files", []))}
+    return fields
