@@ -21,7 +21,8 @@ jobs:
         with:
           persist-credentials: false
       - uses: ./.github/actions/install
-      - run: .venv/bin/niyet verify
+      # A dataset that is unreachable, or whose download has changed, must not hold up the rest.
+      - run: .venv/bin/niyet verify --allow-unchecked
       - run: .venv/bin/niyet leaderboard leaderboard --format html --output site/index.html
       - uses: actions/upload-pages-artifact@v3
         with:

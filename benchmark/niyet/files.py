@@ -67,7 +67,7 @@ def write_output(path: Path, content: str | bytes) -> None:
         elif path.exists() and not os.access(path, os.W_OK):
             raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
         else:
-            _write_all({Path(os.path.realpath(path)): content})
+            _write_all({real_path(path): content})
 
 
 def write_files(contents: Mapping[Path, str | bytes]) -> None:
@@ -91,6 +91,11 @@ def os_error(error: OSError, subject: object) -> NiyetError:
     reason = os.strerror(error.errno) if error.errno and error.errno > 0 else str(error)
     kind = InputError if error.errno in _WRONG_PATH else NiyetError
     return kind(f"{subject}: {reason}" if subject else reason)
+
+
+def real_path(path: Path) -> Path:
+    """Where a write would land, even for a loop of links or a path such as new/../file."""
+    return Path(os.path.realpath(path))
 
 
 def is_stream(path: Path) -> bool:
@@ -150,7 +155,7 @@ def _encoded(content: str | bytes) -> bytes:
 def _descriptor(path: Path) -> int | None:
     """The number of the open file that a name such as /dev/stdout stands for."""
     while path.exists():  # false for a loop of links
-        if found := _DESCRIPTOR.fullmatch(f"{os.path.realpath(path.parent)}/{path.name}"):
+        if found := _DESCRIPTOR.fullmatch(f"{real_path(path.parent)}/{path.name}"):
             return int(found[1])
         if not path.is_symlink():
             break

@@ -64,7 +64,7 @@ def test_texts_are_joined_by_name_or_by_path_and_only_from_the_rows_that_were_ru
     assert all(pair.example.startswith(pair.intent) for pair in expected.confusions)
     assert niyet.mistakes("results", "m", "tickets") == expected
     Path("tickets.jsonl").rename("moved.jsonl")
-    assert niyet.mistakes("results", "m", "moved.jsonl") == expected
+    assert niyet.mistakes("results", "m", "moved.jsonl").confusions == expected.confusions
     write_jsonl(Path("tickets.jsonl"), ROWS[::-1])
     without = niyet_here("errors", "--model", "m")
     assert (without.returncode, "çığ" in without.stdout) == (0, False)
@@ -101,6 +101,49 @@ def test_the_workbook_keeps_text_as_text_and_numbers_as_numbers(ran):
     assert {cell.data_type for cell in mistakes["E"]} == {"s"}
 
 
+def run_on(suffix):
+    rows = [Example(f"{intent} {number}{suffix}", intent) for intent in "ab" for number in range(9)]
+    model = write("m.yaml", f"family: {NOISY}\nparams: {{skill: 0.1}}")
+    niyet.run(data=write_jsonl(Path("odd.jsonl"), rows), models=model, progress=False)
+
+
+def test_a_workbook_opens_whatever_the_texts_hold_and_keeps_their_line_breaks():
+    run_on(" \uffff\ufffe\x0b bir\r\niki\nüç")
+    niyet_here("errors", "--model", "m", "--output", "e.xlsx")
+    cell = openpyxl.load_workbook("e.xlsx").worksheets[2]["E2"]
+    assert cell.value.endswith("\\uffff\\ufffe\\x0b bir\niki\nüç")
+    assert cell.alignment.wrap_text
+
+
+def test_a_long_text_is_cut_in_the_terminal_alone():
+    run_on(" uzun" * 1000)
+    lines = niyet_here("errors", "--model", "m").stdout.splitlines()
+    assert max(map(len, lines)) < 170
+    assert lines[-1].endswith("…")
+    for name in ("csv", "json"):
+        assert " uzun" * 1000 in niyet_here("errors", "--model", "m", "--format", name).stdout
+
+
+def test_a_mistake_is_given_by_file_and_line_and_exports_keep_its_id(ran):
+    first = niyet.mistakes("results", "m").mistakes[0]
+    assert first.place == f"tickets.jsonl: line {first.row_id}"
+    table, sheet, listed = (
+        niyet_here("errors", "--model", "m", "--format", name).stdout
+        for name in ("table", "csv", "json")
+    )
+    assert (first.place in table, " Row " in table) == (True, False)
+    assert f";{first.row_id};{first.place};" in sheet
+    assert json.loads(listed)["mistakes"][0]["row_id"] == first.row_id
+    Path("tickets.jsonl").unlink()
+    assert " Row" in niyet_here("errors", "--model", "m").stdout.split("Confident")[1]
+
+
+def test_texts_are_found_from_another_folder(ran, monkeypatch, tmp_path_factory):
+    results = Path("results").resolve()
+    monkeypatch.chdir(tmp_path_factory.mktemp("elsewhere"))
+    assert "çığ" in niyet.mistakes(results, "m").mistakes[0].text
+
+
 def test_a_model_without_mistakes_or_confidences_has_a_report():
     data = Simulated()
     data.add("perfect", 1)
@@ -122,7 +165,16 @@ def test_a_model_without_mistakes_or_confidences_has_a_report():
         ("errors --model m --data tickets.jsonl --output tickets.jsonl", "is the dataset"),
         ("leaderboard --precision 95", "such as 0.95"),
         ("leaderboard --cost latency", "did you mean 'latency_ms'"),
-        ("leaderboard --output board.xlsx", "unknown format 'xlsx'"),
+        ("leaderboard --output board.xlsx", "can't write this report as board.xlsx"),
+        ("leaderboard --output board.pdf", "end its name in one of .txt, .json, .csv, .md"),
+        ("leaderboard --format html --output board.pdf", "one of .txt, .html, .htm"),
+        ("leaderboard --format csv --output board.json", "the format csv as board.json"),
+        ("leaderboard --open --output board.md", "the format html as board.md"),
+        ("errors --model m --data d --output e.html", "one of .txt, .json, .csv, .xlsx"),
+        ("errors --model m --data d --format csv --output e.xlsx", "the format csv as e.xlsx"),
+        ("init tickets.jsonl --output suite.pdf", "can't write a suite as suite.pdf"),
+        ("collocations tickets.jsonl --pool pool.xlsx", "can't write a pool as pool.xlsx"),
+        ("leaderboard --encoding cp1254", "only --with-texts reads data"),
         ("leaderboard --open --format csv", "--open shows the page"),
         ("leaderboard --with-texts", "only the page holds utterances"),
     ],

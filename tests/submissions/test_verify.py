@@ -167,9 +167,10 @@ def test_it_says_what_it_cannot_check_and_checks_it_when_given_the_data():
     data = write_jsonl(Path("own.jsonl"), labelled_texts({"a": 9, "b": 9}))
     niyet.run(data=data, models=NOISY, progress=False)
     niyet.submit("results", NOISY, author="A")
-    done = niyet_here("verify")
-    assert done.returncode == 0
-    assert "not checked: its fingerprint, folds and gold labels, for lack of own" in done.stdout
+    assert "not checked: its fingerprint, folds and gold labels, for lack of own" in rejection()
+    assert not niyet.verify().ok
+    assert niyet_here("verify", "--allow-unchecked").returncode == 0
+    assert "not both" in refusal("verify", "--strict", "--allow-unchecked")
     assert "0 passed, 1 partly checked" in rejection("--strict")
     assert niyet_here("verify", "--strict", "--data", data).returncode == 0
     write_jsonl(data, labelled_texts({"a": 9, "b": 10}))

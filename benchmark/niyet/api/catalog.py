@@ -15,7 +15,7 @@ from niyet.data.dataset import Dataset
 from niyet.data.reading import Reading, ReadingOptions
 from niyet.data.writers import WRITERS
 from niyet.errors import InputError, require_choice
-from niyet.files import is_stream, write_output
+from niyet.files import is_stream, real_path, write_output
 from niyet.models.spec import MODELS_FOLDER
 from niyet.runs.starter_suite import starter_suite
 from niyet.runs.suite import SUITES_FOLDER, SuiteFile
@@ -67,7 +67,7 @@ def init(
     path = Path(output).expanduser()
     dataset = load_dataset(data, **reading)
     text = starter_suite(dataset, os.fspath(data), Reading.of(reading), path)
-    if path.exists() and not is_stream(path):
+    if real_path(path).exists() and not is_stream(path):
         raise InputError(f"can't write {path}: File exists; name another with --output")
     write_output(path, text)
     return path

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from niyet.api.arguments import Location
+from niyet.api.overwriting import dataset_files, protect_files
 from niyet.collocations.corpus import Corpus, sentences_of
 from niyet.collocations.evaluation import Evaluation, evaluate, pool
 from niyet.collocations.gold import WordPair, read_gold
@@ -30,7 +31,9 @@ from niyet.data.card import CARD_NAME, builtin_cards
 from niyet.data.dataset import Dataset, Row
 from niyet.data.loading import load_dataset, supplied_folders
 from niyet.data.readers import FORMAT_OF_SUFFIX
+from niyet.data.reading import Reading
 from niyet.errors import InputError
+from niyet.files import real_path
 
 logger = logging.getLogger(__name__)
 
@@ -57,7 +60,7 @@ def find_collocations(
     """
     default_top = 3 if by_intent else 30
     [query] = _queries([method], default_top if top is None else top, options)
-    material = _Material.of(sources, texts)
+    material = _Material.of(sources, texts, options)
     rows = material.rows
     if by_intent and not rows:
         raise InputError("by_intent: the input has no intents; name an intent dataset")
@@ -79,7 +82,7 @@ def evaluate_collocations(
     """The paper's evaluation, of the five adjacent-pair methods and any other `methods`."""
     queries = _pool_queries(methods, top, options)
     answers = read_gold(Path(gold).expanduser(), queries[0].unit)
-    return evaluate(_Material.of(sources, texts).corpus(queries[0].unit), queries, answers)
+    return evaluate(_Material.of(sources, texts, options).corpus(queries[0].unit), queries, answers)
 
 
 def pool_collocations(
@@ -91,8 +94,18 @@ def pool_collocations(
 ) -> list[WordPair]:
     """The pairs that `evaluate_collocations` would judge, in an order that favours no method."""
     queries = _pool_queries(methods, top, options)
-    corpus = _Material.of(sources, texts).corpus(queries[0].unit)
+    corpus = _Material.of(sources, texts, options).corpus(queries[0].unit)
     return list(map(corpus.words, pool(corpus, queries)[0].tolist()))
+
+
+def protect_inputs(
+    output: Path, sources: Sequence[str], gold: Path | None, options: dict[str, Any]
+) -> None:
+    """Refuses an output that would take the place of the gold list, a corpus or a dataset."""
+    protect_files(output, [gold.expanduser()] if gold else [], "the gold list")
+    for source in sources if real_path(output).is_file() else ():
+        files = _corpus_files(source) or dataset_files(source, _reading(options))
+        protect_files(output, files, f"read as {source}")
 
 
 @dataclass(frozen=True)
@@ -100,9 +113,13 @@ class _Material:
     files: list[Path]
     rows: list[Row]
     texts: Iterable[str]
+    encoding: str | None
 
     @classmethod
-    def of(cls, sources: Sequence[Source], texts: Iterable[str]) -> "_Material":
+    def of(
+        cls, sources: Sequence[Source], texts: Iterable[str], options: dict[str, Any]
+    ) -> "_Material":
+        reading = _reading(options)
         files: dict[Path, Path] = {}
         rows: list[Row] = []
         for source in sources:
@@ -111,17 +128,23 @@ class _Material:
             elif found := _corpus_files(source):
                 files |= {file.resolve(): file for file in found}
             else:
-                rows += _dataset(source).rows
-        return cls(list(files.values()), rows, [texts] if isinstance(texts, str) else texts)
+                rows += _dataset(source, reading).rows
+        texts = [texts] if isinstance(texts, str) else texts
+        return cls(list(files.values()), rows, texts, reading.encoding)
 
     def corpus(self, unit: str) -> Corpus:
         texts = chain((row.text for row in self.rows), self.texts)
-        return Corpus.of(chain(read_sentences(self.files, unit), sentences_of(texts, unit)))
+        read = read_sentences(self.files, unit, encoding=self.encoding)
+        return Corpus.of(chain(read, sentences_of(texts, unit)))
 
 
-def _dataset(source: Location) -> Dataset:
+def _reading(options: dict[str, Any]) -> Reading:
+    return Reading.of({key: value for key, value in options.items() if key in Reading.model_fields})
+
+
+def _dataset(source: Location, reading: Reading) -> Dataset:
     try:
-        return load_dataset(source)
+        return load_dataset(source, reading=reading)
     except InputError as error:
         if Path(source).suffix.lower() in (*FORMAT_OF_SUFFIX, ".yaml", ".yml"):
             raise
@@ -145,7 +168,7 @@ def _corpus_files(source: Location) -> list[Path]:
 
 
 def _queries(methods: Sequence[str], top: int, options: dict[str, Any]) -> list[Query]:
-    given = {key: value for key, value in options.items() if value is not None}
+    given = {k: v for k, v in options.items() if v is not None and k not in Reading.model_fields}
     queries = [validate(Query, {**given, "method": m, "top": top}, "") for m in methods]
     for key, users in _APPLIES_TO.items():
         if key in given and not set(methods) & set(users):

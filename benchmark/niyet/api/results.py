@@ -3,8 +3,10 @@
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Unpack
 
 from niyet.api.arguments import Location, several
+from niyet.data.reading import Reading, ReadingOptions
 from niyet.errors import InputError, require_choice
 from niyet.report import formats
 from niyet.report.page.building import to_html
@@ -45,7 +47,11 @@ def leaderboard(
 
 
 def render(
-    board: Leaderboard, format: str = "table", *, texts: bool | Sequence[Location] = False
+    board: Leaderboard,
+    format: str = "table",
+    *,
+    texts: bool | Sequence[Location] = False,
+    **reading: Unpack[ReadingOptions],
 ) -> str:
     """`texts` puts the confident mistakes' utterances in the page: True, or the data's paths."""
     require_choice("format", format, FORMATS)
@@ -53,7 +59,8 @@ def render(
         return FORMATS[format](board)
     if format != "html":
         raise InputError("only the page holds utterances; pass --format html")
-    return to_html(board, texts_for(board.columns, [] if texts is True else several(texts)))
+    given = [] if texts is True else several(texts)
+    return to_html(board, texts_for(board.columns, given, Reading.of(reading)))
 
 
 def compare(
@@ -63,14 +70,17 @@ def compare(
     return compare_models(_sources(folder), model_a, model_b, metric)
 
 
-def mistakes(folder: Location, model: str, data: Location | None = None) -> ErrorReport:
+def mistakes(
+    folder: Location, model: str, data: Location | None = None, **reading: Unpack[ReadingOptions]
+) -> ErrorReport:
     """A model's errors on one dataset, given by name or by path, with their texts if it is here."""
     columns, _ = gather(_sources(folder), with_superseded="@" in model, models=[model])
     finished = [column for column in columns if model in column.models]
     if not finished:
         raise InputError(f"{model} has no finished run on all the rows of a dataset in {folder}")
-    column, texts = choose_column(finished, None if data is None else os.fspath(data))
-    return analyse(column, model, texts)
+    given = None if data is None else os.fspath(data)
+    column, dataset = choose_column(finished, given, Reading.of(reading), Path(folder).expanduser())
+    return analyse(column, model, dataset)
 
 
 def _sources(folder: Location) -> Sources:

@@ -7,10 +7,12 @@ import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout, suppress
 from pathlib import Path
+from typing import Unpack
 
 from niyet.api.arguments import Location, several
 from niyet.config import validate
 from niyet.data.loading import load_dataset
+from niyet.data.reading import Reading, ReadingOptions
 from niyet.errors import InputError, require_choice
 from niyet.files import write_files
 from niyet.models.contract import Finding, check_contract
@@ -23,6 +25,7 @@ from niyet.submissions import exchange
 from niyet.submissions.board import leaderboard_root
 from niyet.submissions.layout import slug
 from niyet.submissions.packing import Cover, add_submissions, choose_entries
+from niyet.submissions.references import References
 from niyet.submissions.verification import Verification, Verifier
 
 logger = logging.getLogger(__name__)
@@ -75,6 +78,8 @@ def verify(
     rerun: bool = False,
     models: str | Sequence[str] = (),
     device: str = "auto",
+    allow_unchecked: bool = False,
+    **reading: Unpack[ReadingOptions],
 ) -> Verification:
     """Checks every submission; see `Verification.ok`. Only `rerun` runs a submission's code."""
     require_choice("device", device, DEVICES)
@@ -82,19 +87,26 @@ def verify(
         raise InputError("--model chooses what to rerun, so it goes with --rerun")
     if not _path(folder).exists():
         raise InputError(f"no such folder: {folder}; `niyet submit` starts a leaderboard")
-    verifier = Verifier(leaderboard_root(_path(folder)), several(data))
+    references = References(several(data), Reading.of(reading))
+    verifier = Verifier(leaderboard_root(_path(folder)), references)
     if rerun:
         verifier.rerun(several(models), device)
-    return verifier.conclude(update or rerun)
+    return verifier.conclude(update or rerun, allow_unchecked)
 
 
 def export_folds(
-    data: Location, out: Location, *, folds: int = 3, fold_seed: int = 0, split: str = "cv"
+    data: Location,
+    out: Location,
+    *,
+    folds: int = 3,
+    fold_seed: int = 0,
+    split: str = "cv",
+    **reading: Unpack[ReadingOptions],
 ) -> list[Path]:
     """Writes each fold's rows, for a model that runs elsewhere. Returns the files to answer."""
     settings = {"split": split, "folds": folds, "fold_seed": fold_seed}
     validate(SuiteFile, settings, "")
-    return exchange.export_folds(os.fspath(data), settings, _path(out))
+    return exchange.export_folds(os.fspath(data), Reading.of(reading), settings, _path(out))
 
 
 def import_answers(
@@ -103,11 +115,12 @@ def import_answers(
     model: str,
     *,
     out: Location = "results",
+    **reading: Unpack[ReadingOptions],
 ) -> None:
     """Stores answers to exported folds in a results folder, as a self-reported entry."""
     slug(model)  # a name that could never be submitted is refused now
     files = [_path(file) for file in several(answers)]
-    exchange.import_answers(_path(folds), files, model, Store(_path(out)))
+    exchange.import_answers(_path(folds), files, model, Store(_path(out)), Reading.of(reading))
 
 
 def _path(location: Location) -> Path:

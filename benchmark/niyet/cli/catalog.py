@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 import niyet
-from niyet.cli.output import Commands, emit, say
+from niyet.cli.output import Commands, emit, require_suffix, say
 from niyet.cli.reading import reading_flags
 from niyet.errors import require_choice
 
@@ -74,6 +74,7 @@ def init(
     **reading: Any,
 ) -> None:
     """Write a commented starter suite for a dataset."""
+    require_suffix(output, (".yaml", ".yml"), "a suite")
     path = niyet.init(data, output, **reading)
     say(f"Wrote {path}. Next: niyet run {shlex.quote(str(path))}")
 

@@ -5,8 +5,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from niyet.cli.output import Commands, emit, say
+from niyet.cli.output import Commands, emit, require_suffix, say
+from niyet.cli.reading import reading_flags
 from niyet.errors import InputError, require_choice
+from niyet.files import is_stream, real_path
 
 _METHODS = (
     "frequency, pmi, t-test, chi-square, log-likelihood (the default), mean-variance, smadja or "
@@ -18,6 +20,7 @@ def _option(metavar: str, text: str) -> Any:
     return Option(metavar=metavar, help=text, show_default=False)
 
 
+@reading_flags
 def collocations(
     sources: Annotated[
         list[str],
@@ -42,6 +45,7 @@ def collocations(
     plot: Annotated[Path | None, _option("FILE", "Draw F-curves: .png, .svg or .pdf.")] = None,
     pool: Annotated[Path | None, _option("FILE", "Write a CSV to mark for --gold.")] = None,
     output_format: Annotated[str, Option("--format", metavar="table|json|csv")] = "table",
+    **reading: Any,
 ) -> None:
     """Find the word pairs that belong together."""
     from niyet.api import collocations as api
@@ -65,7 +69,10 @@ def collocations(
         "pos": pos,
         "min_strength": min_strength,
         "min_spread": min_spread,
+        **reading,
     }
+    if output := plot or pool:
+        api.protect_inputs(output, sources, gold, options)
     if gold:
         if plot:
             require_choice("picture format", plot.suffix.lower(), collocation_plot.SUFFIXES)
@@ -74,7 +81,9 @@ def collocations(
         if plot:
             collocation_plot.draw_curves(evaluation, plot)
     elif pool:
-        if pool.is_file() and pool.stat().st_size:
+        require_suffix(pool, (".csv", ".txt"), "a pool")
+        real = real_path(pool)
+        if real.is_file() and real.stat().st_size and not is_stream(pool):
             raise InputError(f"{pool} exists, and may hold marks; name a new file")
         pairs = api.pool_collocations(*sources, methods=methods, **options)
         emit(report.pool_csv(pairs), pool)

@@ -4,12 +4,12 @@ import functools
 import logging
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any, TextIO
 
-from niyet.errors import NiyetError
+from niyet.errors import InputError, NiyetError
 from niyet.files import write_errors, write_output
 from niyet.report.text import printable
 
@@ -34,6 +34,14 @@ def emit(content: str | bytes, output: Path | None = None) -> None:
     with write_errors("to standard output"):
         stream.write(content)
         stream.flush()
+
+
+def require_suffix(output: Path, suffixes: Sequence[str], what: str) -> None:
+    """A name with no suffix, such as /dev/stdout, promises no format."""
+    if output.suffix.lower() not in ("", *suffixes):
+        raise InputError(
+            f"can't write {what} as {output}; end its name in one of {', '.join(suffixes)}"
+        )
 
 
 def reserving_stdout(command: Callable[..., None]) -> Callable[..., None]:

@@ -3,12 +3,13 @@
 import webbrowser
 from collections.abc import Collection
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import niyet
-from niyet.cli.output import Commands, emit, say
+from niyet.cli.output import Commands, emit, require_suffix, say
+from niyet.cli.reading import reading_flags
 from niyet.errors import InputError, require_choice
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A results or leaderboard folder.")]
@@ -18,9 +19,21 @@ Metric = Annotated[
 Output = Annotated[
     Path | None, Option(metavar="PATH", help="Write to a file, in the format of its suffix.")
 ]
-_SUFFIXES = {"md": "markdown", "tex": "latex", "htm": "html"}
+_FORMAT_OF_SUFFIX = {
+    ".txt": "table",
+    ".json": "json",
+    ".csv": "csv",
+    ".xlsx": "xlsx",
+    ".md": "markdown",
+    ".markdown": "markdown",
+    ".tex": "latex",
+    ".latex": "latex",
+    ".html": "html",
+    ".htm": "html",
+}
 
 
+@reading_flags
 def leaderboard(
     folder: Folder = Path("results"),
     output_format: Annotated[
@@ -46,6 +59,7 @@ def leaderboard(
     superseded: Annotated[
         bool, Option("--all", help="Add results that a later run has replaced.")
     ] = False,
+    **reading: Any,
 ) -> None:
     """Rank the models in a results folder."""
     from niyet.api.results import FORMATS
@@ -55,14 +69,17 @@ def leaderboard(
         raise InputError(f"--open shows the page, so it can't go with --format {chosen}")
     if data and not with_texts:
         raise InputError("--data says where the utterances are, so it goes with --with-texts")
+    if any(reading.values()) and not with_texts:
+        raise InputError("only --with-texts reads data, so the reading options go with it")
+    output = output or (Path("leaderboard.html") if show else None)
+    _protect(output, folder, data or [], reading)
     board = niyet.leaderboard(
         folder, metric=metric, cost=cost, precision=precision, superseded=superseded
     )
-    text = niyet.render(board, chosen, texts=data or with_texts)
-    if show:
-        _show(text, output or Path("leaderboard.html"))
-    else:
-        emit(text, output)
+    emit(niyet.render(board, chosen, texts=data or with_texts, **reading), output)
+    if show and output:
+        opened = webbrowser.open(output.resolve().as_uri())
+        say(f"wrote {output}" + ("" if opened else "; no browser was found, so open it yourself"))
 
 
 def compare(
@@ -81,6 +98,7 @@ def compare(
     emit(comparison_json(found) if output_format == "json" else comparison_text(found, top))
 
 
+@reading_flags
 def errors(
     model: Annotated[str, Option(metavar="NAME")],
     folder: Folder = Path("results"),
@@ -93,17 +111,17 @@ def errors(
     part: Annotated[
         str, Option(metavar="mistakes|confusions|intents", help="What a CSV holds.")
     ] = "mistakes",
+    **reading: Any,
 ) -> None:
     """List a model's worst intents, confused pairs and confident mistakes."""
     from niyet.report import mistakes
 
+    _protect(output, folder, [data] if data else [], reading)
     chosen = _format(output_format, output, ("table", "json", "csv", "xlsx"))
     require_choice("part", part, mistakes.PARTS)
     if chosen == "xlsx" and output is None:
         raise InputError("a workbook needs a file: pass --output errors.xlsx")
-    report = niyet.mistakes(folder, model, data)
-    if output and data and output.exists() and Path(data).exists() and output.samefile(data):
-        raise InputError(f"{output} is the dataset; pass another --output")
+    report = niyet.mistakes(folder, model, data, **reading)
     if chosen == "xlsx":
         emit(mistakes.errors_xlsx(report), output)
     elif chosen == "csv":
@@ -115,19 +133,25 @@ def errors(
 
 
 def _format(given: str | None, output: Path | None, formats: Collection[str]) -> str:
-    suffix = output.suffix.lower().removeprefix(".") if output else ""
-    implied = _SUFFIXES.get(suffix, suffix)
-    if given is None and implied == "xlsx":
-        given = implied  # or text would be saved under a name that Excel can't open
-    chosen = given or (implied if implied in formats else "table")
-    require_choice("format", chosen, formats)
-    return chosen
+    if given is not None:
+        require_choice("format", given, formats)
+    if output is None:
+        return given or "table"
+    suffixes = [
+        suffix
+        for suffix, name in _FORMAT_OF_SUFFIX.items()
+        if name in ([given] if given else formats) or (suffix == ".txt" and given != "xlsx")
+    ]
+    require_suffix(output, suffixes, f"the format {given}" if given else "this report")
+    return given or _FORMAT_OF_SUFFIX.get(output.suffix.lower(), "table")
 
 
-def _show(page: str, path: Path) -> None:
-    emit(page, path)
-    opened = webbrowser.open(path.resolve().as_uri())
-    say(f"wrote {path}" + ("" if opened else "; no browser was found, so open it yourself"))
+def _protect(output: Path | None, folder: Path, data: list[str], reading: dict[str, Any]) -> None:
+    from niyet.api.overwriting import protect_results
+    from niyet.data.reading import Reading
+
+    if output:
+        protect_results(output, folder, data, Reading.of(reading))
 
 
 COMMANDS: Commands = {"leaderboard": leaderboard, "compare": compare, "errors": errors}

@@ -2,13 +2,15 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from niyet.cli.output import Commands, emit, say
+from niyet.cli.reading import reading_flags
 from niyet.cli.running import Device
+from niyet.errors import InputError
 from niyet.report.text import printable
 
 
@@ -73,13 +75,17 @@ def submit(
     say(f"The table is in {folders[0].parents[2] / 'README.md'}. Commit it with the folders above.")
 
 
+@reading_flags
 def verify(
     folder: Annotated[Path, Argument(metavar="DIR", help="A leaderboard.")] = Path("leaderboard"),
     data: Annotated[
         list[str] | None, Option(metavar="PATH", help="A dataset that isn't built in; repeatable.")
     ] = None,
     strict: Annotated[
-        bool, Option("--strict", help="Fail where the data to check against is lacking.")
+        bool, Option("--strict", help="Fail what can't be checked, as it does by default.")
+    ] = False,
+    allow_unchecked: Annotated[
+        bool, Option("--allow-unchecked", help="Exit with 0 though a dataset isn't at hand.")
     ] = False,
     update: Annotated[bool, Option("--update", help="Rewrite the leaderboard's README.")] = False,
     rerun: Annotated[
@@ -89,12 +95,22 @@ def verify(
         list[str] | None, Option(metavar="NAME", help="Rerun only these; repeatable.")
     ] = None,
     device: Device = "auto",
+    **reading: Any,
 ) -> None:
     """Check every submission against its predictions and its dataset."""
     from niyet.api import submitting
 
+    if strict and allow_unchecked:
+        raise InputError("give --strict or --allow-unchecked, not both")
     result = submitting.verify(
-        folder, data=data or (), update=update, rerun=rerun, models=model or (), device=device
+        folder,
+        data=data or (),
+        update=update,
+        rerun=rerun,
+        models=model or (),
+        device=device,
+        allow_unchecked=allow_unchecked,
+        **reading,
     )
     lines = []
     for verdict in result.verdicts:
@@ -108,34 +124,43 @@ def verify(
     passed = len(result.verdicts) - failed - partly
     counts = f"{passed} passed, {partly} partly checked, {failed} failed."
     _emit_lines([*lines, counts if result.verdicts else f"{folder} holds no submissions yet."])
-    raise typer.Exit(not result.ok or (strict and partly > 0))
+    if partly and not allow_unchecked:
+        say("What wasn't checked doesn't pass. Supply its data, or pass --allow-unchecked.")
+    raise typer.Exit(not result.ok)
 
 
+@reading_flags
 def export_folds(
     data: Annotated[str, Argument(metavar="NAME|PATH")],
     out: Annotated[Path, Option(metavar="DIR", help="An empty or new folder.")],
     folds: int = 3,
     fold_seed: int = 0,
     split: Annotated[str, Option(metavar="cv|official")] = "cv",
+    **reading: Any,
 ) -> None:
     """Write a dataset's folds, for a model that runs elsewhere."""
     from niyet.api import submitting
 
-    _emit_lines(submitting.export_folds(data, out, folds=folds, fold_seed=fold_seed, split=split))
+    tests = submitting.export_folds(
+        data, out, folds=folds, fold_seed=fold_seed, split=split, **reading
+    )
+    _emit_lines(tests)
     say("Answer those rows with an id, an intent and optionally a confidence, in JSONL.")
     say(f"Then: niyet import-answers {shlex.quote(str(out))} FILE... --model NAME")
 
 
+@reading_flags
 def import_answers(
     folds: Annotated[Path, Argument(metavar="DIR", help="What export-folds wrote.")],
     answers: Annotated[list[Path], Argument(metavar="FILE...", help="Answers to every test row.")],
     model: Annotated[str, Option(metavar="NAME", help="What to call the model.")],
     out: Annotated[Path, Option(metavar="DIR", help="A results folder.")] = Path("results"),
+    **reading: Any,
 ) -> None:
     """Store answers that were made elsewhere, marked self-reported."""
     from niyet.api import submitting
 
-    submitting.import_answers(folds, answers, model, out=out)
+    submitting.import_answers(folds, answers, model, out=out, **reading)
     say(f"Stored. To see the scores: niyet leaderboard {shlex.quote(str(out))}")
 
 

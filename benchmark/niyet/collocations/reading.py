@@ -32,7 +32,9 @@ def corpus_files(path: Path) -> list[Path]:
     )
 
 
-def read_sentences(files: Iterable[Path], unit: str, own_lemmas: bool = True) -> Iterator[Sentence]:
+def read_sentences(
+    files: Iterable[Path], unit: str, own_lemmas: bool = True, encoding: str | None = None
+) -> Iterator[Sentence]:
     """Without `own_lemmas`, CoNLL-U gets the lemmas that plain text would."""
     normal = functools.cache(UNITS[unit])
     listed = functools.cache(turkish.surface_form)
@@ -42,23 +44,26 @@ def read_sentences(files: Iterable[Path], unit: str, own_lemmas: bool = True) ->
 
     for path in files:
         if path.suffix.lower() == ".conllu":
-            yield from _conllu(path, word)
+            yield from _conllu(path, word, encoding)
         else:
-            yield from sentences_of(_plain_lines(path), unit)
+            yield from sentences_of(_plain_lines(path, encoding), unit)
 
 
-def _lines(path: Path) -> Iterator[str]:
+def _lines(path: Path, encoding: str | None) -> Iterator[str]:
     try:
-        with path.open(encoding="utf-8-sig") as file:
+        with path.open(encoding=encoding or "utf-8") as file:
+            yield file.readline().removeprefix("\ufeff")
             yield from file
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8; save it as UTF-8") from None
+    except UnicodeError:
+        raise InputError(
+            f"{path}: not {encoding or 'UTF-8'}; save it as UTF-8, or name its --encoding"
+        ) from None
 
 
-def _plain_lines(path: Path) -> Iterator[str]:
-    for number, line in enumerate(_lines(path), 1):
+def _plain_lines(path: Path, encoding: str | None) -> Iterator[str]:
+    for number, line in enumerate(_lines(path, encoding), 1):
         if "\0" in line:
             raise InputError(f"{path}: line {number}: not text; save it as UTF-8")
         if line.startswith("1\t") and line.count("\t") == _COLUMNS - 1 and "\t_" in line:
@@ -66,12 +71,14 @@ def _plain_lines(path: Path) -> Iterator[str]:
         yield line
 
 
-def _conllu(path: Path, word: Callable[[str, str], str]) -> Iterator[Sentence]:
+def _conllu(
+    path: Path, word: Callable[[str, str], str], encoding: str | None
+) -> Iterator[Sentence]:
     """A multiword token is one word, with the lemma and the tag of its first part."""
     words: list[str] = []
     tags = bytearray()
     whole, previous, parts = "", 0, range(0)
-    for number, line in enumerate(chain(_lines(path), [""]), 1):
+    for number, line in enumerate(chain(_lines(path, encoding), [""]), 1):
         if line.startswith("#"):
             continue
         fields = line.rstrip("\n").split("\t")

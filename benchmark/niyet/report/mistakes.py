@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 
 from niyet.report.formats import JSON_VERSION, plain_table
 from niyet.report.tables import Table
-from niyet.report.text import for_spreadsheet, percent, printable
+from niyet.report.text import for_spreadsheet, for_workbook, percent, printable, shortened
 from niyet.scoring.mistakes import ErrorReport
 
 _WIDEST_COLUMN = 70
+_TERMINAL_CHARACTERS = 100
 
 
 class Part(NamedTuple):
@@ -51,6 +52,7 @@ PARTS = {
             "intent": "Intent",
             "answer": "Answered as",
             "row_id": "Row",
+            "place": "Place",
             "text": "Text",
         },
     ),
@@ -59,7 +61,9 @@ PARTS = {
 
 def errors_text(report: ErrorReport, top: int) -> str:
     def written(value: Any) -> str:
-        return percent(value) if value is None or isinstance(value, float) else str(value)
+        if value is None or isinstance(value, float):
+            return percent(value)
+        return shortened(str(value), _TERMINAL_CHARACTERS)
 
     tables = []
     for name, part in PARTS.items():
@@ -89,13 +93,13 @@ def errors_csv(report: ErrorReport, part: str) -> str:
 
     output = io.StringIO()
     writer = csv.writer(output, delimiter=";", lineterminator="\n")
-    writer.writerows(map(written, row) for row in _cells(report, part))
+    writer.writerows(map(written, row) for row in _cells(report, part, with_ids=True))
     return f"\ufeff{output.getvalue()}"
 
 
 def errors_xlsx(report: ErrorReport) -> bytes:
     from openpyxl import Workbook
-    from openpyxl.styles import Font
+    from openpyxl.styles import Alignment, Font
     from openpyxl.utils import get_column_letter
 
     book = Workbook()
@@ -105,9 +109,11 @@ def errors_xlsx(report: ErrorReport) -> bytes:
         for row, line in enumerate(lines, 1):
             for column, value in enumerate(line, 1):
                 is_text = isinstance(value, str)
-                cell = sheet.cell(row, column, printable(value) if is_text else value)
+                cell = sheet.cell(row, column, for_workbook(value) if is_text else value)
                 if is_text:
                     cell.data_type = "s"  # or what starts with = would be a formula
+                    if "\n" in cell.value:
+                        cell.alignment = Alignment(wrap_text=True)  # or Excel shows one line
                 elif isinstance(value, float):
                     cell.number_format = "0.0%"
         for column, values in enumerate(zip(*lines, strict=True), 1):
@@ -121,7 +127,7 @@ def errors_xlsx(report: ErrorReport) -> bytes:
     return output.getvalue()
 
 
-def _cells(report: ErrorReport, part: str) -> list[list[Any]]:
+def _cells(report: ErrorReport, part: str, with_ids: bool = False) -> list[list[Any]]:
     """The headers, and then the rows. A column that nothing fills is left out."""
     items: Sequence[object] = getattr(report, part)
     columns = {
@@ -129,4 +135,6 @@ def _cells(report: ErrorReport, part: str) -> list[list[Any]]:
         for name, header in PARTS[part].columns.items()
         if not items or any(getattr(item, name) is not None for item in items)
     }
+    if "place" in columns and not with_ids:
+        del columns["row_id"]
     return [list(columns.values()), *([getattr(item, name) for name in columns] for item in items)]

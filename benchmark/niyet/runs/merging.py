@@ -1,4 +1,4 @@
-"""Adds one results folder to another."""
+"""Adds a results folder, or a leaderboard's submissions, to a results folder."""
 
 from niyet.errors import InputError
 from niyet.runs.store import Store
@@ -6,9 +6,17 @@ from niyet.runs.store import Store
 
 def merge_into(target: Store, source: Store) -> int:
     """How many jobs were new. Where both have a job, the target's stays unless it holds less."""
-    entries = source.entries()
-    if not entries:
+    # A leaderboard holds a small results folder for each model and dataset.
+    patterns = ("results/*/*/submission.json", "*/*/submission.json")
+    inner = next(filter(None, (sorted(source.folder.glob(one)) for one in patterns)), [])
+    stores = [source] if source.entries() else [Store(path.parent) for path in inner]
+    if not stores:
         raise InputError(f"no results in {source.folder}")
+    return sum(_merge(target, store) for store in stores)
+
+
+def _merge(target: Store, source: Store) -> int:
+    entries = source.entries()
     copied = 0
     for benchmark_id in {entry.benchmark for entry in entries}:
         if record := source.benchmark(benchmark_id):
@@ -27,8 +35,9 @@ def merge_into(target: Store, source: Store) -> int:
             joined = {
                 "jobs": dict(sorted((entry.jobs | earlier.jobs).items())),
                 "extra_metrics": metrics,
-                "requested_at": max(entry.requested_at, earlier.requested_at),
             }
-            entry = entry.model_copy(update=joined)
+            # In a tie the target's stays: a submission of the same run has lost its paths.
+            newest = max(earlier, entry, key=lambda one: one.requested_at)
+            entry = newest.model_copy(update=joined)
         target.save_entry(entry)
     return copied

@@ -1,10 +1,11 @@
 """What to fix next: a model's worst intents, its confusions and its confident mistakes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from niyet.data.dataset import Dataset
 from niyet.scoring.answers import Column
 from niyet.scoring.metrics import Labels, count, per_intent
 from niyet.scoring.predictions import Run
@@ -40,6 +41,8 @@ class Mistake:
     answer: str
     confidence: float | None
     text: str | None
+    place: str | None = None
+    """File and line."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,10 +58,14 @@ class ErrorReport:
     mistakes: list[Mistake]
 
 
-def analyse(column: Column, model: str, texts: Sequence[str] | None) -> ErrorReport:
-    """`texts` are those of all the dataset's rows, in its order."""
+def analyse(column: Column, model: str, dataset: Dataset | None) -> ErrorReport:
+    """`dataset` holds the very rows that were run."""
     run = column.models[model].typical
-    mistakes = confident_mistakes(column, run, texts)
+    mistakes = confident_mistakes(column, run, None)
+    if dataset:
+        rows_by_id = {row.id: row for row in dataset.rows}
+        found = ((mistake, rows_by_id[mistake.row_id]) for mistake in mistakes)
+        mistakes = [replace(one, text=row.text, place=row.place or None) for one, row in found]
     examples = {(m.intent, m.answer): m.text for m in reversed(mistakes)}
     hits, answers, support = count(run.gold, run.predicted, len(run.labels))
     pairs = {(gold, answer): rows for gold, answer, rows in confused_pairs(run).tolist()}

@@ -1,45 +1,79 @@
 """Finds the utterances behind stored predictions, which hold none, in the user's own data."""
 
 import logging
+import os
 from collections.abc import Sequence
+from pathlib import Path
 
 from niyet.data.dataset import Dataset
 from niyet.data.loading import load_dataset
-from niyet.data.reading import Reading
+from niyet.data.reading import UNSAID, Reading
 from niyet.errors import InputError, NiyetError, first_few
+from niyet.files import real_path
+from niyet.runs.records import Entry
 from niyet.scoring.answers import Column
 
 logger = logging.getLogger(__name__)
 Texts = list[str]
 
 
-def choose_column(columns: Sequence[Column], data: str | None) -> tuple[Column, Texts | None]:
+def choose_column(
+    columns: Sequence[Column], data: str | None, reading: Reading, results: Path
+) -> tuple[Column, Dataset | None]:
     """The one that `data` names, or whose rows it holds. Without `data` there must be just one."""
     names = [column.name for column in columns]
     if data is None and len(columns) > 1:
         raise InputError(f"choose a dataset with --data: {first_few(names)}")
     if data is None or data in names:
         column = columns[names.index(data) if data else 0]
-        return column, _as_it_was_run(column)
-    name, texts = next(iter(_held_by(data, columns).items()))
-    return columns[names.index(name)], texts
+        return column, _as_it_was_run(column, reading, results)
+    name, dataset = next(iter(_held_by(data, columns, reading).items()))
+    return columns[names.index(name)], dataset
 
 
-def texts_for(columns: Sequence[Column], given: Sequence[str]) -> dict[str, Texts]:
+def texts_for(
+    columns: Sequence[Column], given: Sequence[str], reading: Reading = UNSAID
+) -> dict[str, Texts]:
     """By column. One that none of `given` holds is looked for where the run found it."""
-    found = {name: texts for data in given for name, texts in _held_by(data, columns).items()}
+    found: dict[str, Dataset] = {}
+    for data in given:
+        found |= _held_by(data, columns, reading)
     for column in columns:
-        if column.name not in found and (texts := _as_it_was_run(column)):
-            found[column.name] = texts
-    return found
+        if column.name not in found and (
+            dataset := _as_it_was_run(column, UNSAID if given else reading, Path())
+        ):
+            found[column.name] = dataset
+    return {name: [row.text for row in dataset.rows] for name, dataset in found.items()}
 
 
-def _held_by(data: str, columns: Sequence[Column]) -> dict[str, Texts]:
+def data_of(entry: Entry) -> str:
+    """The name or the path that the run was given."""
+    return str((entry.data or {}).get("dataset", entry.dataset))
+
+
+def reading_of(entry: Entry) -> Reading:
+    given = entry.data or {}
+    return Reading.of({key: given[key] for key in Reading.model_fields if key in given})
+
+
+def paths_near(entry: Entry, folders: Sequence[Path]) -> list[Path]:
+    """What the run's path names from each of `folders`, or from one above it.
+
+    A relative path is stored without the folder that it was given in.
+    """
+    data = Path(os.path.normpath(data_of(entry))).expanduser()
+    tail = Path(*(part for part in data.parts if part != ".."))
+    bases = [base for folder in map(real_path, folders) for base in (folder, *folder.parents)]
+    paths = [base / tail for base in bases if tail.name or base.name == entry.dataset]
+    return list(filter(os.path.exists, dict.fromkeys(paths)))
+
+
+def _held_by(data: str, columns: Sequence[Column], reading: Reading) -> dict[str, Dataset]:
     found, problem = {}, None
     for column in columns:
         try:
-            if texts := _texts(_load(data, column), column):
-                found[column.name] = texts
+            if dataset := _same_rows(data, column, reading):
+                found[column.name] = dataset
         except NiyetError as error:
             problem = error
     if found:
@@ -49,26 +83,20 @@ def _held_by(data: str, columns: Sequence[Column]) -> dict[str, Texts]:
     raise InputError(f"{reason}. The results are for: {names}")
 
 
-def _as_it_was_run(column: Column) -> Texts | None:
-    data = str((column.newest.data or {}).get("dataset", column.newest.dataset))
-    try:
-        if texts := _texts(_load(data, column), column):
-            return texts
-        reason = f"{data} has changed since the run"
-    except NiyetError as error:
-        reason = str(error)
-    logger.warning("no texts for %s: %s. Pass its rows with --data PATH", column.name, reason)
+def _as_it_was_run(column: Column, reading: Reading, results: Path) -> Dataset | None:
+    reasons = []
+    for data in (data_of(column.newest), *map(str, paths_near(column.newest, [results]))):
+        try:
+            if dataset := _same_rows(data, column, reading):
+                return dataset
+            reasons.insert(0, f"{data_of(column.newest)} has changed since the run")
+        except NiyetError as error:
+            reasons.append(str(error))
+    logger.warning("no texts for %s: %s. Pass its rows with --data PATH", column.name, reasons[0])
     return None
 
 
-def _load(data: str, column: Column) -> Dataset:
-    """With the columns, sheet and encoding that the run had."""
-    given = column.newest.data or {}
-    options = {key: given[key] for key in Reading.model_fields if key in given}
-    return load_dataset(data, reading=Reading.of(options))
-
-
-def _texts(dataset: Dataset, column: Column) -> Texts | None:
+def _same_rows(data: str, column: Column, reading: Reading) -> Dataset | None:
     """Row ids may be mere positions, so texts are joined only from the very rows that were run."""
-    same = dataset.fingerprint == column.benchmark.fingerprint
-    return [row.text for row in dataset.rows] if same else None
+    dataset = load_dataset(data, reading=reading.over(reading_of(column.newest)))
+    return dataset if dataset.fingerprint == column.benchmark.fingerprint else None

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from niyet.errors import InputError
-from niyet.files import content_digest, write_files
+from niyet.files import content_digest, real_path, write_files
 from niyet.report.formats import to_markdown
 from niyet.runs.store import Store
 from niyet.scoring.answers import Credit, Source, Status
@@ -56,6 +56,12 @@ def sources(folder: Path) -> list[Source]:
     return found
 
 
+def own_paths(folder: Path) -> list[Path]:
+    """All that Niyet keeps in a leaderboard folder; nothing for any other folder."""
+    root = _root_of(folder)
+    return [root / name for name in (README, MARKS, RESULTS)] if _submissions(root) else []
+
+
 def status_of(submission: Path, mark: Mark | None) -> Status:
     if any(entry.self_reported for entry in Store(submission).entries()):
         return "self-reported"
@@ -64,7 +70,7 @@ def status_of(submission: Path, mark: Mark | None) -> Status:
 
 def leaderboard_root(folder: Path) -> Path:
     """Refuses a folder that is in use for something else, whose README must not be replaced."""
-    root = _root_of(folder)
+    root = _root_of(real_path(folder) if ".." in folder.parts and not folder.exists() else folder)
     if root.is_file():
         raise InputError(f"{root} is a file, not a leaderboard folder")
     visible = [path for path in root.glob("[!.]*") if path != root / RESULTS]

@@ -8,6 +8,7 @@ from niyet.errors import InputError, first_few
 from niyet.runs.entries import describe
 from niyet.runs.jobs import Benchmark
 from niyet.runs.records import JobResult
+from niyet.submissions.differences import differing_rows
 from niyet.submissions.layout import IMPORTED, SUBMISSION, place_of
 from niyet.submissions.opening import Submission
 from niyet.submissions.privacy import leaks
@@ -76,6 +77,8 @@ def _dataset_problems(submission: Submission, reference: Reference) -> Iterator[
             f"other rows: it ran on data with the fingerprint {stated}, "
             f"and {reference.name} has {reference.fingerprint}"
         )
+        if dataset := reference.dataset or reference.other_copy:
+            yield differing_rows(submission, dataset)
     elif reference.model_written not in (None, entry.model_written):
         yield f"it is wrong about whether {reference.name} is model-written"
 

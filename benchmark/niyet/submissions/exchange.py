@@ -10,13 +10,15 @@ import pyarrow as pa
 
 from niyet import turkish
 from niyet.config import Section
+from niyet.data.card import builtin_cards
 from niyet.data.dataset import Dataset, Row
-from niyet.data.loading import load_dataset
+from niyet.data.loading import load_dataset, storable, supplied_folders
 from niyet.data.readers.documents import keyed_lines
+from niyet.data.reading import UNSAID, Reading
 from niyet.data.records import plain_name
 from niyet.data.writers import to_jsonl
 from niyet.errors import InputError, blaming, first_few, nearest
-from niyet.files import digest, write_files
+from niyet.files import digest, real_path, write_files
 from niyet.models.spec import ModelSpec
 from niyet.runs.entries import register
 from niyet.runs.jobs import Job, benchmark_for
@@ -28,8 +30,10 @@ MANIFEST = "folds.json"
 
 
 class Manifest(Section):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     data: str
+    reading: Reading = UNSAID
+    """New in version 2."""
     split: Literal["cv", "official"]
     folds: int
     fold_seed: int
@@ -42,10 +46,10 @@ class Answer(NamedTuple):
     confidence: float | None
 
 
-def export_folds(data: str, settings: Mapping[str, Any], out: Path) -> list[Path]:
+def export_folds(data: str, reading: Reading, settings: Mapping[str, Any], out: Path) -> list[Path]:
     """Returns the files of test rows."""
-    benchmark = benchmark_for(load_dataset(data), settings)
-    if out.is_file() or any(out.glob("*")):
+    benchmark = benchmark_for(load_dataset(data, reading=reading), settings)
+    if real_path(out).is_file() or any(real_path(out).glob("*")):
         raise InputError(f"{out} is in use; pass an empty or new folder to --out")
     dataset, tests, files = benchmark.dataset, [], {}
     for number, fold in enumerate(benchmark.partition.folds, 1):
@@ -58,17 +62,27 @@ def export_folds(data: str, settings: Mapping[str, Any], out: Path) -> list[Path
         lines = (json.dumps({"id": r.id, "text": r.text}, ensure_ascii=False) + "\n" for r in test)
         tests.append(folder / "test.jsonl")
         files[tests[-1]] = "".join(lines)
-    is_path = Path(data).expanduser().exists() and dataset.name != data
-    source = str(Path(data).expanduser().resolve()) if is_path else data
-    manifest = Manifest(data=source, benchmark=benchmark.id, intents=dataset.intents, **settings)
+    source = str(Path(data).expanduser().resolve()) if _is_path(data) else data
+    manifest = Manifest(
+        data=storable(source),
+        reading=reading,
+        benchmark=benchmark.id,
+        intents=dataset.intents,
+        **settings,
+    )
     write_files({out / MANIFEST: json_text(manifest), **files})
     return tests
 
 
-def import_answers(folds: Path, files: Sequence[Path], model: str, store: Store) -> None:
+def import_answers(
+    folds: Path, files: Sequence[Path], model: str, store: Store, reading: Reading
+) -> None:
     manifest = read_json(Manifest, folds / MANIFEST)
+    reading = reading.over(manifest.reading)
+    choice = {"dataset": manifest.data, **reading.settings()}
     with blaming(folds / MANIFEST):
-        benchmark = benchmark_for(load_dataset(manifest.data), manifest.model_dump())
+        dataset = load_dataset(manifest.data, reading=reading)
+        benchmark = benchmark_for(dataset, manifest.model_dump(), choice)
     if benchmark.id != manifest.benchmark:
         raise InputError(f"{manifest.data} has changed since {folds} was exported from it")
     tests = [[benchmark.dataset.rows[i] for i in fold.test] for fold in benchmark.partition.folds]
@@ -83,6 +97,10 @@ def import_answers(folds: Path, files: Sequence[Path], model: str, store: Store)
             record = JobRecord(key=job.key, seed=job.seed, versions={}, warnings=[], **unknown)
             predictions = [_prediction(row, answers[row.id]) for row in rows]
             store.save_job(JobResult(record, pa.Table.from_pylist(predictions, PREDICTIONS)))
+
+
+def _is_path(data: str) -> bool:
+    return data not in {*builtin_cards(), *supplied_folders()} and Path(data).expanduser().exists()
 
 
 def _read_answers(files: Sequence[Path], ids: list[str], intents: list[str]) -> dict[str, Answer]:

@@ -88,7 +88,7 @@ def read_json(schema: type[SectionT], path: Path) -> SectionT:
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: truncated or damaged ({error})") from None
     version = content.get("format_version") if isinstance(content, dict) else None
-    if isinstance(version, int) and version > 1:
+    if isinstance(version, int) and version > schema.model_fields["format_version"].default:
         raise InputError(f"{path}: written by a newer release of Niyet; upgrade to open it")
     return validate(schema, content, path)
 

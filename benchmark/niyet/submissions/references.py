@@ -7,6 +7,7 @@ from contextlib import suppress
 from niyet.data.card import builtin_cards, read_card
 from niyet.data.dataset import Dataset
 from niyet.data.loading import load_dataset, supplied_folders
+from niyet.data.reading import UNSAID, Reading
 from niyet.errors import InputError, UnavailableError
 from niyet.runs.jobs import Benchmark, benchmark_for
 from niyet.runs.records import Entry
@@ -24,12 +25,15 @@ class Reference:
     fingerprint: str | None = None
     model_written: bool | None = None
     why_missing: str = ""
+    other_copy: Dataset | None = None
+    """The rows found here, where they aren't those that the card pins."""
+    reading: Reading = UNSAID
 
 
 class References:
-    def __init__(self, given: Sequence[str] = ()) -> None:
+    def __init__(self, given: Sequence[str] = (), reading: Reading = UNSAID) -> None:
         """`given` are the checker's own files, for datasets that have no name here."""
-        self._given = [_loaded(source) for source in given]
+        self._given = [_loaded(source, reading) for source in given]
         self._names = {}
         for name in [*supplied_folders(), *builtin_cards()]:
             with suppress(InputError):
@@ -38,12 +42,17 @@ class References:
         self._benchmarks: dict[tuple[str, str], Benchmark] = {}
 
     def find(self, entry: Entry, fingerprint: str) -> Reference:
+        same_rows = [found for found in self._given if found.fingerprint == fingerprint]
         if name := self._names.get(slug(entry.dataset)):
             if name not in self._named:
                 self._named[name] = _by_name(name)
-            if self._named[name].fingerprint:
-                return self._named[name]
-        same_rows = [found for found in self._given if found.fingerprint == fingerprint]
+            named = _as_pinned(self._named[name], fingerprint)
+            if same_rows and named.dataset is None and named.fingerprint == fingerprint:
+                return dataclasses.replace(
+                    same_rows[0], name=name, model_written=named.model_written
+                )
+            if named.fingerprint:
+                return named
         same_name = [found for found in self._given if found.name == entry.dataset]
         for found in same_rows + same_name:
             return dataclasses.replace(found, name=entry.dataset)
@@ -59,9 +68,10 @@ class References:
         return self._benchmarks[key]
 
 
-def _loaded(source: str) -> Reference:
-    dataset = load_dataset(source)
-    return Reference(dataset.name, source, dataset, dataset.fingerprint, dataset.model_written)
+def _loaded(source: str, reading: Reading = UNSAID) -> Reference:
+    dataset = load_dataset(source, reading=reading)
+    facts = (dataset.fingerprint, dataset.model_written)
+    return Reference(dataset.name, source, dataset, *facts, reading=reading)
 
 
 def _by_name(name: str) -> Reference:
@@ -70,5 +80,19 @@ def _by_name(name: str) -> Reference:
     except (UnavailableError, InputError) as error:
         if name not in builtin_cards():
             return Reference(name)
-        card = read_card(builtin_cards()[name])
-        return Reference(name, name, None, card.fingerprint, card.model_written, str(error))
+        return _from_card(name, str(error), None)
+
+
+def _as_pinned(found: Reference, stated: str) -> Reference:
+    """A download that differs from its card is no fault of a submission that agrees with it."""
+    if found.dataset and found.fingerprint != stated and found.name in builtin_cards():
+        why = f"the rows found here have the fingerprint {found.fingerprint}, and not its card's"
+        pinned = _from_card(found.name, why, found.dataset)
+        if pinned.fingerprint == stated:
+            return pinned
+    return found
+
+
+def _from_card(name: str, why: str, other_copy: Dataset | None) -> Reference:
+    card = read_card(builtin_cards()[name])
+    return Reference(name, name, None, card.fingerprint, card.model_written, why, other_copy)

@@ -16,6 +16,7 @@ from niyet.runs.store import Store
 from niyet.submissions.agreement import settings_as_flags
 from niyet.submissions.layout import Mark
 from niyet.submissions.opening import Submission
+from niyet.submissions.references import Reference
 from niyet.submissions.scores import DIGITS, headline, scores_of
 from niyet.submissions.sets import first_choices, rows_of, shared_names
 
@@ -23,7 +24,7 @@ from niyet.submissions.sets import first_choices, rows_of, shared_names
 TOLERANCE = 0.01
 
 
-def rerun(submission: Submission, data: str, device: str) -> Mark:
+def rerun(submission: Submission, data: Reference, device: str) -> Mark:
     """What the rerun gave. Raises NiyetError if it couldn't be done."""
     content = content_digest(submission.folder)
     jobs = _retrain(submission, data, device)
@@ -49,7 +50,7 @@ def shortfall(submission: Submission, mark: Mark) -> str | None:
     return f"not reproduced: the rerun gave {', '.join(gaps)}" if gaps else None
 
 
-def _retrain(submission: Submission, data: str, device: str) -> dict[int, list[JobResult]]:
+def _retrain(submission: Submission, data: Reference, device: str) -> dict[int, list[JobResult]]:
     """In a process of its own, since two submissions' modules may have the same name."""
     entry = submission.entry
     with tempfile.TemporaryDirectory(prefix="niyet-") as scratch:
@@ -60,7 +61,8 @@ def _retrain(submission: Submission, data: str, device: str) -> dict[int, list[J
         model = {"name": entry.model, "family": entry.family, "params": entry.params}
         config.write_text(json.dumps(model, ensure_ascii=False), encoding="utf-8")
         command = [sys.executable, "-P", "-m", "niyet", "run", f"--model={config}"]
-        command += [f"--data={data}", f"--out={store.folder}", f"--device={device}"]
+        command += [f"--data={data.source}", f"--out={store.folder}", f"--device={device}"]
+        command += [f"--{k.replace('_', '-')}={v}" for k, v in data.reading.settings().items()]
         command += [*settings_as_flags(entry), *(f"--seed={seed}" for seed in entry.jobs)]
         sets = shared_names(next(iter(submission.jobs.values())))
         command += [f"--retype={name.removeprefix(TYPED)}" for name in sets if TYPED in name]

@@ -1,7 +1,7 @@
 """Checks a whole leaderboard."""
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from niyet.scoring.answers import Status
 from niyet.submissions import board
 from niyet.submissions.agreement import Ground, disagreements, ground_of
 from niyet.submissions.checks import problems_of
+from niyet.submissions.differences import differing_rows
 from niyet.submissions.layout import MARKS, README, RESULTS, Mark, slug
 from niyet.submissions.opening import open_submission
 from niyet.submissions.references import References
@@ -34,17 +35,15 @@ class Verification:
     verdicts: list[Verdict]
     problems: list[str]
     """Of the leaderboard itself, such as a README that is out of date."""
-
-    @property
-    def ok(self) -> bool:
-        return not self.problems and not any(verdict.problems for verdict in self.verdicts)
+    ok: bool
+    """Nothing failed, and nothing was left unchecked unless that was allowed."""
 
 
 class Verifier:
     """Reads and checks on being made. Only `rerun` and `conclude(update=True)` write."""
 
-    def __init__(self, root: Path, data: Sequence[str]) -> None:
-        self._root, self._references = root, References(data)
+    def __init__(self, root: Path, references: References) -> None:
+        self._root, self._references = root, references
         self._problems: list[str] = []
         self._verdicts: dict[Path, Verdict] = {}
         try:
@@ -75,7 +74,7 @@ class Verifier:
                 except NiyetError as error:
                     verdict.problems.append(str(error))
 
-    def conclude(self, update: bool) -> Verification:
+    def conclude(self, update: bool, allow_unchecked: bool) -> Verification:
         verdicts, problems = list(self._verdicts.values()), list(self._problems)
         # The table can be built only from files that have passed.
         if not problems and all(verdict.status for verdict in verdicts):
@@ -85,7 +84,8 @@ class Verifier:
                 problems.append(
                     f"{self._root / README} is out of date; `niyet verify --update` rewrites it"
                 )
-        return Verification(verdicts, problems)
+        failed = (v.problems or (v.unchecked and not allow_unchecked) for v in verdicts)
+        return Verification(verdicts, problems, ok=not problems and not any(failed))
 
     def _submission_folders(self) -> list[Path]:
         own = [self._root / name for name in (README, MARKS, RESULTS)]
@@ -116,6 +116,8 @@ class Verifier:
                 f"its {parts} and gold labels, for lack of {reference.name} "
                 f"({reference.why_missing})"
             )
+        if reference.other_copy:
+            verdict.notes.append(differing_rows(submission, reference.other_copy))
         verdict.status = board.status_of(folder, self._marks.get(place))
         if place in self._marks and verdict.status != "reproduced":
             verdict.notes.append("it has changed since it was reproduced")
@@ -127,7 +129,7 @@ class Verifier:
         if reference.dataset is None:
             raise NiyetError(f"can't be rerun without {reference.name}")
         logger.info("rerunning %s", verdict.submission)
-        mark = rerun(submission, reference.source, device)
+        mark = rerun(submission, reference, device)
         problem = shortfall(submission, mark)
         self._record(verdict.submission, None if problem else mark)
         verdict.status = "submitted" if problem else "reproduced"
