@@ -7,11 +7,10 @@ from collections.abc import Collection, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from niyet.data import limits
 from niyet.data.card import CARD_NAME
-from niyet.data.readers import FORMAT_OF_SUFFIX, folder_format, read_records
+from niyet.data.readers import FORMAT_OF_SUFFIX, FORMATS, folder_format, read_records
 from niyet.data.readers.rasa_domain import note_intents
 from niyet.data.readers.source import Hints, Source
 from niyet.data.reading import Reading
@@ -39,22 +38,20 @@ class Part:
     """The folder, if this is read only where the folder's other files hold no rows."""
     is_domain: bool = False
 
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self.path, self.split, self.split_is_guessed, self.may_be_other))
-
 
 def parts_of(folder: Path, exclude: Collection[Path] = ()) -> list[Part]:
     """`exclude` has resolved paths, which are neither read nor named."""
-    if folder_format(folder):
-        return [Part(folder)]
+    if name := folder_format(folder):
+        own = (*FORMATS[name].in_folder, ".md")
+        others = (path for path in _walk(folder) if _is_data(path) and not _ends(path, own))
+        spares = [Part(path, spare_in=folder) for path in others if not _is_among(path, exclude)]
+        return [Part(folder), *spares]
     project = _rasa_project(folder)
     main, spare = project or _data_files(folder, exclude)
-    spares = [replace(part, spare_in=folder) for part in _with_splits(spare, folder)]
-    domain = (
-        [Part(path, may_be_other=True, is_domain=True) for path in _domain(folder)]
-        if project
-        else []
-    )
+    spares = [
+        replace(part, may_be_other=True, spare_in=folder) for part in _with_splits(spare, folder)
+    ]
+    domain = [Part(path, is_domain=True) for path in _domain(folder)] if project else []
     parts = _with_splits(main, folder) + spares + domain
     return [part for part in parts if not _is_among(part.path, exclude)]
 

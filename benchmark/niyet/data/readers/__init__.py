@@ -8,34 +8,61 @@ from pathlib import Path
 from typing import NamedTuple
 
 from niyet.data.readers import (
+    autointent,
+    clinc,
+    clu,
     conll,
     dialogflow,
     documents,
+    fasttext,
+    label_studio,
+    luis,
+    nlpjs,
+    nlu_corpora,
     parquet,
     rasa_markdown,
+    seqin,
+    snips,
+    snips_yaml,
     table,
     workbook,
 )
 from niyet.data.readers.source import Source
-from niyet.data.records import Record
-from niyet.errors import InputError
+from niyet.data.records import NoExamples, Record
+
+
+def _any(_: Source) -> bool:
+    return True
 
 
 class Format(NamedTuple):
     read: Callable[[Source], Iterator[Record]]
     endings: tuple[str, ...] = ()
     """Of its files' names."""
-    matches: Callable[[Source], bool] = lambda _: True
+    matches: Callable[[Source], bool] = _any
     """Tells it from the formats further down that have the same endings."""
     matches_folder: Callable[[Path], bool] = lambda _: False
     """For a format that spreads over several files."""
+    in_folder: tuple[str, ...] = ()
+    """The endings of those files. Other data files in its folder are named as left out."""
 
 
+_USUAL = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".yml", ".parquet")
 _JSON = (".json",)
 FORMATS = {
-    "dialogflow": Format(
-        dialogflow.read_dialogflow, (".zip",), matches_folder=dialogflow.is_export
-    ),
+    "dialogflow": Format(dialogflow.read_export, (".zip",), _any, dialogflow.is_export, _JSON),
+    "dialogflow-intent": Format(dialogflow.read_intent, _JSON, dialogflow.is_intent),
+    "luis": Format(luis.read, _JSON, luis.matches),
+    "clu": Format(clu.read, _JSON, clu.matches),
+    "snips": Format(snips.read, _JSON, snips.matches),
+    "snips-yaml": Format(snips_yaml.read, (".yml", ".yaml"), snips_yaml.matches),
+    "clinc": Format(clinc.read, _JSON, clinc.matches),
+    "label-studio": Format(label_studio.read, _JSON, label_studio.matches),
+    "nlpjs": Format(nlpjs.read, _JSON, nlpjs.matches),
+    "autointent": Format(autointent.read, _JSON, autointent.matches),
+    "nlu-corpora": Format(nlu_corpora.read, _JSON, nlu_corpora.matches),
+    "seqin": Format(seqin.read, (seqin.TEXTS,), _any, seqin.matches_folder, seqin.FILES),
+    "fasttext": Format(fasttext.read, fasttext.ENDINGS, fasttext.matches),
     "csv": Format(table.read_table, (".csv", ".tsv", ".txt")),
     "xlsx": Format(workbook.read_workbook, (".xlsx", ".xlsm")),
     "jsonl": Format(documents.read_jsonl, (".jsonl", ".ndjson")),
@@ -61,7 +88,6 @@ def read_records(source: Source, file_format: str | None = None) -> Iterator[Rec
     for kind in FORMATS.values():
         if source.path.name.lower().endswith(kind.endings) and kind.matches(source):
             return kind.read(source)
-    raise InputError(
-        f"{source.path}: not a kind of file that Niyet reads; "
-        f"save it as one of {', '.join(sorted(FORMAT_OF_SUFFIX))}"
+    raise NoExamples(
+        f"{source.path}: not a kind of file that Niyet reads; save it as one of {', '.join(_USUAL)}"
     )

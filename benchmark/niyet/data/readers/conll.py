@@ -9,6 +9,7 @@ from typing import Any
 from niyet import turkish
 from niyet.data import limits
 from niyet.data.readers.source import Source, lines_of
+from niyet.data.readers.spans import tagged
 from niyet.data.records import Record, plain_name
 from niyet.errors import InputError
 
@@ -37,8 +38,7 @@ def _sentence(lines: list[tuple[int, str]], path: Path) -> Record:
         else:
             tokens.append((number, line.split("\t") if "\t" in line else line.split()))
     text = fields.get("text") or " ".join(cells[1] for _, cells in tokens if len(cells) > 1)
-    entities: list[dict[str, Any]] = []
-    end, open_type = 0, None
+    end = 0
     for number, columns in tokens:
         start = text.find(columns[1], end) if len(columns) >= 3 else -1
         if start < 0:
@@ -47,10 +47,5 @@ def _sentence(lines: list[tuple[int, str]], path: Path) -> Record:
                 "with tabs between them"
             )
         end = start + len(columns[1])
-        position, _, kind = columns[-1].partition("-")
-        if position == "I" and kind == open_type:
-            entities[-1]["end"] = end
-        elif kind:
-            entities.append({"start": start, "end": end, "type": kind})
-        open_type = kind or None
+    entities = tagged(text, ((columns[1], columns[-1]) for _, columns in tokens))
     return Record(f"{path}: line {lines[0][0]}", {**fields, "text": text, "entities": entities})

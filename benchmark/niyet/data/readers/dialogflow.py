@@ -1,4 +1,4 @@
-"""An exported Dialogflow agent, ES or CX, as a folder or a zip file."""
+"""An exported Dialogflow agent, v1, ES or CX. A fallback intent's phrases are out of scope."""
 
 import logging
 import re
@@ -11,8 +11,9 @@ from typing import Any
 from niyet.data import limits
 from niyet.data.readers.archive import members
 from niyet.data.readers.source import Source
-from niyet.data.readers.trees import parse_json, place_of
-from niyet.data.records import Record
+from niyet.data.readers.spans import joined
+from niyet.data.readers.trees import dicts_in, parse_json, place_of
+from niyet.data.records import NoExamples, Record
 from niyet.errors import InputError, first_few
 from niyet.files import MEGABYTE
 
@@ -29,19 +30,27 @@ _ENTRIES = re.compile(
 
 
 def is_export(folder: Path) -> bool:
-    patterns = ("intents/*_usersays_*.json", "intents/*/trainingPhrases/*.json")
+    patterns: tuple[str, ...] = ("intents/*_usersays_*.json", "intents/*/trainingPhrases/*.json")
+    if (folder / "agent.json").is_file():
+        patterns += ("intents/*.json",)
     return any(next(folder.glob(pattern), None) for pattern in patterns)
 
 
-def read_dialogflow(source: Source) -> Iterator[Record]:
+def is_intent(source: Source) -> bool:
+    """One intent, as the console downloads it."""
+    return "userSays" in source.as_object() and any(
+        "data" in phrase for phrase in dicts_in(source.json["userSays"])
+    )
+
+
+def read_intent(source: Source) -> Iterator[Record]:
+    intent = {"name": source.path.stem, **source.as_object()}
+    return _records(intent, _list(intent, "userSays", str(source.path)), str(source.path))
+
+
+def read_export(source: Source) -> Iterator[Record]:
     files = _files(source)
     phrases = _by_language(files, _PHRASES)
-    if not phrases:
-        raise InputError(
-            f"{source.path}: no training phrases under intents/, so it isn't a Dialogflow export; "
-            "unpack any other zip file first"
-        )
-    language = _language(list(phrases), source)
 
     def parsed(name: str) -> Any:
         place = f"{source.path}/{name}"
@@ -53,15 +62,47 @@ def read_dialogflow(source: Source) -> Iterator[Record]:
         found = own[0] if own and isinstance(own[0], dict) else {}
         return {**found, "name": found.get("displayName") or found.get("name") or short}
 
-    for stem, name in _by_language(files, _ENTRIES).get(language, []):
+    if phrases:
+        language = _language(list(phrases), source)
+        entries, intents = _by_language(files, _ENTRIES).get(language, []), phrases[language]
+        entries_key, phrases_key = "entities", "trainingPhrases"
+    else:
+        # In v1 an intent's or entity's own file holds its list.
+        entries, intents = (
+            [(name.removesuffix(".json"), name) for name in sorted(files) if name.startswith(kind)]
+            for kind in ("entities/", "intents/")
+        )
+        entries_key, phrases_key = "entries", "userSays"
+        if not any(about(stem).get(phrases_key) for stem, _ in intents):
+            raise NoExamples(
+                f"{source.path}: no training phrases under intents/, so it isn't a Dialogflow "
+                "export; unpack any other zip file first"
+            )
+    for stem, name in entries:
         place, entity = f"{source.path}/{name}", about(stem)
-        for entry in _list(parsed(name), "entities", place):
-            _add_entry(entry, entity, place, source)
-    for stem, name in phrases[language]:
-        file, intent = f"{source.path}/{name}", about(stem)["name"]
-        for phrase in _list(parsed(name), "trainingPhrases", file):
-            place = place_of(phrase, file, file)
-            yield Record(place, {**_phrase(phrase, place), "intent": intent})
+        for entry in _list(parsed(name), entries_key, place):
+            if entity.get("isRegexp") or entity.get("kind") == "KIND_REGEXP":
+                source.hints.add_foreign_regex(entity["name"], entry.get("value"), place)
+            elif "@" not in str(value := entry.get("value")):
+                source.hints.add_entry(entity["name"], value, entry.get("synonyms"), place)
+    for stem, name in intents:
+        file = f"{source.path}/{name}"
+        yield from _records(about(stem), _list(parsed(name), phrases_key, file), file)
+
+
+def _records(intent: dict[str, Any], phrases: list[dict[str, Any]], file: str) -> Iterator[Record]:
+    """A template, which names entities in place of words, has no text and is skipped."""
+    fallback = intent.get("fallbackIntent") is True or intent.get("isFallback") is True
+    for phrase in phrases:
+        place = place_of(phrase, file, file)
+        parts = _list(phrase.get("data") or phrase.get("parts") or [], "", place)
+        fields = {} if phrase.get("isTemplate") else joined(parts, _entity_type, place)
+        yield Record(place, {**fields, "intent": intent["name"]}, out_of_scope=fallback)
+
+
+def _entity_type(part: dict[str, Any]) -> str | None:
+    kind = part.get("alias") or part.get("parameterId") or part.get("meta")
+    return str(kind).lstrip("@") if kind and part.get("meta") != "@sys.ignore" else None
 
 
 def _files(source: Source) -> dict[str, bytes]:
@@ -110,33 +151,3 @@ def _list(value: Any, key: str, place: str) -> list[dict[str, Any]]:
     if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
         raise InputError(f"{place}: expected a list of objects, as Dialogflow exports it")
     return items
-
-
-def _phrase(phrase: dict[str, Any], place: str) -> dict[str, Any]:
-    """A template, which names entities in place of words, has no text and is skipped."""
-    pieces, entities, length = [], [], 0
-    for part in _list(phrase.get("data") or phrase.get("parts") or [], "", place):
-        piece = part.get("text") or ""
-        if not isinstance(piece, str):
-            raise InputError(f"{place}: 'text' should be one piece of text")
-        kind = part.get("alias") or part.get("parameterId") or part.get("meta")
-        if kind and piece.strip() and part.get("meta") != "@sys.ignore":
-            start, end = length + len(piece) - len(piece.lstrip()), length + len(piece.rstrip())
-            entities.append({"start": start, "end": end, "type": str(kind).lstrip("@")})
-        pieces.append(piece)
-        length += len(piece)
-    return {} if phrase.get("isTemplate") else {"text": "".join(pieces), "entities": entities}
-
-
-def _add_entry(entry: dict[str, Any], entity: dict[str, Any], place: str, source: Source) -> None:
-    value, synonyms = entry.get("value"), entry.get("synonyms")
-    others = [s for s in synonyms if s != value] if isinstance(synonyms, list) else []
-    if entity.get("isRegexp") or entity.get("kind") == "KIND_REGEXP":
-        try:
-            source.hints.add("regex", entity["name"], [value], place)
-        except InputError as error:
-            # Dialogflow's dialect has forms, such as \p{L}, that Python's lacks.
-            logger.warning("left out: %s", error)
-    elif "@" not in str(value):
-        source.hints.add("lookup", entity["name"], [value, *others], place)
-        source.hints.add("synonym", value, others, place)

@@ -6,7 +6,7 @@ from typing import Any
 
 from niyet.data import limits
 from niyet.data.columns import candidates, is_header
-from niyet.data.readers.objects import group_records, object_records
+from niyet.data.readers.objects import group_records, name_unread_keys, object_records
 from niyet.data.readers.rasa import rasa_json_records, rasa_yaml_records
 from niyet.data.readers.source import Source, lines_of
 from niyet.data.readers.trees import (
@@ -54,7 +54,7 @@ def keyed_lines(path: Path, *needed: str) -> Iterator[tuple[str, dict[str, Any]]
 def read_json(source: Source) -> Iterator[Record]:
     text = source.text()
     try:
-        return _shaped(parse_json(text, source.path), source)
+        return _shaped(source.document, source)
     except SeveralDocuments:
         # pandas and Hugging Face write JSON Lines to .json files.
         if not text.lstrip().partition("\n")[0].rstrip().endswith("}"):
@@ -96,6 +96,7 @@ def _shaped(document: Any, source: Source) -> Iterator[Record]:
         return _shaped([document], source)
     lists = [name for name, value in named.items() if _holds_objects(value)]
     if lists and all(name in SPLITS for name in lists):
+        name_unread_keys(document, lists, source)
         return (
             Record(record.place, {**record.fields, "split": name})
             for name in lists
@@ -103,6 +104,7 @@ def _shaped(document: Any, source: Source) -> Iterator[Record]:
         )
     usual = [name for name in _USUAL_WRAPPERS if isinstance(named.get(name), list | dict)]
     if usual or len(lists) == 1:
+        name_unread_keys(document, (usual or lists)[:1], source)
         return _shaped(named[(usual or lists)[0]], source)
     if len(document) > 1 and (groups := _groups(document, source)):
         return groups
@@ -137,11 +139,13 @@ def _columns(document: dict[str, Any], source: Source) -> Iterator[tuple[str, An
 def _groups(document: dict[str, Any], source: Source) -> Iterator[Record] | None:
     """{"selam": ["merhaba", ...]} or {"selam": {"patterns": [...]}}."""
     texts = {}
+    said: list[str] = []
     for intent, value in document.items():
         if (
             isinstance(value, dict)
             and len(at := candidates("text", list(value), source.reading)) == 1
         ):
+            said += name_unread_keys(value, [*said, plain_name(list(value)[at[0]])], source)
             value = list(value.values())[at[0]]
         if not isinstance(value, list) or any(isinstance(item, list) for item in value[:1]):
             return None

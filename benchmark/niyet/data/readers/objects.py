@@ -1,11 +1,13 @@
 """Objects with named fields: one a row, or one an intent, as in a tutorial's intents.json."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import logging
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
-from niyet.data.columns import OPTIONAL, candidates, find_columns, refusing_row_numbers
+from niyet.data.columns import OPTIONAL, candidates, find_columns, is_header, refusing_row_numbers
 from niyet.data.readers.massive import massive_fields
 from niyet.data.readers.source import Source
 from niyet.data.readers.trees import place_of
@@ -13,8 +15,14 @@ from niyet.data.reading import UNSAID, Reading
 from niyet.data.records import Record, one_intent, plain_name
 from niyet.errors import InputError
 
+logger = logging.getLogger(__name__)
+
 OBJECTS_SAMPLED = 50
 _NAMES_OF_A_GROUP = ("name", "displayname", "ad", "adi", "isim", "title")
+_OF_ROWS = re.compile(
+    r"(?<![a-z])(?:tests?|testing|train|training|dev|val|valid\w*|eval\w*|oos|out_?of_?scope"
+    r"|negatives?|counterexamples|examples|utterances|patterns|samples|e[gğ]itim|[oö]rnekler)(?![a-z])"
+)
 _plain = lru_cache(maxsize=1024)(plain_name)
 
 
@@ -32,12 +40,15 @@ def object_records(objects: Iterable[tuple[str, Any]], source: Source) -> Iterat
     keys |= {kind: kind for kind in OPTIONAL if kind not in keys.values()}
 
     def records() -> Iterator[Record]:
+        said = list(keys.values())
         for place, value in chain(sample, rest):
             named = {_plain(key): item for key, item in value.items()}
             fields = {kind: named.get(key) for kind, key in keys.items()}
             fields["intent"] = one_intent(fields["intent"], names[positions["intent"]], place)
             if keys["text"] == "utt":
                 fields |= massive_fields(named, place)
+            if grouped or isinstance(fields["text"], list):
+                said += name_unread_keys(value, said, source)
             if isinstance(fields["text"], list):
                 yield from group_records(fields, place, source)
             elif value:
@@ -58,6 +69,26 @@ def group_records(fields: Mapping[str, Any], place: str, source: Source) -> Iter
             text = list(text.values())[found[0]]
         shared = {kind: fields.get(kind) for kind in ("intent", "split", "scenario")}
         yield Record(own, {"text": text, **shared})
+
+
+def name_unread_keys(value: Mapping[str, Any], read: Collection[str], source: Source) -> list[str]:
+    """Warns of the other keys that seem to hold rows, and returns their plain names."""
+    unread = [k for k, items in value.items() if _plain(k) not in read and _holds_rows(k, items)]
+    for key in unread:
+        logger.warning("%s: left out the texts under '%.60s'", source.path, key)
+    return [_plain(key) for key in unread]
+
+
+def _holds_rows(key: str, items: Any) -> bool:
+    if not items or not isinstance(items, list | dict):
+        return False
+    if _OF_ROWS.search(_plain(re.sub("(?<=[a-z])(?=[A-Z])", "_", key))):
+        return True
+    if isinstance(items, list) and isinstance(items[0], dict):
+        names = list(items[0])
+        texts = [items[0][names[at]] for at in candidates("text", names, UNSAID)]
+        return is_header(names, UNSAID) or any(isinstance(text, list) for text in texts)
+    return bool(candidates("text", [key], UNSAID))
 
 
 def _checked(place: str, value: Any) -> tuple[str, dict[str, Any]]:

@@ -9,6 +9,7 @@ from niyet.data import limits, markup
 from niyet.data.dataset import Entity, Example
 from niyet.data.rasa_writer import ORIGINAL, stand_in
 from niyet.data.readers.source import Hints, Source, lines_of
+from niyet.data.readers.spans import note_role
 from niyet.data.readers.trees import Scalar, place_of
 from niyet.data.records import Record, plain_name
 from niyet.errors import InputError
@@ -134,6 +135,4 @@ def _original(marked: str | None, metadata: Any) -> dict[str, Any] | None:
 def _note_entity(span: dict[str, Any], covered: str, place: str, source: Source) -> None:
     if span.get("value") not in (None, covered):
         source.hints.add("synonym", span["value"], [covered], place)
-    if (span.get("role") or span.get("group")) and not source.hints.roles_dropped:
-        source.hints.roles_dropped = True
-        logger.warning("%s: entities keep their type and value, but no role or group", place)
+    note_role(span, place, source)

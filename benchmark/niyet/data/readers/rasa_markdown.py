@@ -1,13 +1,17 @@
 """The Markdown training data of Rasa 1 and 2."""
 
+import logging
 import re
 from collections.abc import Iterator
 
 from niyet.data.readers.rasa import SECTIONS, lookup_file, marked_record
 from niyet.data.readers.source import Source, lines_of
 from niyet.data.records import NotData, Record, plain_name
-from niyet.errors import InputError
+from niyet.errors import InputError, nearest
 
+logger = logging.getLogger(__name__)
+
+_SKIPPED = "skipped"
 _COMMENT = re.compile(r"<!--.*?(-->|\Z)", re.DOTALL)
 
 
@@ -20,9 +24,9 @@ def read_markdown(source: Source) -> Iterator[Record]:
     for number, line in enumerate(lines, 1):
         place = f"{path}: line {number}"
         if line.startswith("##"):
-            if not (section := _section(line)):
-                raise InputError(f"{place}: expected '## KIND:NAME', of {', '.join(SECTIONS)}")
-            kind, name = section
+            kind, name = _section(line) or _unknown_section(line, place)
+        elif kind == _SKIPPED:
+            continue
         elif line.startswith(("-", "*", "+")) and line.strip("-*"):
             if kind in ("intent", None):
                 yield marked_record(line[1:].strip(), name, place, source)
@@ -37,6 +41,15 @@ def read_markdown(source: Source) -> Iterator[Record]:
 def _section(line: str) -> tuple[str, str] | None:
     kind, colon, name = line.lstrip("#").partition(":")
     return (plain_name(kind), name) if colon and plain_name(kind) in SECTIONS else None
+
+
+def _unknown_section(line: str, place: str) -> tuple[str, str]:
+    """Skipped, unless it looks like a misspelt one, whose rows would be lost."""
+    kind, colon, name = line.lstrip("#").partition(":")
+    if not colon or nearest(plain_name(kind), [*SECTIONS, "niyet"], cutoff=0.7):
+        raise InputError(f"{place}: expected '## KIND:NAME', of {', '.join(SECTIONS)}")
+    logger.warning("%s: left out the section '%.60s', of a kind that Rasa lacks", place, line)
+    return _SKIPPED, name
 
 
 def _without_comments(source: Source) -> str:

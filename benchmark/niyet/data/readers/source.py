@@ -1,16 +1,21 @@
 """What a reader is given."""
 
+import logging
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from niyet.data import limits
+from niyet.data.readers.trees import SeveralDocuments, parse_json, place_of
 from niyet.data.reading import UNSAID, Reading
 from niyet.data.records import cleaned
 from niyet.errors import InputError
 from niyet.files import decode, read_bytes
+
+logger = logging.getLogger(__name__)
 
 _LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
 _ADVICE = (
@@ -45,6 +50,19 @@ class Hints:
         if name and any(texts):
             self._found[kind].setdefault(name, {}).update(dict.fromkeys(filter(None, texts)))
 
+    def add_entry(self, entity: Any, value: Any, synonyms: Any, place: str) -> None:
+        """One value of a list entity, with the other ways to say it."""
+        others = [s for s in synonyms if s != value] if isinstance(synonyms, list) else []
+        self.add("lookup", entity, [value, *others], place)
+        self.add("synonym", value, others, place)
+
+    def add_foreign_regex(self, name: Any, pattern: Any, place: str) -> None:
+        r"""Other dialects have forms, such as \p{L}, that Python's lacks."""
+        try:
+            self.add("regex", name, [pattern], place)
+        except InputError as error:
+            logger.warning("left out: %s", error)
+
     def of(self, kind: str) -> dict[str, list[str]]:
         return {name: list(items) for name, items in self._found[kind].items()}
 
@@ -62,7 +80,35 @@ class Source:
         return read_bytes(self.path, limits.MAX_MEGABYTES)
 
     def text(self) -> str:
+        return self._text
+
+    @cached_property
+    def _text(self) -> str:
         return self.decoded(self.content(), self.path)
+
+    @cached_property
+    def document(self) -> Any:
+        """The file as JSON, parsed once for all the formats that look at it."""
+        return parse_json(self.text(), self.path)
+
+    @cached_property
+    def json(self) -> Any:
+        """The document, or None for JSON Lines."""
+        try:
+            return self.document
+        except SeveralDocuments:
+            return None
+
+    def as_object(self) -> dict[str, Any]:
+        return self.json if isinstance(self.json, dict) else {}
+
+    def objects(self, parent: Any, key: str) -> Iterator[tuple[str, dict[str, Any]]]:
+        """The list of objects under a key, each with its place. A missing key has none."""
+        items = (parent.get(key) if isinstance(parent, dict) else None) or []
+        place = place_of(parent, self.path, str(self.path))
+        if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
+            raise InputError(f"{place}: '{key:.60}' should be a list of objects")
+        return ((place_of(item, self.path, place), item) for item in items)
 
     def decoded(self, content: bytes, place: object) -> str:
         text = decode(content, place, self.reading.encoding, _ADVICE)

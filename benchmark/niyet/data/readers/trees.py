@@ -39,6 +39,11 @@ def place_of(value: object, path: object, otherwise: str) -> str:
     return f"{path}: line {value.line}" if isinstance(value, Object | Scalar) else otherwise
 
 
+def dicts_in(value: Any) -> list[dict[str, Any]]:
+    """The objects of a list, for telling formats apart. Anything else has none."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
 def parse_json_line(line: str, place: str) -> Any:
     if line.count("[") + line.count("{") > limits.MAX_DEPTH:
         _object_lines(line, place)

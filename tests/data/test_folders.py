@@ -1,0 +1,92 @@
+"""Every file of a folder that may hold rows is read, or named as left out."""
+
+from pathlib import Path
+
+import pytest
+
+import niyet
+from niyet import InputError
+from niyet.data import limits
+from niyet.data.readers.source import Source
+from support.command import write
+from support.reading import pairs
+
+NLU = "nlu:\n- intent: x\n  examples: |\n    - a\n"
+
+
+def table(name, text):
+    return write(name, f"text,intent\n{text},x\n")
+
+
+@pytest.mark.parametrize(
+    ("main", "other"),
+    [
+        ("a.csv", "more/b.csv"),
+        ("a.csv", "more/deeper/b.json"),
+        ("a.csv", "b.zip"),
+        ("a.csv", "train/seq.in"),
+        ("nlu.yml", "more/b.csv"),
+    ],
+)
+def test_a_file_that_is_not_read_is_named(main, other, caplog):
+    write(f"d/{main}", NLU if main == "nlu.yml" else "text,intent\na,x\n")
+    table(f"d/{other}", "b")
+    assert pairs("d") == [("a", "x")]
+    assert caplog.messages == [f"d: left out, unless a card lists them: {other}"]
+
+
+def test_a_table_in_a_rasa_project_is_named_and_its_other_parts_are_not(caplog):
+    write("d/domain.yml", "intents: [x]")
+    write("d/data/nlu.yml", NLU)
+    write("d/data/rules.yml", "rules: []")
+    table("d/data/b.csv", "b")
+    assert pairs("d") == [("a", "x")]
+    assert caplog.messages == ["d: left out, unless a card lists them: data/b.csv"]
+
+
+def test_yaml_of_an_unknown_shape_is_named(caplog):
+    write("d/nlu.yml", NLU)
+    write("d/more.yml", "selam: [merhaba]")
+    assert pairs("d") == [("a", "x")]
+    assert "more.yml: no 'nlu' key" in caplog.text
+
+
+def test_subfolders_are_read_where_the_top_has_no_rows():
+    write("d/README.md", "# Veri")
+    for split in ("train", "test"):
+        table(f"d/{split}/rows.csv", split)
+    assert all(row.text == row.split for row in niyet.load_dataset("d").rows)
+    assert len(pairs("d")) == 2
+
+
+def test_a_refusal_blames_the_data_and_not_the_readme():
+    write("d/README.md", "# Veri")
+    write("d/x/a.json", '{"a": 1}')
+    with pytest.raises(InputError, match=r"a\.json"):
+        niyet.load_dataset("d")
+
+
+@pytest.mark.parametrize("folder", ["d", "d/more"])
+def test_too_many_files_are_refused_before_any_is_read(folder, monkeypatch):
+    for number in range(4):
+        table(f"{folder}/{number}.csv", "a")
+    monkeypatch.setattr(limits, "MAX_FILES", 3)
+    monkeypatch.setattr(Source, "content", lambda _: pytest.fail("read a file"))
+    with pytest.raises(InputError, match="limit of 3 files"):
+        niyet.load_dataset("d")
+
+
+def test_a_large_subfolder_does_not_stop_the_tables_above_it(monkeypatch):
+    for name in ("a", "lib/1", "lib/2", "lib/3", "lib/4"):
+        table(f"d/{name}.csv", name)
+    monkeypatch.setattr(limits, "MAX_FILES", 3)
+    assert pairs("d") == [("a", "x")]
+
+
+def test_files_are_not_compared_with_each_other(monkeypatch):
+    for number in range(100):
+        table(f"d/{number}.csv", number)
+    compared, equal = [], Path.__eq__
+    monkeypatch.setattr(Path, "__eq__", lambda a, b: compared.append(a) or equal(a, b))
+    assert len(pairs("d")) == 100
+    assert len(compared) < 1_000

@@ -1,0 +1,56 @@
+import pytest
+
+from niyet import InputError
+from support.exports import load, slots
+
+
+def choice(name, *chosen):
+    return {"from_name": name, "type": "choices", "value": {"choices": list(chosen)}}
+
+
+@pytest.mark.parametrize("start", [2, 3], ids=["characters", "utf-16"])
+def test_label_studio_in_full_and_as_json_min(start):
+    span = {"start": start, "end": start + 3, "text": "Van", "labels": ["il"]}
+    result = [choice("duygu", "iyi"), choice("niyet", "bilet"), {"type": "labels", "value": span}]
+    skipped = {"was_cancelled": True, "result": [choice("niyet", "hava")]}
+    data = {"message": "🚌 Van bileti", "kanal": "web"}
+    full = load([{"id": 7, "data": data, "annotations": [skipped, {"result": result}]}])
+    flat = {"id": 7, "annotator": 1, "annotation_id": 3, "niyet": "bilet", "label": [span], **data}
+    assert (full.intents, slots(full)) == (("bilet",), [("Van", "il")])
+    assert load([flat]).rows == full.rows
+
+
+def test_label_studio_with_several_annotators_or_none():
+    def task(text, *intents, truth=None):
+        done = [{"result": [choice("c", i)], "ground_truth": i == truth} for i in intents]
+        return {
+            "data": {"body": text},
+            "annotations": done,
+            "predictions": [{"result": [choice("c", "p")]}],
+        }
+
+    dataset = load(
+        [task("a", "x", "x"), task("b", "x", "y"), task("c", "x", "y", truth="y"), task("d")]
+    )
+    assert [row.text + row.intent for row in dataset.rows] == ["ax", "bx", "by", "cy"]
+    assert len(dataset.skipped) == 1
+
+
+def test_label_studio_asks_between_fields():
+    tasks = [
+        {"data": {"text": "a"}, "annotations": [{"result": [choice("x", "1"), choice("y", "2")]}]}
+    ]
+    with pytest.raises(InputError, match="among x, y; choose with --intent-column"):
+        load(tasks)
+    assert load(tasks, intent_column="y").intents == ("2",)
+
+
+def test_json_min_never_takes_a_tasks_data_for_its_intent():
+    span = {"start": 0, "end": 3, "labels": ["il"]}
+    with pytest.raises(InputError, match="choose with --intent-column"):
+        load([{"annotation_id": 1, "text": "Van", "kanal": "web", "ner": [span]}])
+
+
+def test_a_taxonomys_path_is_one_intent():
+    task = {"annotation_id": 1, "text": "a", "intent": [{"taxonomy": [["kart", "kayip"]]}]}
+    assert load([task]).intents == ("kart/kayip",)

@@ -1,0 +1,19 @@
+"""What is read from a JSON export."""
+
+import json
+from collections import Counter
+
+import niyet
+from support.command import write
+
+
+def load(content, name="a.json", **reading):
+    return niyet.load_dataset(write(name, json.dumps(content)), **reading)
+
+
+def slots(dataset):
+    return [(row.text[e.start : e.end], e.type) for row in dataset.rows for e in row.entities]
+
+
+def splits(dataset):
+    return Counter(row.split for row in dataset.rows)
