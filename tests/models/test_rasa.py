@@ -12,6 +12,7 @@ import pytest
 
 import niyet
 from niyet import Entity, Example
+from niyet.config import read_yaml
 from niyet.models.diet.tokens import tokenize
 from niyet.models.parameters import RasaParameters
 from niyet.models.rasa import translation
@@ -92,7 +93,7 @@ def test_fallback_is_undone_and_unranked_intents_share_the_rest():
 
 def test_a_users_config_is_seeded_and_otherwise_kept():
     params = RasaParameters(config=str(write("config.yml", USERS_CONFIG)), epochs=7)
-    config = translation.rasa_config(params, seed=5)
+    config = translation.rasa_config(params, read_yaml(Path("config.yml")), seed=5)
     diet = config["pipeline"][3]
     assert (diet["epochs"], diet["random_seed"], diet["learning_rate"]) == (7, 5, 0.01)
     assert len(config["pipeline"]) == 6

@@ -1,7 +1,6 @@
 """A key changes with all that decides a result, and with nothing else."""
 
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
@@ -85,13 +84,3 @@ def test_a_hub_checkpoint_counts_by_its_commit_and_runs_from_the_cache(no_hub, c
     assert {
         j.key for j in niyet.run(models=config, data="bank.jsonl").jobs if not j.error
     } == found[1]
-
-
-def test_a_custom_class_counts_by_its_source(monkeypatch):
-    monkeypatch.setattr(sys, "path", list(sys.path))
-    source = "from support.toy_models import Prior\nclass Mine(Prior):\n    size = 1\n"
-    write("models/my_model.py", source)
-    first = keys(model("my_model:Mine", "", "models/m.yaml"))
-    write("models/my_model.py", source.replace("1", "2"))
-    assert keys("models/m.yaml").isdisjoint(first)
-    del sys.modules["my_model"]

@@ -36,16 +36,14 @@ def own():
     write("project/own_model.py", OWN_MODEL)
     write("project/own_helper.py", "favourite = int")
     write("project/table.txt", "1")
-    yield write("project/own.yaml", "family: own_model:Own\nparams: {table: table.txt}")
-    for module in ("own_model", "own_helper"):
-        sys.modules.pop(module, None)
+    return write("project/own.yaml", "family: own_model:Own\nparams: {table: table.txt}")
 
 
 def test_a_parcel_holds_the_files_and_the_code_that_a_model_names(own):
     model = pack(pin(read_model(str(own)), "cpu")).unpack(Path("node").resolve())
     assert Path(model.params["table"]).is_relative_to(Path("node").resolve())
     assert Path(model.params["table"]).read_text() == "1"
-    assert {p.name for p in Path(model.import_folders[0]).iterdir()} == {
+    assert {p.name for p in Path(model.code.folders[0]).iterdir()} == {
         "own_model.py",
         "own_helper.py",
     }

@@ -11,11 +11,20 @@ from pathlib import Path
 
 import numpy as np
 
+# Niyet imports a model's module afresh, so what the tests look at is kept outside this one.
+_state = vars(sys).setdefault("toy_state", {"fits": [], "calls": 0})
 
-class Prior:
+
+def _shared(name):
+    return property(lambda _: _state[name], lambda _, value: _state.update({name: value}))
+
+
+class _Watched(type):
+    fits, calls = _shared("fits"), _shared("calls")
+
+
+class Prior(metaclass=_Watched):
     """Answers with each intent's share of the training rows."""
-
-    fits = []
 
     def __init__(self, smoothing=1.0, table=None):
         self.smoothing = smoothing
@@ -48,8 +57,6 @@ class Noisy:
 
 class Faulty(Prior):
     """Goes wrong in the way that FAULT says, on the fit that FAULT_ON counts to."""
-
-    calls = 0
 
     def fit(self, examples, context):
         Faulty.calls += 1

@@ -1,17 +1,14 @@
 """Turns a family's name into a class: built in, an entry point, or `module:Class`."""
 
 import importlib
-import inspect
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.metadata import EntryPoint, entry_points
-from pathlib import Path
 from typing import Any
 
 from niyet.config import Section
-from niyet.errors import InputError, suggest, summarize
-from niyet.files import digest, sha256_of
+from niyet.errors import InputError, NiyetError, suggest, summarize
 from niyet.models import parameters
 from niyet.models.rasa.environment import rasa_version
 
@@ -75,11 +72,12 @@ def package_of(family: str) -> str | None:
 
 
 def import_class(target: str, folders: tuple[str, ...] = ()) -> type[Any]:
-    """Installed modules come first, then those in `folders`."""
-    module, _, name = target.partition(":")
     sys.path.extend(folder for folder in folders if folder not in sys.path)
+    module, _, name = target.partition(":")
     try:
         members = vars(importlib.import_module(module))
+    except SystemExit as error:
+        raise NiyetError(f"{module} exited while being imported ({error!r})") from None
     except Exception as error:
         raise InputError(f"can't import {module}: {summarize(error)}") from None
     classes = {key: value for key, value in members.items() if isinstance(value, type)}
@@ -89,18 +87,3 @@ def import_class(target: str, folders: tuple[str, ...] = ()) -> type[Any]:
         if not callable(getattr(classes[name], method, None)):
             raise InputError(f"{target} has no method {method}")
     return classes[name]
-
-
-def source_digest(model_class: type[Any]) -> str:
-    """Covers the files that define the class and its bases, and its `version` attribute."""
-    sources = []
-    for ancestor in model_class.__mro__:
-        if ancestor.__module__.partition(".")[0] in sys.stdlib_module_names:
-            continue
-        try:
-            sources.append(sha256_of(Path(inspect.getfile(ancestor))))
-        except (OSError, TypeError):
-            raise InputError(
-                f"{ancestor.__name__} must be defined in a file, which identifies its results"
-            ) from None
-    return digest([model_class.__qualname__, str(getattr(model_class, "version", "")), sources])

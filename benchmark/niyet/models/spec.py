@@ -3,7 +3,6 @@
 import dataclasses
 import inspect
 import os
-import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,9 +15,13 @@ from niyet.config import Section, find_config, read_yaml, validate
 from niyet.errors import InputError, UnavailableError, blaming, suggest, summarize
 from niyet.files import BUILTIN, content_digest, digest
 from niyet.models.checkpoints import pin_revision
-from niyet.models.families import BUILTINS, custom_target, import_class, source_digest
+from niyet.models.families import BUILTINS, custom_target, import_class
 from niyet.models.hardware import HERE, Machine, resolve_device, resolve_precision
 from niyet.models.interface import Model
+from niyet.models.own_code.classes import code_digest, load_class, read_code
+from niyet.models.own_code.search import strings_in
+from niyet.models.own_code.sources import OwnCode
+from niyet.models.rasa.project import RasaProject, is_rasa_config, read_project
 
 MODELS_FOLDER = BUILTIN / "configs" / "models"
 _PATH_KEYS = ("checkpoint", "config")
@@ -47,18 +50,26 @@ class ModelSpec:
     family: str
     target: str
     params: Mapping[str, Any]
-    import_folders: tuple[str, ...] = ()
+    code: OwnCode | None = None
+    """A custom class's. Jobs run this, whatever has become of its files."""
+    project: RasaProject | None = None
+    """Likewise for a Rasa pipeline of the user's."""
     device: str = "cpu"
     identity: str = ""
     """Set by `pin`."""
 
     @property
     def precision(self) -> str | None:
-        """What it trains in; unknown for a custom class."""
-        return self.params.get("precision", "fp32") if self.family in BUILTINS else None
+        """What it trains in on this process's machine; unknown for a custom class."""
+        if not (family := BUILTINS.get(self.family)):
+            return None
+        return resolve_precision(self.params.get("precision", "fp32"), self.device, family.fp16)
 
     def load_class(self) -> type[Model]:
-        return import_class(self.target, self.import_folders)
+        if self.code:
+            return load_class(self.target, self.code)
+        family = import_class(self.target)
+        return family.of(self.project) if self.project else family
 
 
 def read_model(
@@ -69,7 +80,7 @@ def read_model(
         path, file = base / reference, ModelFile(family=reference, name=reference.split(":")[-1])
     else:
         path = find_config(reference, MODELS_FOLDER, "model", base)
-        file = validate(ModelFile, read_yaml(path), path)
+        file = _model_file(path)
     name = file.name or path.stem
     layers = [Overrides(_located(file.params, path.parent), path, "params")]
     if overrides and overrides.params:
@@ -78,31 +89,38 @@ def read_model(
         family = BUILTINS[file.family]
         params = _checked(family.parameters, layers)
         _require_corpus(params, layers)
-        return ModelSpec(name, file.family, family.target, params)
+        config = params["config"] if file.family == "rasa" else None
+        project = read_project(Path(config)) if config else None
+        return ModelSpec(name, file.family, family.target, params, project=project)
     folders = (str(path.parent.resolve()), str(Path.cwd()))
     with blaming(path, "family"):
         target = custom_target(file.family)
-        model_class = import_class(target, folders)
-    return ModelSpec(name, file.family, target, _accepted(model_class, layers), folders)
+        code = read_code(target, folders, strings_in([dict(layer.params) for layer in layers]))
+        model_class = load_class(target, code)
+    return ModelSpec(name, file.family, target, _accepted(model_class, layers), code)
 
 
 def pin(spec: ModelSpec, device: str, machine: Machine = HERE) -> ModelSpec:
-    """Settles the device, the precision and the Hub revision, and so the model's identity."""
+    """Settles the device and the Hub revision, and so the model's identity."""
     family = BUILTINS.get(spec.family)
     device = resolve_device(device, machine) if family is None or family.uses_device else "cpu"
     params = dict(spec.params)
     if family is None:
-        code = source_digest(spec.load_class())
+        code = code_digest(spec.target, spec.code or OwnCode())
         identity = digest([code, with_paths(params, content_digest)])
         return dataclasses.replace(spec, device=device, identity=identity)
-    if "precision" in params:
-        params["precision"] = resolve_precision(params["precision"], device, family.fp16, machine)
+    if params.get("precision", "auto") != "auto":  # refuses one that the device lacks
+        resolve_precision(params["precision"], device, family.fp16, machine)
     if params.get("checkpoint") and not _names_content(Path(params["checkpoint"])):
         params["revision"] = pin_revision(params["checkpoint"], params["revision"])
     settings = _without_unset(params)
     if "collocations" in settings:
         settings["collocations"] = _without_unset(params["collocations"])
         settings["collocations"]["version"] = FEATURES_VERSION
+    if spec.project:
+        settings["config"] = spec.project.config_digest
+        if spec.project.code.files:
+            settings["components"] = spec.project.code.digest
     if family.engine_version:
         settings["engine"] = family.engine_version()
     identity = digest([spec.family, family.version, with_paths(settings, content_digest)])
@@ -127,17 +145,17 @@ def fetch(spec: ModelSpec) -> None:
 
 
 def own_code(model: ModelSpec) -> set[tuple[Path, str]]:
-    """The loaded modules that lie beside the model's YAML, or in the working folder."""
-    if model.family in BUILTINS:
-        return set()
-    model.load_class()
-    return {
-        (Path(folder, place), place)
-        for stem in [name.replace(".", "/") for name in sys.modules]
-        for place in (f"{stem}.py", f"{stem}/__init__.py")
-        for folder in model.import_folders
-        if Path(folder, place).is_file()
-    }
+    files = model.code.files if model.code else ()
+    return {(Path(f.path), f.place) for f in files if f.content is not None and not f.installed}
+
+
+def _model_file(path: Path) -> ModelFile:
+    content = read_yaml(path)
+    if not is_rasa_config(content):
+        return validate(ModelFile, content, path)
+    # Nearly every project's is config.yml, so the folder says more.
+    name = path.resolve().parent.name if path.stem == "config" else path.stem
+    return ModelFile(family="rasa", name=name, params={"config": str(path.absolute())})
 
 
 def _without_unset(params: Mapping[str, Any]) -> dict[str, Any]:

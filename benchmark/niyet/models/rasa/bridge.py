@@ -3,6 +3,8 @@
 It answers a JSON request a line. All that Rasa prints goes to standard error.
 """
 
+import importlib.machinery
+import importlib.util
 import json
 import logging
 import os
@@ -24,9 +26,36 @@ def reply(**fields: Any) -> None:
     print(json.dumps(fields, default=float), file=_replies, flush=True)
 
 
+class OwnModules(importlib.machinery.SourceFileLoader):
+    """Imports the user's modules from the source that Niyet read, and never from their files."""
+
+    def __init__(self, modules: dict[str, list[Any]]) -> None:
+        super().__init__("", "")
+        self.modules = modules
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        if name not in self.modules:
+            return None
+        file, is_package, source = self.modules[name]
+        folder = file if source is None else os.path.dirname(file)  # noqa: PTH120
+        return importlib.util.spec_from_file_location(
+            name, file, loader=self, submodule_search_locations=[folder] if is_package else None
+        )
+
+    def get_filename(self, name: Any = None) -> str:
+        return str(self.modules[name][0])
+
+    def get_code(self, name: str) -> Any:
+        file, _, source = self.modules[name]
+        return compile((source or "").encode("latin-1"), file, "exec", dont_inherit=True)
+
+
 class Rasa:
     def __init__(self) -> None:
         self.processor: Any = None
+
+    def use_code(self, modules: dict[str, list[Any]]) -> None:
+        sys.meta_path.insert(0, OwnModules(modules))
 
     def train(self, config: str, data: str, folder: str, seed: int) -> dict[str, Any]:
         import numpy

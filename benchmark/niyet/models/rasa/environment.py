@@ -1,5 +1,6 @@
 """Builds and finds Rasa's environment."""
 
+import json
 import os
 import subprocess
 import sys
@@ -11,6 +12,15 @@ from niyet.files import cache_folder
 SETTING = "NIYET_RASA_PYTHON"
 RASA_VERSION = "3.6.21"
 _ASK_VERSION = "from importlib.metadata import version; print(version('rasa'))"
+
+# A .pth file adds a folder to the path, or imports setuptools' finder with its table of packages.
+_ASK_EDITABLE = """
+import json, os, sys
+finders = [m for name, m in sys.modules.items() if name.startswith("__editable__")]
+mapped = [os.path.dirname(p) for m in finders for p in getattr(m, "MAPPING", {}).values()]
+added = [p for p in sys.path if not p.startswith((sys.prefix + os.sep, sys.base_prefix + os.sep))]
+print(json.dumps([p for p in added + mapped if not p.endswith("-packages")]))
+"""
 
 
 def rasa_python() -> Path:
@@ -32,6 +42,15 @@ def rasa_version(python: Path | None = None) -> str:
             f"run `niyet setup rasa`, or set {SETTING} to a Python that has Rasa 3.6"
         )
     return version
+
+
+def editable_folders() -> list[str]:
+    """Those from which Rasa's environment imports packages that were installed with `pip -e`."""
+    command = [str(rasa_python()), "-I", "-c", _ASK_EDITABLE]
+    try:
+        return list(json.loads(subprocess.run(command, capture_output=True).stdout))
+    except (OSError, ValueError):  # `rasa_version` reports a missing environment
+        return []
 
 
 def build_environment(python: str) -> Path:

@@ -13,25 +13,34 @@ from niyet.collocations.features import mine
 from niyet.collocations.lexicon import Lexicon
 from niyet.data.dataset import Entity, Example
 from niyet.models.interface import Context, Probabilities
+from niyet.models.own_code.saved import CODE, save_code
+from niyet.models.own_code.search import Search
+from niyet.models.own_code.sources import OwnCode
 from niyet.models.parameters import RasaParameters
 from niyet.models.rasa import translation
 from niyet.models.rasa.process import RasaProcess
+from niyet.models.rasa.project import ARCHIVE, RasaProject, archived_components, read_project
 from niyet.models.storage import read_description, write_description
-
-_ARCHIVE = "model.tar.gz"
 
 
 class RasaPipeline:
+    _project: RasaProject | None = None
+
+    @classmethod
+    def of(cls, project: RasaProject) -> type[Self]:
+        """The family, with the config and components that a key was made from."""
+        return type(cls.__name__, (cls,), {"_project": project})
+
     def __init__(self, **params: Any) -> None:
         self.params = RasaParameters(**params)
         self._rasa: RasaProcess | None = None
 
     def prepare(self) -> None:
-        translation.rasa_config(self.params, seed=0)
+        self._config(seed=0)
 
     def fit(self, examples: Sequence[Example], context: Context) -> None:
-        rasa = self._start(context)
-        config = translation.rasa_config(self.params, context.seed)
+        config = self._config(context.seed)
+        rasa = self._start(context, self._project.code if self._project else OwnCode())
         texts = [example.text for example in examples]
         self.lexicon = mine(self.params.collocations, texts, context.warn)
         data = translation.training_data(examples, context, as_expressions(self.lexicon, texts))
@@ -58,7 +67,7 @@ class RasaPipeline:
 
     def parse(self, texts: Sequence[str]) -> list[dict[str, Any]]:
         assert self._rasa
-        return list(self._rasa.ask("parse", model=_ARCHIVE, texts=list(texts)))
+        return list(self._rasa.ask("parse", model=ARCHIVE, texts=list(texts)))
 
     def predict_proba(self, texts: Sequence[str]) -> Probabilities:
         return translation.probabilities(self.parse(texts), self.labels)
@@ -67,7 +76,8 @@ class RasaPipeline:
         return list(map(translation.entities, self.parse(texts))) if self._extracts else None
 
     def save(self, folder: Path) -> None:
-        params = self.params.model_dump()
+        config = self.params.config and Path(self.params.config).name
+        params = self.params.model_dump() | {"config": config}
         write_description(
             folder,
             params=params,
@@ -75,7 +85,8 @@ class RasaPipeline:
             extracts=self._extracts,
             collocations=asdict(self.lexicon),
         )
-        shutil.copy(self._folder / _ARCHIVE, folder)
+        shutil.copy(self._folder / ARCHIVE, folder)
+        save_code(self._code, folder)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -83,8 +94,8 @@ class RasaPipeline:
         model = cls(**description["params"])
         model._extracts = description["extracts"]
         model.lexicon = Lexicon.from_saved(description.get("collocations"))
-        model._start(Context(labels=description["labels"]))
-        shutil.copy(folder / _ARCHIVE, model._folder)
+        model._start(Context(labels=description["labels"]), model._saved_code(folder))
+        shutil.copy(folder / ARCHIVE, model._folder)
         return model
 
     def close(self) -> None:
@@ -93,11 +104,25 @@ class RasaPipeline:
             self._scratch.cleanup()
             self._rasa = None
 
-    def _start(self, context: Context) -> RasaProcess:
-        self.labels = list(context.labels)
+    def _config(self, seed: int) -> dict[str, Any]:
+        if self.params.config and not self._project:
+            self._project = read_project(Path(self.params.config))
+        own = self._project.config if self._project else {}
+        return translation.rasa_config(self.params, own, seed)
+
+    def _saved_code(self, folder: Path) -> OwnCode:
+        components, config = archived_components(folder), Path(self.params.config or "")
+        if components and config.is_absolute():
+            # Earlier releases saved the project's path in place of its code.
+            search = Search([str(config.parent)], other_python=True)
+            search.follow(components)
+            return search.code()
+        return OwnCode.in_folder(folder / CODE) if components else OwnCode()
+
+    def _start(self, context: Context, code: OwnCode) -> RasaProcess:
+        self.labels, self._code = list(context.labels), code
         self._scratch = tempfile.TemporaryDirectory(prefix="niyet-rasa-")
         self._folder = Path(self._scratch.name)
-        project = str(Path(self.params.config).resolve().parent) if self.params.config else None
         log = context.log or self._folder / "rasa.log"
-        self._rasa = RasaProcess(self._folder, log, project, context.seed, context.device)
+        self._rasa = RasaProcess(self._folder, log, code, context.seed, context.device)
         return self._rasa

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from niyet.errors import NiyetError
+from niyet.models.own_code.sources import OwnCode
 from niyet.models.rasa.environment import rasa_python
 from niyet.threads import chosen_threads
 
@@ -18,17 +19,15 @@ _THREAD_POOLS = ("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS")
 
 
 class RasaProcess:
-    def __init__(
-        self, folder: Path, log: Path, project: str | None, seed: int, device: str
-    ) -> None:
-        """`project` is where the user's own components are imported from."""
+    def __init__(self, folder: Path, log: Path, code: OwnCode, seed: int, device: str) -> None:
+        """`code` holds the user's own components."""
         self.log = log
         variables = {
             "RASA_TELEMETRY_ENABLED": "false",
             "RASA_CACHE_DIRECTORY": str(folder / "cache"),
             "RASA_MAX_CACHE_SIZE": "0",
             "TMPDIR": str(folder),
-            "PYTHONPATH": project or "",
+            "PYTHONPATH": "",
             "PYTHONHASHSEED": str(seed),
             "PYTHONUTF8": "1",
             **({"CUDA_VISIBLE_DEVICES": ""} if device == "cpu" else {}),
@@ -48,6 +47,15 @@ class RasaProcess:
                 env=os.environ | variables,
                 text=True,
             )
+        modules = {  # Latin-1 carries any bytes through JSON
+            f.module: [
+                f.path,
+                f.is_package,
+                None if f.content is None else f.content.decode("latin-1"),
+            ]
+            for f in code.files
+        }
+        self.ask("use_code", modules=modules)
 
     def ask(
         self, do: str, progress: Callable[[float, int], None] | None = None, **arguments: Any

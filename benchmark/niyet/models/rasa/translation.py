@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from niyet.config import read_yaml
 from niyet.data.dataset import Entity, Example
 from niyet.errors import InputError
 from niyet.models.interface import Context, Probabilities
@@ -26,9 +24,8 @@ DEFAULT_PIPELINE: list[dict[str, Any]] = [
 ]
 
 
-def rasa_config(params: RasaParameters, seed: int) -> dict[str, Any]:
-    """The user's NLU pipeline or Rasa's default one, seeded, and ranking every intent."""
-    own = read_yaml(Path(params.config)) if params.config else {}
+def rasa_config(params: RasaParameters, own: Mapping[str, Any], seed: int) -> dict[str, Any]:
+    """The NLU pipeline of the user's `own` config or Rasa's, seeded, and ranking every intent."""
     pipeline = own.get("pipeline") or DEFAULT_PIPELINE
     if not (
         isinstance(pipeline, list) and all(isinstance(c, dict) and "name" in c for c in pipeline)

@@ -11,8 +11,10 @@ from pathlib import Path, PurePosixPath
 
 from niyet.errors import NiyetError
 from niyet.files import digest
-from niyet.models.families import BUILTINS, source_digest
-from niyet.models.spec import ModelSpec, own_code, with_paths
+from niyet.models.families import BUILTINS
+from niyet.models.own_code.classes import code_digest
+from niyet.models.own_code.sources import OwnCode
+from niyet.models.spec import ModelSpec, with_paths
 
 _CODE = "code"
 _HOME = "<parcel>"
@@ -41,11 +43,15 @@ class Parcel:
                     if not folder.exists():  # or another job was quicker
                         raise
         params = json.dumps(self.model.params).replace(_HOME, json.dumps(str(folder))[1:-1])
-        model = dataclasses.replace(
-            self.model,
-            params=json.loads(params),
-            import_folders=(str(folder / _CODE),),
-        )
+        model = dataclasses.replace(self.model, params=json.loads(params))
+        if model.code:
+            code = model.code.moved_to(folder / _CODE)
+            model = dataclasses.replace(model, code=code)
+        if model.project:
+            code = model.project.code.moved_to(folder / _CODE)
+            model = dataclasses.replace(
+                model, project=dataclasses.replace(model.project, code=code)
+            )
         if _engine(model) != self.engine:
             raise NiyetError(
                 f"this node has another version of {model.family} than the driver; "
@@ -64,8 +70,10 @@ def pack(model: ModelSpec) -> Parcel:
             return f"{_HOME}/{place}"
 
         packed = dataclasses.replace(model, params=with_paths(model.params, add))
-        for path, name in sorted(own_code(model)):
-            archive.add(path, f"{_CODE}/{name}")
+        if code := (model.project.code if model.project else model.code):
+            with tempfile.TemporaryDirectory(prefix="niyet-") as copy:
+                code.write(Path(copy))
+                archive.add(copy, _CODE, filter=_timeless)
     return Parcel(packed, content.getvalue(), _engine(model))
 
 
@@ -73,7 +81,13 @@ def _engine(model: ModelSpec) -> str:
     """What a job's key assumes of the code that runs it."""
     if family := BUILTINS.get(model.family):
         return digest([family.version, family.engine_version and family.engine_version()])
-    return source_digest(model.load_class())
+    return code_digest(model.target, model.code or OwnCode())
+
+
+def _timeless(member: tarfile.TarInfo) -> tarfile.TarInfo:
+    """So that the same code makes the same parcel, which a node unpacks once."""
+    member.mtime = 0
+    return member
 
 
 def _visible(member: tarfile.TarInfo) -> tarfile.TarInfo | None:

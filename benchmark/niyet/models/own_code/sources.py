@@ -1,0 +1,120 @@
+"""The user's modules as they were when a run began."""
+
+import ast
+import hashlib
+import shutil
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from niyet.files import digest
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    module: str
+    path: str
+    """Its `__file__`, or the folder of a namespace package. No part of any key."""
+    content: bytes | None
+    """None for a namespace package."""
+    installed: bool = False
+
+    @property
+    def is_package(self) -> bool:
+        return self.content is None or Path(self.path).name == "__init__.py"
+
+    @property
+    def place(self) -> str:
+        """Where it lies in a copy."""
+        ending = "" if self.content is None else "/__init__.py" if self.is_package else ".py"
+        return self.module.replace(".", "/") + ending
+
+    @property
+    def folder(self) -> str:
+        return self.path if self.content is None else str(Path(self.path).parent)
+
+    def nodes(self) -> list[ast.AST]:
+        """Nothing for a file that doesn't parse, which is for its import to report."""
+        with suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return list(ast.walk(ast.parse(self.content or b"")))
+        return []
+
+    def neighbours(self) -> Iterator[Path]:
+        """The data files that it finds from `__file__`, by their paths from its folder."""
+        if b"__file__" not in (self.content or b""):
+            return
+        for name in set(filter(None, map(_spelt_path, self.nodes()))):
+            path = Path(name)
+            is_plain = not path.is_absolute() and not any(p.startswith(".") for p in path.parts)
+            with suppress(OSError, ValueError):
+                if is_plain and path.suffix != ".py" and Path(self.folder, path).is_file():
+                    yield path
+
+
+@dataclass(frozen=True)
+class OwnCode:
+    files: tuple[SourceFile, ...] = ()
+    folders: tuple[str, ...] = ()
+    """Where modules were looked for."""
+    script_class: bytes | None = None
+    """For a class in `__main__`, which can't be imported again: the class itself."""
+    script_digest: str = ""
+
+    @classmethod
+    def in_folder(cls, folder: Path) -> Self:
+        """What `write` left there."""
+        files: dict[str, SourceFile] = {}
+        for path in sorted(folder.rglob("*.py")):
+            parts = path.relative_to(folder).with_suffix("").parts
+            for depth in range(1, len(parts)):
+                name, place = ".".join(parts[:depth]), folder.joinpath(*parts[:depth])
+                files.setdefault(name, SourceFile(name, str(place), None))
+            name = ".".join(parts).removesuffix(".__init__")
+            files[name] = SourceFile(name, str(path), path.read_bytes())
+        shared = ("niyet", "__main__", *sys.stdlib_module_names)
+        own = (file for name, file in files.items() if name.partition(".")[0] not in shared)
+        return cls(tuple(own), (str(folder),))
+
+    def moved_to(self, folder: Path) -> Self:
+        """The same code, where `write` has put it."""
+        files = (f if f.installed else replace(f, path=str(folder / f.place)) for f in self.files)
+        return replace(self, files=tuple(files), folders=(str(folder),))
+
+    @property
+    def digest(self) -> str:
+        sources = {
+            file.place: hashlib.sha256(file.content).hexdigest()
+            for file in self.files
+            if file.content is not None
+        }
+        return digest([sources, self.script_digest])
+
+    def write(self, folder: Path) -> None:
+        """Installed packages are left out: whoever runs the copy installs them."""
+        for file in self.files:
+            if file.content is not None and not file.installed:
+                copy = folder / file.place
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                copy.write_bytes(file.content)
+                for path in file.neighbours():
+                    (copy.parent / path).parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copyfile(file.folder / path, copy.parent / path)
+
+
+def _spelt_path(node: ast.AST) -> str:
+    """The strings in `... / "a" / "b"` or `join(..., "a", "b")`, as one path."""
+    match node:
+        case ast.Constant(value=str(text)):
+            return text
+        case ast.BinOp(op=ast.Div(), left=left, right=right):
+            parts = [left, right]
+        case ast.Call(func=ast.Attribute(attr="join" | "joinpath"), args=parts):
+            pass
+        case _:
+            return ""
+    return "/".join(filter(None, map(_spelt_path, parts)))

@@ -1,0 +1,250 @@
+"""A key describes the code that ran, and a model runs its own code whatever else has its name."""
+
+import importlib
+import json
+import os
+import pickle
+import py_compile
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+import niyet
+from niyet import InputError
+from niyet.models.own_code.saved import save_code, saved_class
+from niyet.models.spec import pin, read_model
+from niyet.runs.backends.parcels import pack
+from support.command import environment, niyet_here, predictions, write
+from support.utterances import EXAMPLES, context
+
+MODEL = """
+import numpy as np
+{top}
+class Model:
+    def __init__(self, **params): self.params = params
+    def fit(self, examples, context): self.column()
+    def column(self):
+        {inside}
+        return COLUMN
+    def predict_proba(self, texts): return np.eye(3)[[self.column()] * len(texts)]
+    def save(self, folder): pass
+    @classmethod
+    def load(cls, folder): return cls()
+"""
+LAYOUTS = {
+    "in the file": ("model", "COLUMN = {column}", "", None),
+    "at the top": ("model", "from helper import COLUMN", "", "helper.py"),
+    "lazily": ("model", "", "from helper import COLUMN", "helper.py"),
+    "bare folder": ("model", "", "from lib.deep.helper import COLUMN", "lib/deep/helper.py"),
+    "relative": ("bot.model", "", "from . import helper; COLUMN = helper.COLUMN", "bot/helper.py"),
+    "relative up": ("bot.a.model", "from ..helper import *", "", "bot/helper.py"),
+    "by name": (
+        "model",
+        "import importlib",
+        "COLUMN = importlib.import_module('helper').COLUMN",
+        "helper.py",
+    ),
+    "by prefix": ("model", "", "COLUMN = __import__(f'head_{{1}}').COLUMN", "head_1.py"),
+    "by parameter": (
+        "model",
+        "",
+        "COLUMN = __import__(self.params.get('head', 'helper')).COLUMN",
+        "helper.py",
+    ),
+    "added path": (
+        "model",
+        "import sys; sys.path.insert(0, __file__[:-8] + 'lib')",
+        "from helper import COLUMN",
+        "lib/helper.py",
+    ),
+}
+
+
+def project(folder, column, layout="lazily"):
+    """The YAML of a model that always answers that column."""
+    module, top, inside, helper = LAYOUTS[layout]
+    source = MODEL.format(top=top.format(column=column), inside=inside.format())
+    write(f"{folder}/{module.replace('.', '/')}.py", source)
+    if "." in module:
+        write(f"{folder}/bot/__init__.py", "")
+    if helper:
+        write(f"{folder}/{helper}", f"COLUMN = {column}")
+    return str(write(f"{folder}/{folder}.yaml", f"family: {module}:Model"))
+
+
+def pinned(reference):
+    return pin(read_model(reference), "cpu")
+
+
+def column_of(model):
+    return model.predict_proba(["kart"]).argmax()
+
+
+def answer(spec):
+    model = spec.load_class()(**spec.params)
+    model.fit(EXAMPLES, context())
+    return column_of(model)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_modules_of_one_name_stay_apart_in_runs_parcels_and_saved_models(layout):
+    path, modules = list(sys.path), {"model", "helper", "bot", "lib"}
+    specs = [pinned(project(name, column, layout)) for column, name in enumerate("ab")]
+    assert specs[0].identity != specs[1].identity
+    assert [answer(spec) for spec in specs * 2] == [0, 1, 0, 1]
+    parcels = [pickle.dumps(pack(spec)) for spec in specs]
+    for spec in specs:
+        save_code(spec.code, Path(f"saved-{spec.name}"))
+        shutil.rmtree(spec.name)
+    assert [answer(pickle.loads(p).unpack(Path("node").resolve())) for p in parcels] == [0, 1]
+    folders = [Path(f"saved-{name}").resolve() for name in "ab"]
+    loaded = [saved_class(f, "", specs[0].target, True).load(f) for f in folders]
+    assert [column_of(model) for model in loaded * 2] == [0, 1, 0, 1]
+    assert (sys.path, modules & set(sys.modules)) == (path, set())
+    assert not list(Path().rglob("__pycache__"))
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_an_edit_changes_the_key_and_the_code_together(layout):
+    before = pinned(project("a", 0, layout))
+    after = pinned(project("a", 1, layout))
+    assert before.identity != after.identity
+    assert (answer(before), answer(after)) == (0, 1)
+    write("a/unrelated.py", "raise SystemExit")
+    shutil.move("a", "moved")
+    assert pinned("moved/a.yaml").identity == after.identity
+
+
+@pytest.mark.parametrize("workers", [1, pytest.param(2, marks=pytest.mark.slow)])
+def test_two_models_named_model_py_get_their_own_results(bank, workers):
+    models = [project("a", 0), project("b", 1)]
+    report = niyet.run(data=bank, models=models, folds=2, workers=workers, device="cpu")
+    stored = predictions("results")
+    given = {(j.model, row["labels"][0]) for j in report.jobs for row in stored[f"{j.key}.parquet"]}
+    first, second, _ = niyet.load_dataset(bank).intents
+    assert given == {("a", first), ("b", second)}
+
+
+def test_the_scripts_own_import_and_a_stale_pyc_are_neither_used_nor_disturbed(monkeypatch):
+    config, helper = project("a", 0, "at the top"), Path("a/helper.py")
+    monkeypatch.syspath_prepend("a")
+    py_compile.compile(helper)
+    stamp = helper.stat().st_mtime_ns
+    theirs = importlib.import_module("model")
+    try:
+        write(helper, "COLUMN = 1")
+        os.utime(helper, ns=(stamp, stamp))
+        assert [answer(pinned(c)) for c in (config, project("b", 2, "at the top"))] == [1, 2]
+        assert sys.modules["model"] is theirs
+        assert column_of(theirs.Model()) == 0
+    finally:
+        del sys.modules["model"], sys.modules["helper"]
+
+
+def test_a_package_on_the_path_is_own_code_and_an_installed_one_is_not(monkeypatch):
+    write("m.py", MODEL.format(top="import library", inside="from mine.sub import COLUMN"))
+    for name in ("src/mine/__init__.py", "src/mine/sub.py", "site-packages/library.py"):
+        write(name, "COLUMN = 0")
+    monkeypatch.setattr(sys, "path", [*sys.path, *map(os.path.abspath, ("src", "site-packages"))])
+    first = pinned("m:Model").identity
+    del sys.modules["library"]
+    write("site-packages/library.py", "COLUMN = 1")
+    assert pinned("m:Model").identity == first
+    write("src/mine/sub.py", "COLUMN = 1")
+    edited = pinned("m:Model")
+    assert (edited.identity != first, answer(edited)) == (True, 1)
+    del sys.modules["library"]
+
+
+def test_code_that_the_key_could_not_cover_is_refused():
+    write("m.py", MODEL.format(top="", inside="COLUMN = __import__('repleh'[::-1]).COLUMN"))
+    write("helper.py", "COLUMN = 1")
+    with pytest.raises(ImportError, match="import helper at the top"):
+        answer(pinned("m:Model"))
+
+
+def test_models_in_threads_import_their_own_helpers():
+    models = [pinned(project(name, n)).load_class()() for n, name in enumerate("abc")]
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(3) as pool:
+            assert list(pool.map(column_of, models * 200)) == [0, 1, 2] * 200
+    finally:
+        sys.setswitchinterval(interval)
+
+
+def test_a_model_can_pickle_itself_and_find_the_files_beside_it():
+    top = "import pickle, pathlib; COLUMN = int((pathlib.Path(__file__).parent / 'd' / 'n.txt').read_text())"  # noqa: E501
+    write("m.py", MODEL.format(top=top, inside="pickle.loads(pickle.dumps(self))"))
+    write("d/n.txt", "2")
+    write("d/private.txt", "")
+    save_code(pinned("m:Model").code, Path("saved"))
+    shutil.rmtree("d")
+    assert column_of(saved_class(Path("saved"), "", "m:Model", True)()) == 2
+    assert {path.name for path in Path("saved").rglob("*.*")} == {"m.py", "n.txt"}
+
+
+@pytest.mark.parametrize("command", [["run"], ["train", "--out", "saved"]])
+def test_a_module_that_exits_on_import_fails_in_one_line(bank, command):
+    write("quits.py", "import sys; sys.exit(0)")
+    done = niyet_here(*command, "--data", bank, "--model", "quits:M")
+    assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (1, "", 1)
+    assert "quits exited while being imported" in done.stderr
+
+
+SCRIPT = """
+import dataclasses, json, pathlib, pickle, sys
+import helper
+from niyet.models.spec import pin, read_model
+
+WORDS = {"bir", "iki", "üç", "dört"}
+
+@dataclasses.dataclass
+class Model:
+    size: int = 1
+    def fit(self, examples, context): pass
+    def predict_proba(self, texts): return helper.COLUMN + OFFSET + len(WORDS) - 4
+
+def ask():
+    spec = pickle.loads(pickle.dumps(pin(read_model("__main__:Model"), "cpu")))
+    return spec.identity, spec.load_class()().predict_proba([])
+
+OFFSET = 0
+seen = [ask()]
+pathlib.Path(__file__).write_text("no longer what runs")
+seen.append(ask())
+OFFSET = 10
+seen.append(ask())
+pathlib.Path(helper.__file__).write_text("COLUMN = 1")
+print(json.dumps([*seen, ask()]))
+"""
+
+
+@pytest.mark.slow
+def test_a_class_in_a_script_counts_as_it_is_in_memory():
+    def run(folder, seed):
+        write(f"{folder}/helper.py", "COLUMN = 0")
+        command = [sys.executable, write(f"{folder}/script.py", SCRIPT)]
+        return json.loads(subprocess.check_output(command, env=environment(PYTHONHASHSEED=seed)))
+
+    seen = run("a", "1")
+    keys, answers = zip(*seen, strict=True)
+    assert answers == (0, 0, 10, 11)
+    assert (keys[0], len(set(keys))) == (keys[1], 3)
+    assert run("b", "2") == seen
+
+
+def test_a_class_in_a_script_runs_in_a_worker_but_is_not_shipped(monkeypatch):
+    script = {"__name__": "__main__"}
+    exec(MODEL.format(top="COLUMN = 2", inside=""), script)
+    monkeypatch.setattr(sys.modules["__main__"], "Model", script["Model"], raising=False)
+    spec = pinned("__main__:Model")
+    monkeypatch.delattr(sys.modules["__main__"], "Model")
+    assert answer(pickle.loads(pickle.dumps(spec))) == 2
+    with pytest.raises(InputError, match="a module of its own"):
+        save_code(spec.code, Path("saved"))
