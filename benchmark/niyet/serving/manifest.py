@@ -28,7 +28,7 @@ class Manifest(BaseModel):
     rows: int
     labels: list[str]
     threshold: Annotated[float, Field(ge=0, le=1)]
-    fallback: dict[str, float | None] | None
+    fallback: dict[str, float | bool | None] | None
     """How the threshold did on rows that didn't choose it; None where it was given."""
     versions: dict[str, str]
     letter_runs: dict[str, int]
