@@ -2,12 +2,11 @@
 
 import codecs
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
-from functools import partial
 from io import BufferedReader, IncrementalNewlineDecoder
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from typer import Argument, Exit, Option
 
@@ -17,6 +16,9 @@ from niyet.cli.output import Commands, emit, say
 from niyet.cli.reading import reading_flags
 from niyet.cli.running import Device
 from niyet.errors import InputError, require_choice
+
+if TYPE_CHECKING:
+    from niyet.serving.classifier import Prediction
 
 _TABLES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".parquet")
 _BYTES_AT_A_TIME = 2**16
@@ -75,37 +77,43 @@ def predict(
 ) -> None:
     """Answer texts with a trained model."""
     from niyet.report.predictions import FORMATS
-    from niyet.serving.texts import problem_with
 
     require_choice("format", format, FORMATS)
     if texts and file:
         raise InputError("give texts or --file, not both")
     if file and file.suffix.lower() in _TABLES:
         raise InputError(f"{file}: --file takes plain text; save the texts alone, one per line")
-    name, source = file or "standard input", file and file.absolute()
-    number, failed = 0, False
+    source, failed = file and file.absolute(), False
     with stoppable("Stopped."), niyet.load_model(folder, trust_code=trust_code) as classifier:
-        ask = partial(classifier.predict, top=top, threshold=threshold)
-        if texts:
-            emit("".join(map(FORMATS[format], ask(texts))))
-            return
-        for lines in _lines(source, name):
-            # UTF-16 has a zero beside each plain letter, and so passes for UTF-8.
-            problems = ["not UTF-8" if "\0" in line else problem_with(line) for line in lines]
-            answers = iter(
-                ask([line for line, bad in zip(lines, problems, strict=True) if not bad])
-            )
-            shown = []
-            for problem in problems:
-                number += 1
-                error = problem and f"{name}: line {number}: {problem}"
-                if error:
-                    failed = True
-                    say(f"error: {error}")
-                shown.append(FORMATS[format](error or next(answers)))
-            emit("".join(shown))
+
+        def ask(batch: list[str]) -> "list[Prediction]":
+            return classifier.predict(batch, top=top, threshold=threshold)
+
+        for answers in [ask(texts)] if texts else _answers(ask, source, file or "standard input"):
+            for error in (answer for answer in answers if isinstance(answer, str)):
+                failed = True
+                say(f"error: {error}")
+            emit("".join(map(FORMATS[format], answers)))
     if failed:
         raise Exit(2)
+
+
+def _answers(
+    ask: "Callable[[list[str]], list[Prediction]]", file: Path | None, name: object
+) -> "Iterator[list[Prediction | str]]":
+    """For each line, its prediction, or else an error that names it."""
+    from niyet.serving.texts import problem_with
+
+    first = 1
+    for lines in _lines(file, name):
+        # UTF-16 has a zero beside each plain letter, and so passes for UTF-8.
+        problems = ["not UTF-8" if "\0" in line else problem_with(line) for line in lines]
+        answers = iter(ask([line for line, bad in zip(lines, problems, strict=True) if not bad]))
+        yield [
+            f"{name}: line {number}: {problem}" if problem else next(answers)
+            for number, problem in enumerate(problems, first)
+        ]
+        first += len(lines)
 
 
 def _lines(file: Path | None, name: object) -> Iterator[list[str]]:
