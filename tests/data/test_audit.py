@@ -52,6 +52,48 @@ def test_each_check_points_at_its_rows(check, pairs, expected):
     assert lines(rows_of(*pairs), check) == expected
 
 
+def found_in(pairs):
+    return {f.check: f for f in niyet.audit(saved(rows_of(*pairs))).findings}
+
+
+def test_texts_of_punctuation_alone_are_distinct():
+    pairs = [("?", "yardım"), ("??", "yardım"), (":)", "onay"), ("-", "ret"), (":(", "ret")]
+    assert not found_in(pairs).keys() & {"conflicts", "duplicates", "near_duplicates"}
+    assert "conflicts" in found_in([*pairs, (": )", "ret")])
+
+
+@pytest.mark.parametrize(
+    ("texts", "broken"),
+    [
+        (["kartim nerede?bir haftadir yok", "kartim ne zaman gelir", "bakiyem ne kadar"], []),
+        (["where is it?it is late", "my card?any news", "hi"], []),
+        (["nas?l öderim", "ödeme yapamad?m", "merhaba"], [0, 1]),
+        (["yapamad?m", "ula?amad?k", "ba?vurdum", "merhaba"], [0, 1, 2]),
+        (["şifremi unuttum", "?ifremi ver", "ne oldu?bekliyorum"], [1]),
+    ],
+)
+def test_a_question_mark_is_a_lost_letter_only_on_evidence(texts, broken):
+    found = found_in((text, "a") for text in texts).get("broken_letters")
+    assert [texts.index(case.rows[0].text) for case in (found.cases if found else [])] == broken
+
+
+def test_labels_that_all_look_right_get_no_note():
+    pairs = [(f"{word} {n}", word) for word in ("bakiye", "havale") for n in range(9)]
+    audit = niyet.audit(saved(rows_of(*pairs)))
+    assert (audit.suspects, audit.notes) == ([], [])
+    assert niyet.audit(saved(rows_of(*pairs[:10]))).notes
+
+
+def test_an_intent_that_only_the_domain_has_is_found():
+    examples = "- intent: {}\n  examples: |\n    - {}\n".format
+    write("bot/data/nlu.yml", f"nlu:\n{examples('selam', 'slm')}{examples('faq/ücret', 'kaç')}")
+    write("bot/domain.yml", "intents:\n- selam\n- faq\n- nlu_fallback\n- iade: {use_entities: []}")
+    [found] = [f for f in niyet.audit("bot").findings if f.check == "empty_intents"]
+    [case] = found.cases
+    assert "domain.yml" in case.note
+    assert case.note.endswith("  iade")
+
+
 def test_a_swapped_label_is_the_first_suspect():
     rows = rows_of(
         *((f"{word} {n}", word) for word in ("bakiye", "havale", "şifre") for n in range(20))

@@ -1,5 +1,6 @@
 """Columns, workbooks and Parquet."""
 
+import csv
 import datetime
 from pathlib import Path
 
@@ -153,3 +154,63 @@ def test_a_real_workbook_has_the_rows_that_another_parser_finds(real_data):
         pytest.skip("needs user-files in NIYET_DATA_DIR")
     _, *rows = openpyxl.load_workbook(path, read_only=True).active.values
     assert pairs(path) == [(text.strip(), intent.strip()) for intent, text in rows]
+
+
+TRAVEL = [
+    ("Van için bilet al", "bilet"),
+    ("Rize için yer ayır", "bilet"),
+    ("Muş seferi istiyorum", "bilet"),
+    ("Van bugün soğuk mu", "hava"),
+    ("Rize yağmurlu mu", "hava"),
+    ("Muş kaç derece", "hava"),
+]
+
+
+@pytest.mark.parametrize(
+    "reading",
+    [
+        {},
+        {"text_column": "user"},
+        {"text_column": "1"},
+        {"intent_column": "3"},
+        {"text_column": "1", "intent_column": "3"},
+    ],
+)
+def test_a_chat_logs_columns_are_found_or_given_by_number(reading):
+    rows = [("user", "chat", "kategori"), *((text, "Bakıyorum.", i) for text, i in TRAVEL)]
+    assert pairs(write("a.csv", "\n".join(map(",".join, rows))), **reading) == TRAVEL
+    assert pairs(workbook("a.xlsx", {"a": rows}), **reading) == TRAVEL
+
+
+def test_users_names_are_not_taken_for_texts():
+    lines = "".join(f"Ali Can Kaya,{text},{intent}\n" for text, intent in TRAVEL)
+    with pytest.raises(InputError, match=r"'user' seems to hold names.*--text-column"):
+        niyet.load_dataset(write("a.csv", f"user,chat,kategori\n{lines}"))
+
+
+def test_two_columns_of_sentences_and_labels_need_no_header():
+    path = write("a.csv", "\n".join(map(",".join, TRAVEL)))
+    assert pairs(path) == pairs(path, text_column="1", intent_column="2") == TRAVEL
+    assert pairs(workbook("a.xlsx", {"a": [row[::-1] for row in TRAVEL]})) == TRAVEL
+    # A first label that no other row has may be a header, and a sentence may be an answer.
+    for rows in ([("a", "b"), *TRAVEL], [(text, f"{i} için bakıyorum") for text, i in TRAVEL]):
+        with pytest.raises(InputError, match="by number"):
+            niyet.load_dataset(write("b.csv", "\n".join(map(",".join, rows))))
+
+
+def test_a_first_row_whose_label_is_a_usual_column_name_stays_a_row():
+    rows = [("kargom nerede", "konu"), ("iade kodu", "iade"), ("kargo takip", "konu")]
+    path = write("a.csv", "\n".join(map(",".join, rows)))
+    assert pairs(path, text_column="1", intent_column="2") == rows
+
+
+def test_long_cells_and_many_columns_beside_the_rows_do_no_harm():
+    limit = csv.field_size_limit()
+    assert pairs(write("a.csv", f"text,intent,body\na,b,{'x ' * 70_000}\n")) == [("a", "b")]
+    assert csv.field_size_limit() == limit
+    names = "".join(f"feature_{number}," for number in range(10_000))
+    assert pairs(write("b.csv", f"{names}text,intent\n{',' * 10_000}a,b\n")) == [("a", "b")]
+    with pytest.raises(InputError, match="limit of 100,000 columns"):
+        niyet.load_dataset(write("c.csv", f"{',' * 100_000}text,intent\n"))
+    with pytest.raises(InputError, match="line 2: a quoted cell runs past the limit of 1,000,000"):
+        niyet.load_dataset(write("d.csv", 'text,intent\na,"' + f"{'x' * 1000}\n" * 1001))
