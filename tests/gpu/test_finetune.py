@@ -9,6 +9,7 @@ from niyet.models.blend.model import Blend
 from niyet.models.finetune import graphs
 from niyet.models.finetune.model import FinetunedEncoder
 from niyet.models.frozen import FrozenEncoder
+from niyet.models.hardware import unsupported_gpu
 from support.checkpoints import PACKED, build, vocabulary
 from support.equivalence import assert_same_logits_and_gradients, loss_curves
 from support.synchronisation import waiting_forbidden
@@ -36,7 +37,7 @@ def test_logits_and_gradients(checkpoint, architecture):
     assert_same_logits_and_gradients(checkpoint(architecture), "cuda")
 
 
-@pytest.mark.parametrize("architecture", [*PACKED, "electra"])
+@pytest.mark.parametrize("architecture", [*PACKED, "electra", "convbert", "fnet"])
 def test_training_ends_where_it_does_on_the_cpu(checkpoint, architecture, replays):
     folder = checkpoint(architecture, dropout=0.0)
     gpu, cpu = fitted(folder, "cuda"), fitted(folder, "cpu")
@@ -52,6 +53,29 @@ def test_mixed_precision_stays_close_to_the_cpu(checkpoint, precision, tuned_pat
     gpu = fitted(folder, "cuda", precision=precision, tuned_path=tuned_path)
     expected = fitted(folder, "cpu").predict_proba(TEXTS)
     assert np.abs(gpu.predict_proba(TEXTS) - expected).mean() < 0.03
+
+
+@pytest.mark.parametrize("tuned_path", [True, False])
+def test_half_precision_attention_never_goes_to_cudnn(checkpoint, tuned_path):
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
+        model = fitted(checkpoint(), "cuda", precision="bf16", tuned_path=tuned_path, epochs=1)
+    kernels = {event.key for event in profile.key_averages() if "scaled_dot_product" in event.key}
+    assert kernels
+    assert not [name for name in kernels if "cudnn" in name]
+    assert np.isfinite(model.history.losses).all()
+    assert torch.backends.cuda.cudnn_sdp_enabled()
+
+
+def test_a_launchers_rank_does_not_start_a_process_group(checkpoint, monkeypatch):
+    monkeypatch.setenv("LOCAL_RANK", "3")
+    monkeypatch.setenv("WORLD_SIZE", "4")
+    assert fitted(checkpoint(), "cuda", epochs=1).model.device.index == 0
+    assert not torch.distributed.is_initialized()
+
+
+def test_a_card_that_computes_is_not_called_unsupported():
+    assert torch.ones(2, device="cuda").sum().item() == 2
+    assert unsupported_gpu() is None
 
 
 def test_replays_draw_fresh_dropout_masks(checkpoint, replays):

@@ -15,7 +15,7 @@ from niyet.data.loading import DATA_DIR, supplied_folders
 from niyet.errors import UnavailableError
 from niyet.files import cache_folder
 from niyet.models.checkpoints import has_weights
-from niyet.models.hardware import HERE, resolve_device, resolve_precision
+from niyet.models.hardware import HERE, resolve_precision, unsupported_gpu
 from niyet.models.rasa.environment import rasa_python, rasa_version
 from niyet.models.spec import MODELS_FOLDER
 from niyet.runs import costs
@@ -43,6 +43,8 @@ def _hardware() -> Facts:
 
 
 def _why_no_gpu() -> str:
+    if problem := unsupported_gpu():
+        return problem
     if not torch.version.cuda:
         return f"torch {torch.__version__} is built without CUDA"
     if (chosen := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
@@ -51,7 +53,7 @@ def _why_no_gpu() -> str:
 
 
 def _choices() -> Facts:
-    device = resolve_device("auto")
+    device = "cuda" if HERE.gpus() else "cpu"
     share = Share.of(costs.usable_cores(), HERE.gpus(), None)
     yield (
         "A run uses",

@@ -1,5 +1,8 @@
 """Attention and dropout on packed rows, quick on a CPU too."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -25,6 +28,21 @@ def own_utterance_only(owners: Tensor) -> Tensor:
     return bias.to(torch.get_autocast_dtype(device)) if mixed else bias
 
 
+@contextmanager
+def without_cudnn_attention(device: torch.device) -> Iterator[None]:
+    """In half precision torch may choose cuDNN, which plans anew for each shape, and with a mask
+    can give NaN gradients (pytorch#196678). The backward pass keeps to the forward's kernel.
+    """
+    if not (torch.is_autocast_enabled(device.type) and torch.backends.cuda.cudnn_sdp_enabled()):
+        yield
+        return
+    torch.backends.cuda.enable_cudnn_sdp(False)
+    try:
+        yield
+    finally:
+        torch.backends.cuda.enable_cudnn_sdp(True)
+
+
 def attend(
     query: Tensor, key: Tensor, value: Tensor, bias: Tensor, heads: int, rate: float
 ) -> Tensor:
@@ -34,7 +52,8 @@ def attend(
         x.view(rows, width, heads, -1).transpose(1, 2) for x in (query, key, value)
     )
     if query.is_cuda or not query.requires_grad:
-        mixed = functional.scaled_dot_product_attention(query, key, value, bias, dropout_p=rate)
+        with without_cudnn_attention(query.device):
+            mixed = functional.scaled_dot_product_attention(query, key, value, bias, dropout_p=rate)
     else:
         scores = torch.add(bias, query @ key.transpose(2, 3), alpha=query.shape[-1] ** -0.5)
         mixed = dropout(scores.softmax(dim=-1), rate) @ value

@@ -64,6 +64,20 @@ def has_weights(folder: Path) -> bool:
     return whole or any(all((folder / name).is_file() for name in copy) for copy in copies)
 
 
+def read_config(path: Path) -> Any:
+    """One of a checkpoint's JSON files; empty if it has no such file."""
+    try:
+        return json.loads(path.read_bytes()) if path.is_file() else {}
+    except ValueError as error:
+        raise UnavailableError(f"{path} is not JSON ({error})") from None
+
+
+def is_saved_model(folder: Path) -> bool:
+    """Whether Niyet wrote this encoder, as a model's folder or as `encoder` within one."""
+    model = folder.parent if folder.name == "encoder" else folder
+    return any((place / "niyet.json").is_file() for place in (folder, model))
+
+
 def _shards(folder: Path, weights: str) -> list[str]:
     index = folder / f"{weights}.index.json"
     if not index.is_file():
@@ -94,16 +108,12 @@ class _Snapshot:
         for name in self.listed or _USUAL_FILES:
             if name.endswith(_SMALL_FILES) and not name.startswith(_OTHER_RUNTIMES):
                 self._get(name)
-        if self._has("modules.json"):
-            for module in json.loads((self.folder / "modules.json").read_bytes()):
-                if module["path"] and self._get(f"{module['path']}/config.json"):
-                    any(self._get(f"{module['path']}/{name}") for name in WEIGHTS)
+        for module in read_config(self.folder / "modules.json"):
+            if module["path"] and self._get(f"{module['path']}/config.json"):
+                any(self._get(f"{module['path']}/{name}") for name in WEIGHTS)
         # Last, so that a download that was cut off never looks whole.
         if any(self._get(name) or self._get_shards(name) for name in WEIGHTS):
             _downloaded.add(self.folder)
-
-    def _has(self, name: str) -> bool:
-        return (self.folder / name).is_file()
 
     def _get_shards(self, weights: str) -> bool:
         return self._get(f"{weights}.index.json") and all(
@@ -119,7 +129,7 @@ class _Snapshot:
         except Exception as error:
             if _status(error) != 404:
                 raise
-        return self._has(name)
+        return (self.folder / name).is_file()
 
 
 def _download(checkpoint: str, revision: str | None, name: str) -> Path:

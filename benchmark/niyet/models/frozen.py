@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
-from transformers import AutoModel
 
 from niyet.collocations.features import mine
 from niyet.collocations.lexicon import Lexicon
@@ -16,7 +15,6 @@ from niyet.models.checkpoints import checkpoint_folder
 from niyet.models.interface import Context, Probabilities
 from niyet.models.linear import COLLOCATION_WEIGHT, LinearHead
 from niyet.models.parameters import FrozenParameters
-from niyet.models.pretrained import try_checkpoint
 from niyet.models.sentence_encoder import SentenceEncoder
 from niyet.models.storage import read_description, write_description
 from niyet.text.normalizer import fit_normalizer, load_normalizer
@@ -30,7 +28,8 @@ class FrozenEncoder:
         self.params = FrozenParameters(**params)
 
     def prepare(self) -> None:
-        try_checkpoint(AutoModel, self.params)
+        folder = checkpoint_folder(self.params.checkpoint, self.params.revision)
+        SentenceEncoder(folder, self.params, "cpu")
 
     def fit(self, examples: Sequence[Example], context: Context) -> None:
         folder = checkpoint_folder(self.params.checkpoint, self.params.revision)
@@ -67,7 +66,7 @@ class FrozenEncoder:
         params = self.params.model_dump(exclude={"checkpoint", "revision"})
         write_description(
             folder,
-            params=params | {"pooling": self.encoder.pooling},
+            params=params,
             labels=self.labels,
             normalizer=self.normalizer.state(),
             collocations=asdict(self.lexicon),

@@ -1,8 +1,13 @@
 """Which device and precision a job gets. torch is imported only when the answer needs it."""
 
+import functools
+import logging
+import re
+
 from niyet.errors import InputError, require_choice
 
 DEVICES = ("auto", "cpu", "cuda")
+logger = logging.getLogger(__name__)
 
 
 class Machine:
@@ -13,13 +18,17 @@ class Machine:
     def gpus(self) -> int:
         import torch
 
-        return torch.cuda.device_count() if torch.cuda.is_available() else 0
+        usable = torch.cuda.is_available() and not unsupported_gpu()
+        return torch.cuda.device_count() if usable else 0
 
     def has_bf16(self, device: str) -> bool:
         """Natively: emulated, it is slower than fp32."""
         import torch
 
         if device == "cuda":
+            # A cluster's nodes are asked nothing else about their cards.
+            if problem := unsupported_gpu():
+                raise InputError(problem)
             return bool(torch.cuda.is_bf16_supported(including_emulation=False))
         native = torch.cpu.get_capabilities().get("avx512_bf16")
         return bool(native and torch.backends.mkldnn.is_available())
@@ -28,13 +37,55 @@ class Machine:
 HERE = Machine()
 
 
+def unsupported_gpu() -> str | None:
+    """A visible card that this build of torch has no kernels for, with advice. torch only warns."""
+    import torch
+
+    if not (torch.version.cuda and torch.cuda.is_available()):
+        return None
+    built = [re.fullmatch(r"(sm|compute)_(\d+)[af]?", name) for name in torch.cuda.get_arch_list()]
+    targets = [(found[1], divmod(int(found[2]), 10)) for found in built if found]
+    cards = [torch.cuda.get_device_capability(n) for n in range(torch.cuda.device_count())]
+    # Machine code (sm) runs within its major version; PTX (compute) on every later card too.
+    usable = [
+        number
+        for number, card in enumerate(cards)
+        if any(card >= t and (kind == "compute" or card[0] == t[0]) for kind, t in targets)
+    ]
+    if not targets or len(usable) == len(cards):
+        return None
+    number = min(set(range(len(cards))) - set(usable))
+    if usable:
+        advice = "leave it out of CUDA_VISIBLE_DEVICES"
+    elif cards[number] < (5, 0):
+        advice = "it is too old for any current build"
+    elif cards[number] < (7, 5):
+        advice = "install torch's CUDA 12.6 build, from https://download.pytorch.org/whl/cu126"
+    else:
+        advice = "install a build for a newer CUDA, from https://pytorch.org/get-started/locally"
+    return (
+        f"torch {torch.__version__} has no kernels for GPU {number}, "
+        f"{torch.cuda.get_device_name(number)} (compute capability "
+        f"{cards[number][0]}.{cards[number][1]}); {advice}"
+    )
+
+
 def resolve_device(requested: str, machine: Machine = HERE) -> str:
     require_choice("device", requested, DEVICES)
     if requested != "cpu" and machine.gpus():
         return "cuda"
+    problem = unsupported_gpu() if requested != "cpu" and machine is HERE else None
     if requested == "cuda":
-        raise InputError(f"--device cuda: no CUDA device is visible on {machine.name}")
+        absent = f"no CUDA device is visible on {machine.name}"
+        raise InputError(f"--device cuda: {problem or absent}")
+    if problem:
+        _warn_once(f"using the CPU: {problem}")
     return "cpu"
+
+
+@functools.cache
+def _warn_once(message: str) -> None:
+    logger.warning("%s", message)
 
 
 def resolve_precision(

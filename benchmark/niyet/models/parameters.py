@@ -44,6 +44,7 @@ class EncoderParameters(Section):
     checkpoint: str
     revision: str | None = None
     casing: Casing = "auto"
+    strip_accents: bool | None = None
     prefix: str = ""
     max_length: Annotated[int, Field(ge=4)] = 128
 
@@ -146,6 +147,7 @@ class DietParameters(FamilyParameters):
     checkpoint: str | None = None
     revision: str | None = None
     casing: Casing = "auto"
+    strip_accents: bool | None = None
     prefix: str = ""
     pooling: Pooling = "cls"
 

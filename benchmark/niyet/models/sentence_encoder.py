@@ -1,6 +1,5 @@
 """Texts as vectors, from any Hugging Face encoder, each computed once."""
 
-import json
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import groupby
@@ -9,22 +8,26 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from transformers import AutoModel
 
+from niyet.models.checkpoints import is_saved_model
+from niyet.models.padding import masks_padding, of_one_length
 from niyet.models.parameters import PooledParameters
 from niyet.models.pretrained import by_length, load_weights, pad, quietly
+from niyet.models.sentence_modules import SentenceModules, Vectors
 from niyet.models.tokenization import load_tokenizer
 
-Vectors = NDArray[np.float32]
 _TOKENS_A_BATCH = {"cpu": 192, "cuda": 2048}
 
 
 class SentenceEncoder:
     def __init__(self, folder: Path, params: PooledParameters, device: str) -> None:
-        self.tokenizer = load_tokenizer(folder, params)
         self.model = load_weights(AutoModel, folder).to(device).eval()
-        self.pooling = _own_pooling(folder) if params.pooling == "auto" else params.pooling
+        self.pooling, self.saved = params.pooling, is_saved_model(folder)
+        self.modules = SentenceModules(folder, params.pooling, self.model.config.hidden_size)
+        prompted = params.model_copy(update={"prefix": params.prefix or self.modules.prompt})
+        self.tokenizer = load_tokenizer(folder, prompted)
+        self._prefix_length = self.tokenizer.prefix_length()
         self._known: dict[str, Vectors] = {}
 
     @classmethod
@@ -39,7 +42,8 @@ class SentenceEncoder:
     def embed(self, texts: Sequence[str]) -> list[Vectors]:
         sequences = self.pieces(texts)
         vectors: dict[int, Vectors] = {}
-        for batch in by_length(sequences, 32):
+        batches = by_length if masks_padding(self.model) else of_one_length
+        for batch in batches(sequences, 32):
             for i, states in zip(batch, self._forward([sequences[i] for i in batch]), strict=True):
                 vectors[i] = self.pool(texts[i], states[: len(sequences[i])])
         return [vectors[position] for position in range(len(texts))]
@@ -51,7 +55,10 @@ class SentenceEncoder:
 
         A batch's shape depends on its texts' length alone. Otherwise a vector's last digits would
         depend on which folds ran before, and a resumed run would differ from an undisturbed one.
+        A saved model has no folds to share with, and would fill its server's memory: it keeps none.
         """
+        if self.saved:
+            return self.embed(texts)
         new = [text for text in dict.fromkeys(texts) if text not in self._known]
         pending = sorted(zip(new, self.pieces(new), strict=True), key=lambda pair: len(pair[1]))
         known_before = len(self._known)
@@ -75,12 +82,13 @@ class SentenceEncoder:
         return np.asarray(vector / max(float(np.linalg.norm(vector)), 1e-12))
 
     def sentence(self, states: Vectors) -> Vectors:
-        return np.asarray(states[0] if self.pooling == "cls" else states.mean(axis=0))
+        return self.modules(states, self._prefix_length)
 
     def save(self, folder: Path) -> None:
         with quietly():
             self.model.save_pretrained(folder)
-        self.tokenizer.backend.save_pretrained(folder)
+        self.tokenizer.save(folder)
+        self.modules.save(folder)
 
     @torch.inference_mode()
     def _forward(self, sequences: Sequence[Sequence[int]]) -> Vectors:
@@ -91,11 +99,3 @@ class SentenceEncoder:
 @lru_cache(maxsize=1)
 def _cached(kind: Any, folder: Path, changed: int, params: PooledParameters, device: str) -> Any:
     return kind(folder, params, device)
-
-
-def _own_pooling(folder: Path) -> str:
-    """What a sentence-transformers checkpoint was trained with; the mean for any other."""
-    path = folder / "1_Pooling" / "config.json"
-    config = json.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}
-    uses_cls = config.get("pooling_mode_cls_token") or config.get("pooling_mode") == "cls"
-    return "cls" if uses_cls else "mean"

@@ -1,27 +1,34 @@
 """A checkpoint's tokenizer, made safe for Turkish."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from transformers import AutoConfig, AutoTokenizer
+from transformers import AutoConfig
 
 from niyet import turkish
-from niyet.errors import UnavailableError
+from niyet.models.casing import (
+    STRIPPED_IN_PRETRAINING,
+    adjusted,
+    as_first_released,
+    detect,
+    open_tokenizer,
+)
+from niyet.models.checkpoints import is_saved_model, read_config
 from niyet.models.parameters import Casing, EncoderParameters
 
-_HANDS_OFF = {"do_lower_case": False, "strip_accents": False, "keep_accents": True}
-# A vocabulary "has" capitals, or Turkish letters, when this share of its pieces do.
-_TELLING_SHARE = 0.02
-_ACCENTED = frozenset("çğöşü")
+_CASING = "casing.json"
 
 
 @dataclass(frozen=True)
 class TextTokenizer:
     backend: Any
     lowercase: bool
+    strip_accents: bool | None
+    """None for a model that was saved without its casing."""
     prefix: str
     max_length: int
 
@@ -37,6 +44,19 @@ class TextTokenizer:
         """Where each piece ends in the normalised text; not above 0 for those outside it."""
         [spans] = self._encode([text], return_offsets_mapping=True)["offset_mapping"]
         return [end - len(self.prefix) for _, end in spans]
+
+    def prefix_length(self) -> int:
+        """How many tokens come before the text's own, if there is a prefix."""
+        if not self.prefix:
+            return 0
+        ids = self.backend(self.prefix)["input_ids"]
+        return len(ids) - bool(ids and ids[-1] in self.backend.all_special_ids)
+
+    def save(self, folder: Path) -> None:
+        self.backend.save_pretrained(folder)
+        if self.strip_accents is not None:
+            casing = {"lowercase": self.lowercase, "strip_accents": self.strip_accents}
+            (folder / _CASING).write_text(json.dumps(casing), encoding="utf-8")
 
     def _encode(self, texts: Sequence[str], **options: bool) -> Any:
         prepared = [self.prefix + self.normalize(text) for text in texts]
@@ -56,28 +76,32 @@ class TextTokenizer:
 
 def load_tokenizer(folder: Path, params: EncoderParameters) -> TextTokenizer:
     changed = max(file.stat().st_mtime_ns for file in folder.iterdir())
-    backend, lowercase, limit = _load(folder.resolve(), changed, params.casing)
-    return TextTokenizer(backend, lowercase, params.prefix, min(params.max_length, limit))
+    strip = params.strip_accents
+    if strip is None and params.checkpoint.lower() in STRIPPED_IN_PRETRAINING:
+        strip = True
+    backend, lowercase, strip, limit = _load(folder.resolve(), changed, params.casing, strip)
+    prefix = params.prefix
+    if lowercase and strip is not None:
+        # Not by Turkish rules, since prompts are mostly English.
+        prefix = prefix.replace("İ", "i").lower()
+    return TextTokenizer(backend, lowercase, strip, prefix, min(params.max_length, limit))
 
 
 @lru_cache(maxsize=1)
-def _load(folder: Path, changed: int, casing: Casing) -> tuple[Any, bool, int]:
+def _load(
+    folder: Path, changed: int, casing: Casing, strip: bool | None
+) -> tuple[Any, bool, bool | None, int]:
     """Cached, because a big vocabulary takes seconds; `changed` only dates the cache's entry."""
-    backend = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-    if len(backend) <= len(backend.all_special_ids):
-        raise UnavailableError(f"{folder} holds no tokenizer")
-    pieces = backend.get_vocab().keys() - set(backend.all_special_tokens)
-    enough = _TELLING_SHARE * len(pieces)
-    cased = sum(piece != piece.lower() for piece in pieces) > enough
-    accented = sum(not _ACCENTED.isdisjoint(piece) for piece in pieces) > enough
-    lowercase = casing == "lower" or (casing == "auto" and not cased)
-    lowers = backend.tokenize("KART") == backend.tokenize("kart")
-    strips = backend.tokenize("çöğüş") == backend.tokenize("cogus")
-    # An uncased English vocabulary needs its accents stripped, so its tokenizer is left alone.
-    if (lowers and not lowercase) or ((lowers or strips) and (cased or accented)):
-        backend = AutoTokenizer.from_pretrained(folder, trust_remote_code=False, **_HANDS_OFF)
+    backend, stored = open_tokenizer(folder), read_config(folder / _CASING)
+    if is_saved_model(folder) and not stored and strip is None:
+        backend, lowercase = as_first_released(folder, backend, casing)
+    else:
+        own = (stored["lowercase"], stored["strip_accents"]) if stored else detect(folder, backend)
+        lowercase = own[0] if casing == "auto" else casing == "lower"
+        strip = own[1] if strip is None else strip
+        backend = adjusted(folder, backend, lowercase, strip)
     config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
     # RoBERTa and its kin keep two positions for themselves.
     positions = getattr(config, "max_position_embeddings", -1) - 2
     limit = min(positions, backend.model_max_length) if positions > 0 else backend.model_max_length
-    return backend, lowercase, limit
+    return backend, lowercase, strip, limit

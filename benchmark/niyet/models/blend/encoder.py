@@ -63,7 +63,7 @@ class PrototypeEncoder:
     def save(self, folder: Path) -> None:
         with quietly():
             self.model.base_model.save_pretrained(folder)
-        self.tokenizer.backend.save_pretrained(folder)
+        self.tokenizer.save(folder)
         save_file(self.model.prototypes.state_dict(), folder / _PROTOTYPES)
 
     def load_prototypes(self, folder: Path) -> None:

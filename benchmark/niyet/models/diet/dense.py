@@ -1,16 +1,40 @@
 """Frozen features from a Hugging Face encoder: a vector per word, then one for the sentence."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate
+from pathlib import Path
 
 import numpy as np
 
+from niyet.errors import InputError
 from niyet.models.diet.tokens import tokenize
-from niyet.models.sentence_encoder import SentenceEncoder, Vectors
+from niyet.models.parameters import PooledParameters
+from niyet.models.sentence_encoder import SentenceEncoder
+from niyet.models.sentence_modules import Vectors
 
 
 class WordEncoder(SentenceEncoder):
+    def __init__(self, folder: Path, params: PooledParameters, device: str) -> None:
+        super().__init__(folder, params, device)
+        if self.modules.width > self.model.config.hidden_size:
+            raise InputError(
+                f"the sentence vectors of {folder} are wider than its words', which DIET can't "
+                "join; use `pooling: mean` or `cls`"
+            )
+        self._last: tuple[list[str], list[Vectors]] = ([], [])
+
+    def recall(
+        self, texts: Sequence[str], progress: Callable[[float], None] = lambda share: None
+    ) -> list[Vectors]:
+        """A saved model is asked for intents and then for entities, and embeds once for both."""
+        if not self.saved:
+            return super().recall(texts, progress)
+        last = self._last
+        if last[0] != list(texts):
+            self._last = last = (list(texts), self.embed(texts))
+        return last[1]
+
     def pieces(self, texts: Sequence[str]) -> list[list[int]]:
         return self.tokenizer([" ".join(_words(text)) for text in texts])
 
@@ -23,7 +47,8 @@ class WordEncoder(SentenceEncoder):
             if end > 0:
                 members[min(bisect_right(starts, end), len(words)) - 1, piece] = 1
         members /= np.maximum(members.sum(axis=1, keepdims=True), 1)
-        return np.vstack([members @ states, self.sentence(states)])
+        sentence = np.pad(self.sentence(states), (0, states.shape[1] - self.modules.width))
+        return np.vstack([members @ states, sentence])
 
 
 def _words(text: str) -> list[str]:

@@ -91,7 +91,7 @@ class FinetunedEncoder:
             save_file(self.joined.state_dict(), folder / _JOINED)
         with quietly():
             self.model.save_pretrained(folder)
-        self.tokenizer.backend.save_pretrained(folder)
+        self.tokenizer.save(folder)
 
     @classmethod
     def load(cls, folder: Path) -> Self:

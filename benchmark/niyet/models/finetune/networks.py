@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from niyet.models.attention import attend, dropout, own_utterance_only
+from niyet.models.attention import attend, dropout, own_utterance_only, without_cudnn_attention
 from niyet.models.finetune.anatomy import Anatomy
 from niyet.models.finetune.products import through
 from niyet.models.packing import Batch, one_per_row, pack
+from niyet.models.padding import masked_convolutions, masks_padding
 
 Sequences = Sequence[NDArray[np.int64]]
 # Wider rows give a GPU fewer shapes to record; narrower ones spare a CPU attention work.
@@ -41,7 +43,21 @@ class PaddedNetwork(Network):
 
     def __call__(self, batch: Batch) -> Tensor:
         ids, _, owners = batch.grid
-        logits: Tensor = self.model(input_ids=ids, attention_mask=(owners > 0).long()).logits
+        mask = (owners > 0).long()
+        if masks_padding(self.model):
+            return self._logits(ids, mask)
+        # Not for answering: the hooks are the model's, and another thread may be using it.
+        if self.model.training and self.model.config.model_type == "convbert":
+            with masked_convolutions(self.model, mask):
+                return self._logits(ids, mask)
+        lengths = mask.sum(dim=1)
+        groups = {n: (lengths == n).nonzero()[:, 0] for n in sorted(set(lengths.tolist()))}
+        parts = [self._logits(ids[rows, :n], mask[rows, :n]) for n, rows in groups.items()]
+        return torch.cat(parts)[torch.cat(list(groups.values())).argsort()]
+
+    def _logits(self, ids: Tensor, mask: Tensor) -> Tensor:
+        with without_cudnn_attention(ids.device):
+            logits: Tensor = self.model(input_ids=ids, attention_mask=mask).logits
         return logits
 
 

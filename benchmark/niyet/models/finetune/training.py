@@ -1,13 +1,16 @@
 """The training loop."""
 
 import math
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import torch
 from accelerate import Accelerator
 from accelerate.state import AcceleratorState
+from accelerate.utils import patch_environment
 from numpy.typing import NDArray
 
 from niyet.models.finetune.graphs import GraphedStep
@@ -20,6 +23,14 @@ from niyet.models.parameters import TrainingParameters
 from niyet.models.schedule import WARMUP_SHARE, History, cut, rate_factor
 
 MAX_GRADIENT_NORM = 1.0
+_LAUNCHERS_VARIABLES = (
+    "LOCAL_RANK",
+    "WORLD_SIZE",
+    "PMI_SIZE",
+    "OMPI_COMM_WORLD_SIZE",
+    "MV2_COMM_WORLD_SIZE",
+    "ACCELERATE_",
+)
 
 
 def default_epochs(rows: int, intents: int, batch_size: int) -> int:
@@ -45,9 +56,11 @@ def train(
         batch = network.collate(chosen, targets[rows].tolist(), params.batch_size)
         return batch if marks is None else with_marks(batch, marks[rows])
 
-    accelerator = _accelerator(context.device, resolve_precision(params.precision, context.device))
-    network.model.to(accelerator.device).train()
-    step = _Step(network, joined and joined.to(accelerator.device), accelerator, params)
+    precision = resolve_precision(params.precision, context.device)
+    with _on_one_device():
+        accelerator = _accelerator(context.device, precision)
+        network.model.to(accelerator.device).train()
+        step = _Step(network, joined and joined.to(accelerator.device), accelerator, params)
     # fp16's loss scaling decides on the host whether to skip a step, which no graph can replay.
     replayable = isinstance(network, PackedNetwork) and accelerator.scaler is None
     run: Callable[[Batch], None] = GraphedStep(step) if replayable and step.on_gpu else step
@@ -158,6 +171,19 @@ def _parameter_groups(
         {"params": members, "lr": rate, "weight_decay": decay}
         for (rate, decay), members in groups.items()
     ]
+
+
+@contextmanager
+def _on_one_device() -> Iterator[None]:
+    """Hides what a cluster's launcher has set, on which accelerate would wait for other ranks."""
+    names = [name for name in os.environ if name.startswith(_LAUNCHERS_VARIABLES)]
+    hidden = {name: os.environ.pop(name) for name in names}
+    try:
+        # Without these it refuses a machine with several RTX 40 cards, even to use just one.
+        with patch_environment(nccl_p2p_disable=1, nccl_ib_disable=1):
+            yield
+    finally:
+        os.environ.update(hidden)
 
 
 def _accelerator(device: str, precision: str) -> Accelerator:
