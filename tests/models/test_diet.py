@@ -141,8 +141,8 @@ def test_the_mask_loss_hides_the_right_shares_and_trains_its_own_layers(monkeypa
 def test_a_words_dense_feature_is_the_mean_of_its_pieces(checkpoint):
     params = PooledParameters(checkpoint="", pooling="cls", prefix="kart ")
     encoder = WordEncoder(checkpoint(), params, "cpu")
-    [vectors] = encoder.recall(["bakiye, xyz!"])
-    [ids] = encoder.pieces(["bakiye, xyz!"])
+    [vectors] = encoder.recall([("bakiye", "xyz")])
+    [ids] = encoder.pieces([("bakiye", "xyz")])
     pieces = encoder.tokenizer.backend.convert_ids_to_tokens(ids)
     assert pieces == ["[CLS]", "kart", "bakiye", "x", "##y", "##z", "[SEP]"]
     states = encoder.model(torch.tensor([ids])).last_hidden_state[0].detach().numpy()

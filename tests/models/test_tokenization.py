@@ -120,7 +120,7 @@ def byte_level(folder, cased=False):
         show_progress=False,
     )
     trained.train_from_iterator(texts, trainer)
-    for file in build(folder, "roberta").glob("tokenizer*"):
+    for file in build(folder, "roberta", vocab_size=1000).glob("tokenizer*"):
         file.unlink()
     trained.model.save(str(folder))
     return folder

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from niyet.errors import InputError, UnavailableError, summarize
+from niyet.models.storage import DESCRIPTION
 
 WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 _SMALL_FILES = (".json", ".txt", ".model", ".codes", ".spm", ".tokenizer")
@@ -75,7 +76,7 @@ def read_config(path: Path) -> Any:
 def is_saved_model(folder: Path) -> bool:
     """Whether Niyet wrote this encoder, as a model's folder or as `encoder` within one."""
     model = folder.parent if folder.name == "encoder" else folder
-    return any((place / "niyet.json").is_file() for place in (folder, model))
+    return any((place / DESCRIPTION).is_file() for place in (folder, model))
 
 
 def _shards(folder: Path, weights: str) -> list[str]:

@@ -17,6 +17,8 @@ from niyet.models.pretrained import by_length, load_weights, pad, quietly
 from niyet.models.sentence_modules import SentenceModules, Vectors
 from niyet.models.tokenization import load_tokenizer
 
+Text = Any
+"""A string, or whatever hashable form a subclass reads in `pieces` and `pool`."""
 _TOKENS_A_BATCH = {"cpu": 192, "cuda": 2048}
 
 
@@ -28,7 +30,7 @@ class SentenceEncoder:
         prompted = params.model_copy(update={"prefix": params.prefix or self.modules.prompt})
         self.tokenizer = load_tokenizer(folder, prompted)
         self._prefix_length = self.tokenizer.prefix_length()
-        self._known: dict[str, Vectors] = {}
+        self._known: dict[Text, Vectors] = {}
 
     @classmethod
     def shared(cls, folder: Path, params: PooledParameters, device: str) -> Self:
@@ -39,7 +41,7 @@ class SentenceEncoder:
         encoder: Self = _cached(kind, folder, changed, own, device)
         return encoder
 
-    def embed(self, texts: Sequence[str]) -> list[Vectors]:
+    def embed(self, texts: Sequence[Text]) -> list[Vectors]:
         sequences = self.pieces(texts)
         vectors: dict[int, Vectors] = {}
         batches = by_length if masks_padding(self.model) else of_one_length
@@ -49,7 +51,7 @@ class SentenceEncoder:
         return [vectors[position] for position in range(len(texts))]
 
     def recall(
-        self, texts: Sequence[str], progress: Callable[[float], None] = lambda share: None
+        self, texts: Sequence[Text], progress: Callable[[float], None] = lambda share: None
     ) -> list[Vectors]:
         """Like `embed`, but no text is embedded twice.
 
@@ -73,10 +75,10 @@ class SentenceEncoder:
                 progress((len(self._known) - known_before) / len(new))
         return [self._known[text] for text in texts]
 
-    def pieces(self, texts: Sequence[str]) -> list[list[int]]:
+    def pieces(self, texts: Sequence[Text]) -> list[list[int]]:
         return self.tokenizer(texts)
 
-    def pool(self, text: str, states: Vectors) -> Vectors:
+    def pool(self, text: Text, states: Vectors) -> Vectors:
         """What is kept of a text's last-layer states: here, one unit vector."""
         vector = self.sentence(states)
         return np.asarray(vector / max(float(np.linalg.norm(vector)), 1e-12))

@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from niyet.errors import InputError
-from niyet.models.diet.tokens import tokenize
 from niyet.models.parameters import PooledParameters
 from niyet.models.sentence_encoder import SentenceEncoder
 from niyet.models.sentence_modules import Vectors
+
+Words = tuple[str, ...]
 
 
 class WordEncoder(SentenceEncoder):
@@ -22,10 +23,10 @@ class WordEncoder(SentenceEncoder):
                 f"the sentence vectors of {folder} are wider than its words', which DIET can't "
                 "join; use `pooling: mean` or `cls`"
             )
-        self._last: tuple[list[str], list[Vectors]] = ([], [])
+        self._last: tuple[list[Words], list[Vectors]] = ([], [])
 
     def recall(
-        self, texts: Sequence[str], progress: Callable[[float], None] = lambda share: None
+        self, texts: Sequence[Words], progress: Callable[[float], None] = lambda share: None
     ) -> list[Vectors]:
         """A saved model is asked for intents and then for entities, and embeds once for both."""
         if not self.saved:
@@ -35,12 +36,12 @@ class WordEncoder(SentenceEncoder):
             self._last = last = (list(texts), self.embed(texts))
         return last[1]
 
-    def pieces(self, texts: Sequence[str]) -> list[list[int]]:
-        return self.tokenizer([" ".join(_words(text)) for text in texts])
+    def pieces(self, texts: Sequence[Words]) -> list[list[int]]:
+        return self.tokenizer([" ".join(text) for text in texts])
 
-    def pool(self, text: str, states: Vectors) -> Vectors:
+    def pool(self, text: Words, states: Vectors) -> Vectors:
         """A word is the mean of its pieces; one that was cut off, or has none, is zero."""
-        words = [self.tokenizer.normalize(word) for word in _words(text)]
+        words = [self.tokenizer.normalize(word) for word in text]
         starts = list(accumulate((len(word) + 1 for word in words), initial=0))
         members = np.zeros((len(words), len(states)), dtype=np.float32)
         for piece, end in enumerate(self.tokenizer.piece_ends(" ".join(words))):
@@ -49,7 +50,3 @@ class WordEncoder(SentenceEncoder):
         members /= np.maximum(members.sum(axis=1, keepdims=True), 1)
         sentence = np.pad(self.sentence(states), (0, states.shape[1] - self.modules.width))
         return np.vstack([members @ states, sentence])
-
-
-def _words(text: str) -> list[str]:
-    return [token.text for token in tokenize(text)]

@@ -132,10 +132,15 @@ class Diet:
             self.encoder = WordEncoder.shared(folder, settings, device)
 
     def _collator(self, texts: Sequence[str], cached: bool = True) -> Collator:
-        features = self.featurizer.transform([turkish.compose(text) for text in texts])
+        composed = [turkish.compose(text) for text in texts]
+        features = self.featurizer.transform(composed)
         dense = None
         if self.encoder:
-            vectors = self.encoder.recall(texts) if cached else self.encoder.embed(texts)
+            words = [
+                tuple(text[token.start : token.end] for token in tokens)
+                for text, tokens in zip(composed, features.tokens, strict=True)
+            ]
+            vectors = self.encoder.recall(words) if cached else self.encoder.embed(words)
             dense = np.vstack([np.zeros_like(vectors[0][:1]), *vectors])
         shift = 0 if self.params.share_sparse_layer else self.featurizer.width
         return Collator(features, self.network.sparse_weight.device, shift, dense)
