@@ -27,6 +27,18 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("NIYET_CACHE_DIR", str(tmp_path / "cache"))
 
 
+@pytest.fixture(autouse=True)
+def in_this_process(request, monkeypatch):
+    """Jobs run in the tests' own process, which has imported torch already."""
+    if "real_workers" not in request.fixturenames:
+        monkeypatch.setattr("niyet.runs.backends.choice.is_in_script", lambda model: True)
+
+
+@pytest.fixture
+def real_workers():
+    """Jobs run in worker processes, as they do for a user: for tests of costs and crashes."""
+
+
 @pytest.fixture
 def real_data(monkeypatch):
     if not REAL_DATA or not (REAL_DATA / "massive-tr").is_dir():

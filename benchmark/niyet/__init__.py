@@ -6,6 +6,8 @@ The names in `__all__` are the public interface. Everything under `niyet.*` is i
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from niyet.threads import wait_without_spinning
+
 if TYPE_CHECKING:
     from niyet.api.catalog import audit, available, convert, init, load_dataset
     from niyet.api.collocations import evaluate_collocations, find_collocations, pool_collocations
@@ -58,6 +60,8 @@ __all__ = [
     "train",
     "verify",
 ]
+
+wait_without_spinning()
 
 # Imported on first use, lightest first, so that `niyet --help` answers at once.
 _HOMES = (

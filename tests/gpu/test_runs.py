@@ -16,7 +16,7 @@ from support.utterances import EXAMPLES, write_jsonl
 pytestmark = pytest.mark.gpu
 
 
-def test_a_suite_uses_the_gpu_and_records_it(bank, checkpoint):
+def test_a_suite_uses_the_gpu_and_records_it(bank, checkpoint, real_workers):
     source = f"params: {{checkpoint: {checkpoint()}"
     tuned = write("tuned.yaml", f"family: finetune\n{source}, learning_rate: 3e-3}}")
     frozen = write("frozen.yaml", f"family: frozen\n{source}}}")

@@ -77,4 +77,5 @@ def test_results_stored_in_format_1_open_whole():
     found = json.loads(niyet.render(board, "json"))["results"]
     for old, new in zip(expected["results"], found, strict=True):
         del old["interval"]  # drawn at random, so free to move with numpy's generator
+        new |= new["version_1_costs"]
         assert {name: new[name] for name in old} == old

@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import psutil
 import pyarrow.parquet as pq
 import pytest
 
@@ -150,7 +151,8 @@ def test_results_hold_predictions_and_costs_but_no_text():
         assert row["gold"] == EXAMPLES[int(row["row_id"]) - 1].intent
         assert row["probabilities"] == sorted(row["probabilities"], reverse=True)
         assert row["gold_probability"] == row["probabilities"][row["labels"].index(row["gold"])]
-    assert all(stored.record.costs.model_dump(exclude={"peak_gpu_memory_bytes"}).values())
+    memory = {"peak_memory_bytes", "peak_gpu_memory_bytes"}
+    assert all(stored.record.costs.model_dump(exclude=memory).values())
     assert {"python", "scikit-learn"} <= stored.record.versions.keys()
     contents = [p.read_text() for p in Path("results").rglob("*.json")]
     everything = str([predictions("results"), stored.record, contents])
@@ -173,15 +175,23 @@ def test_a_model_sees_train_and_dev_and_the_lookups_but_no_test_row():
     assert report.leaderboard.results[0].n == 15
 
 
-def test_memory_is_flat_over_ten_folds(tmp_path):
+def test_memory_is_flat_over_ten_folds(tmp_path, monkeypatch):
+    from niyet.models.finetune.model import FinetunedEncoder
     from support.checkpoints import build
 
+    peaks, save = [], FinetunedEncoder.save
+
+    def noting(model, folder):
+        peaks.append(psutil.Process().memory_info().rss)
+        save(model, folder)
+
+    monkeypatch.setattr(FinetunedEncoder, "save", noting)
     folder = build(tmp_path / "wide", hidden_size=256, intermediate_size=4096)
     model = write(
         "m.yaml", f"family: finetune\nparams: {{checkpoint: {folder}, epochs: 1, precision: fp32}}"
     )
-    jobs = niyet.run(data="bank.jsonl", models=model, folds=10, device="cpu").jobs
-    costs = [Store(Path("results")).job(job.key).record.costs for job in jobs]
-    peaks = [cost.peak_memory_bytes for cost in costs]
+    [result] = niyet.run(
+        data="bank.jsonl", models=model, folds=10, device="cpu"
+    ).leaderboard.results
     # Keeping each fold's model would add five models' size between the halves.
-    assert min(peaks[7:]) - max(peaks[:3]) < 2 * costs[0].size_bytes
+    assert min(peaks[7:]) - max(peaks[:3]) < 2 * result.costs["size_bytes"]

@@ -23,7 +23,7 @@ from support.command import (
     write,
 )
 
-pytestmark = pytest.mark.usefixtures("bank")
+pytestmark = pytest.mark.usefixtures("bank", "real_workers")
 
 
 def diarist(**params):
@@ -102,7 +102,7 @@ def test_a_stopped_run_leaves_no_process(manner, flags, stop):
     run = start_niyet("run", "--data", "bank.jsonl", "--model", model, "--device", "cpu", *flags)
     wait_until(lambda: len(diary()) == (2 if flags else 1))
     family = psutil.Process(run.pid).children(recursive=True)
-    assert len(family) == (4 if flags else 0)
+    assert {int(process) for process, *_ in diary()} <= {member.pid for member in family}
     os.killpg(run.pid, stop)
     _, errors = run.communicate(timeout=30)
     wait_until(lambda: not any(map(_is_alive, family)), 10)

@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 # Niyet imports a model's module afresh, so what the tests look at is kept outside this one.
 _state = vars(sys).setdefault("toy_state", {"fits": [], "calls": 0})
@@ -67,7 +68,10 @@ class Faulty(Prior):
         with Path("fits.log").open("a") as log:
             log.write("fit\n")
         if self.fault in ("SIGKILL", "SIGINT"):
-            os.kill(os.getpid(), getattr(signal, self.fault))
+            driver = psutil.Process(os.getsid(0)).ppid()  # a worker leads its own session
+            assert "niyet" in psutil.Process(driver).cmdline()
+            os.kill(driver, getattr(signal, self.fault))
+            time.sleep(60)
         if self.fault == "raise":
             raise RuntimeError("the kettle boiled over")
         if self.fault == "exit":

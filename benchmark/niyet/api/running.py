@@ -56,6 +56,7 @@ class RunReport:
     jobs: list[JobReport]
     skipped: list[Skipped]
     _benchmarks: frozenset[str] = field(repr=False)
+    _store: Store = field(repr=False, compare=False)
 
     @property
     def failed(self) -> list[JobReport]:
@@ -71,7 +72,7 @@ class RunReport:
         """Of this run's datasets, with every model that the folder has for them."""
         if not self._benchmarks:
             return Leaderboard(DEFAULT_METRIC, [], [], [], 0)
-        return build_leaderboard(Store(self.out), DEFAULT_METRIC, only=self._benchmarks)
+        return build_leaderboard(self._store, DEFAULT_METRIC, only=self._benchmarks)
 
 
 def run(
@@ -99,6 +100,7 @@ def run(
     Raises InputError, before any training, for a mistake in a config or a data file. A job that
     fails raises nothing: see `RunReport.ok`.
     """
+    store = Store(Path(out).expanduser())
     settings = {
         "folds": folds,
         "seeds": _listed(seeds),
@@ -113,7 +115,6 @@ def run(
     if workers is not None and not 1 <= workers <= MAX_WORKERS:
         raise InputError(f"--workers: should be from 1 to {MAX_WORKERS}, not {workers}")
     metrics = load_metrics(chosen.metrics)
-    store = Store(Path(out).expanduser())
     with connect(ray) if ray else nullcontext(HERE) as machine:
         plan = make_plan(chosen, store, device, not dry_run, machine, part)
         if dry_run or not plan.whole:
@@ -179,8 +180,9 @@ def _report(plan: Plan, store: Store, failures: dict[str, Failure] | None) -> Ru
         if job.key in plan.finished:
             return report("reused")
         if failures and job.key in failures:
-            return report("failed", failures[job.key].reason, store.traceback_path(job.key))
+            log = store.folder / store.traceback_path(job.key).relative_to(store.root)
+            return report("failed", failures[job.key].reason, log)
         return report("pending" if failures is None else "trained")
 
     ran = frozenset() if failures is None else frozenset(job.benchmark.id for job in plan.jobs)
-    return RunReport(store.folder, [describe(job) for job in plan.jobs], plan.skipped, ran)
+    return RunReport(store.folder, list(map(describe, plan.jobs)), plan.skipped, ran, store)

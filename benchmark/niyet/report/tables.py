@@ -68,8 +68,11 @@ def leaderboard_notes(board: Leaderboard) -> list[str]:
     if any(board.verdict(results).unbeaten for results in tables):
         notes.append(
             f"A {_UNBEATEN} by the rank: no model beats it on both "
-            f"{SCORES[board.metric]} and {COSTS[board.cost].noun}."
+            f"{SCORES[board.metric]} and {COSTS[board.cost].noun}. "
+            "Times within 20% and sizes within 10% count as equal, and the score decides."
         )
+    if any(result.version_1_costs for result in board.results):
+        notes.append("Costs that an earlier release measured wrongly are left blank.")
     if any(result.fallback for result in board.results):
         notes.append("Each threshold was measured on rows that didn't choose it.")
     if len(hardware := _hardware_of(board.results)) == 1:
@@ -91,8 +94,12 @@ def verdict_sentence(board: Leaderboard, table: Sequence[Standing]) -> str:
     if len(verdict.best) == 1:
         return f"{verdict.best[0]} is best, and clearly ahead of the rest."
     tied = f"{in_words(verdict.best)} are tied for best"
+    lacking = verdict.unmeasured
+    unknown = f" No {cost.noun} is known for {in_words(lacking)}." if lacking else ""
+    if len(verdict.best) - len(lacking) < 2:
+        return f"{tied}.{unknown}"
     if not verdict.cheapest:
-        return f"{tied}; their {cost.noun} wasn't measured on the same hardware."
+        return f"{tied}; their {cost.noun} wasn't measured on the same hardware.{unknown}"
     best = {row.model: row for row in table if row.model in verdict.best}
     places = {tuple(row.hardware) for row in best.values()}
 
@@ -103,7 +110,7 @@ def verdict_sentence(board: Leaderboard, table: Sequence[Standing]) -> str:
         return f"{row.model} ({cost.written(row.costs[board.cost] or 0)}){place}"
 
     cheapest = in_words([priced(best[model]) for model in verdict.cheapest])
-    return f"{tied}; the cheapest of them by {cost.noun} is {cheapest}."
+    return f"{tied}; the cheapest of them by {cost.noun} is {cheapest}.{unknown}"
 
 
 def _dataset_table(board: Leaderboard, results: list[Result]) -> Table:

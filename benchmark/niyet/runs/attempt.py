@@ -2,9 +2,10 @@
 
 import gc
 import sys
+import time
 import traceback
 from collections.abc import Callable
-from contextlib import redirect_stdout
+from contextlib import chdir, redirect_stdout, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -12,13 +13,18 @@ from typing import TypeVar
 from niyet.errors import summarize
 from niyet.runs.fitting import Progress
 from niyet.runs.jobs import Job
-from niyet.runs.perform import perform
+from niyet.runs.perform import Performed
 from niyet.runs.records import JobResult
 
 MICRO_BATCHES = (1, 2, 4, 8, 16, 32)
 _COLLECT_AFTER_SECONDS = 1
-# torch's words on a GPU, in its libraries, and on a CPU.
-_OUT_OF_MEMORY = ("out of memory", "CUBLAS_STATUS_ALLOC_FAILED", "can't allocate memory")
+# torch's words on a GPU, in its libraries, on a CPU, and on a CPU under Windows.
+_OUT_OF_MEMORY = (
+    "out of memory",
+    "CUBLAS_STATUS_ALLOC_FAILED",
+    "can't allocate memory",
+    "not enough memory",
+)
 
 
 @dataclass(frozen=True)
@@ -29,22 +35,32 @@ class Failure:
 
 Outcome = JobResult | Failure
 T = TypeVar("T")
+Work = Callable[[Job, Progress, Path, int], T]
+"""Is given a job, where to report, its log, and into how many parts to cut each batch."""
 
 
-def attempt(job: Job, progress: Progress, log: Path) -> Outcome:
-    outcome = within_memory(lambda micro_batches: perform(job, progress, log, micro_batches))
-    spent = outcome.record.costs if isinstance(outcome, JobResult) else None
-    if spent and spent.fit_seconds > _COLLECT_AFTER_SECONDS:
+def attempt(job: Job, work: Work[T], progress: Progress, log: Path) -> T | Failure:
+    start, log = time.monotonic(), log.absolute()
+    outcome = within_memory(lambda micro_batches: work(job, progress, log, micro_batches))
+    if time.monotonic() - start > _COLLECT_AFTER_SECONDS:
         _free_memory()
     return outcome
+
+
+def as_outcome(performed: Performed | Failure) -> Outcome:
+    try:
+        return performed if isinstance(performed, Failure) else performed.result()
+    except Exception as error:
+        return Failure(f"its answers can't be stored: {summarize(error)}", traceback.format_exc())
 
 
 def within_memory(work: Callable[[int], T]) -> T | Failure:
     """`work` is told into how many parts to cut each batch."""
     for micro_batches in MICRO_BATCHES:
         try:
-            # Standard output is for results, whatever a model prints.
-            with redirect_stdout(sys.stderr):
+            # Standard output is for results, whatever a model prints, and paths start where
+            # they did, wherever it goes.
+            with redirect_stdout(sys.stderr), chdir(Path.cwd()):
                 return work(micro_batches)
         except (Exception, SystemExit) as error:
             failure = Failure(summarize(error), traceback.format_exc())
@@ -67,4 +83,5 @@ def _is_out_of_memory(error: BaseException) -> bool:
 def _free_memory() -> None:
     gc.collect()  # a network's reference cycles would otherwise overlap the next one's
     if torch := sys.modules.get("torch"):
-        torch.cuda.empty_cache()  # for the other jobs on the card
+        with suppress(RuntimeError):  # a CUDA error is raised again by every later call
+            torch.cuda.empty_cache()  # for the other jobs on the card

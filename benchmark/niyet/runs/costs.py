@@ -1,8 +1,10 @@
 """Measures what a model costs, while it lives."""
 
 import itertools
+import math
 import os
 import platform
+import re
 import sys
 import tempfile
 import threading
@@ -25,6 +27,7 @@ THROUGHPUT_TEXTS = 256
 JOBS_PER_GPU = "_NIYET_JOBS_PER_GPU"  # how a worker learns that it shares its card
 _SAMPLE_SECONDS = 0.05
 _SAMPLES_BETWEEN_CENSUSES = 20  # finding child processes means reading every process
+_CPU_QUOTA = "/sys/fs/cgroup/cpu.max"
 _LIBRARIES = ("niyet-bench", "numpy", "scikit-learn", "torch", "transformers", "accelerate")
 
 
@@ -35,18 +38,24 @@ class PeakMemory:
         self._cuda = sys.modules["torch"].cuda if device == "cuda" else None
         self._stop = threading.Event()
         self._sampler = threading.Thread(target=self._watch, daemon=True)
-        self.host = 0
+        self.host: int | None = None
         self.gpu: int | None = None
 
     def __enter__(self) -> Self:
         if self._cuda:
+            self._cuda.synchronize()  # starts CUDA, which is no part of a fit
             self._cuda.reset_peak_memory_stats()
+        with suppress(OSError):  # forgets the peak of an attempt that ran out of memory
+            Path("/proc/self/clear_refs").write_bytes(b"5")
         self._sampler.start()
         return self
 
     def __exit__(self, *error: object) -> None:
         self._stop.set()
         self._sampler.join()
+        # Linux also knows a peak that fell between two samples.
+        if kilobytes := _system_fact("/proc/self/status", r"VmHWM:\s*(\d+)"):
+            self.host = max(self.host or 0, 1024 * int(kilobytes))
         if self._cuda:
             self.gpu = self._cuda.max_memory_allocated()
 
@@ -55,22 +64,47 @@ class PeakMemory:
         family = [process]
         for sample in itertools.count(1):
             stopping = self._stop.wait(_SAMPLE_SECONDS)
-            if sample % _SAMPLES_BETWEEN_CENSUSES == 0:
+            if stopping or sample % _SAMPLES_BETWEEN_CENSUSES == 0:
                 family = [process, *process.children(recursive=True)]
-            with suppress(psutil.Error):
-                self.host = max(self.host, sum(member.memory_info().rss for member in family))
+            self.host = max(self.host or 0, sum(map(_resident_bytes, family)))
             if stopping:
                 return
 
 
-def time_answers(model: Any, texts: Sequence[str]) -> dict[str, float]:
-    predict: Callable[[list[str]], object] = getattr(
-        model, "predict_proba_uncached", model.predict_proba
-    )
+def seconds_without_imports(work: Callable[[], object]) -> float:
+    """Libraries import much on first use, once in a process's life and whatever the rows."""
+    machinery: Any = sys.modules["importlib._bootstrap"]
+    load, thread = machinery._find_and_load, threading.get_ident()
+    importing, nested = 0.0, False
+
+    def timed_load(*arguments: Any) -> Any:
+        nonlocal importing, nested
+        if nested or threading.get_ident() != thread:
+            return load(*arguments)
+        began, nested = time.perf_counter(), True
+        try:
+            return load(*arguments)
+        finally:
+            importing, nested = importing + time.perf_counter() - began, False
+
+    machinery._find_and_load = timed_load  # every way to import goes through it
+    start = time.perf_counter()
+    try:
+        work()
+    finally:
+        machinery._find_and_load = load
+    return time.perf_counter() - start - importing
+
+
+def time_answers(model: Any, texts: Sequence[str], entities: bool = False) -> dict[str, float]:
+    """All that a deployed model does for texts that it hasn't seen."""
+    names = ["predict_proba", *(["predict_entities"] if entities else [])]
+    steps = [getattr(model, f"{name}_uncached", getattr(model, name)) for name in names]
 
     def seconds(batch: list[str]) -> float:
         start = time.perf_counter()
-        predict(batch)
+        for step in steps:
+            step(batch)
         return time.perf_counter() - start
 
     singles = [1000 * seconds([text]) for text in _spread(texts, LATENCY_TEXTS)]
@@ -95,10 +129,8 @@ def size_on_disk(model: Any, warn: Callable[[str], None]) -> int | None:
 
 
 def usable_cores() -> int:
-    """Physical ones, among those that a scheduler or `taskset` has left to this process."""
-    logical = psutil.cpu_count() or 1
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else logical
-    return min(allowed, psutil.cpu_count(logical=False) or logical)
+    """Physical ones, among those that are left to this process."""
+    return min(_allowed_cores(), psutil.cpu_count(logical=False) or psutil.cpu_count() or 1)
 
 
 @cache
@@ -108,12 +140,12 @@ def hardware(device: str) -> str:
         sharing = int(os.environ.get(JOBS_PER_GPU, 1))
         card = sys.modules["torch"].cuda.get_device_name()
         return f"{card}, shared by {sharing} jobs" if sharing > 1 else str(card)
-    cores, threads = psutil.cpu_count(), chosen_threads()
-    share = f"{threads} of " if threads and threads < cores else ""
-    info = Path("/proc/cpuinfo")
-    lines = info.read_text(encoding="utf-8").splitlines() if info.exists() else []
-    names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
-    return f"{next(names, platform.processor() or platform.machine())}, {share}{cores} cores"
+    cores, allowed = psutil.cpu_count() or 1, _allowed_cores()
+    threads = min(chosen_threads() or allowed, allowed)
+    whole = allowed == cores and threads >= usable_cores()
+    name = _system_fact("/proc/cpuinfo", r"model name\s*:\s*(.*\S)")
+    share = "" if whole else f"{threads} of "
+    return f"{name or platform.processor() or platform.machine()}, {share}{cores} cores"
 
 
 @cache
@@ -123,6 +155,30 @@ def versions() -> dict[str, str]:
         with suppress(metadata.PackageNotFoundError):
             found[library] = metadata.version(library)
     return found
+
+
+def _allowed_cores() -> int:
+    """Logical ones, under a scheduler's or `taskset`'s choice and a container's quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    quota, period = (_system_fact(_CPU_QUOTA, r"(\d+ \d+)") or f"{cores or 1} 1").split()
+    return min(cores or 1, math.ceil(int(quota) / int(period)))
+
+
+def _system_fact(path: str, pattern: str) -> str | None:
+    """From a line of one of Linux's files. None elsewhere."""
+    try:
+        text = Path(path).read_text(encoding="utf-8", errors="replace")
+    except OSError:
+        return None
+    found = re.search(f"^{pattern}", text, re.MULTILINE)
+    return found[1] if found else None
+
+
+def _resident_bytes(process: psutil.Process) -> int:
+    try:
+        return int(process.memory_info().rss)
+    except psutil.Error:  # it has ended
+        return 0
 
 
 def _spread(texts: Sequence[str], count: int) -> list[str]:

@@ -35,6 +35,7 @@ def _entry(jobs: list[Job]) -> Entry:
         dataset=benchmark.dataset.name,
         model_written=benchmark.dataset.model_written,
         protocol=benchmark.partition.protocol,
+        **benchmark.settings,
         benchmark=benchmark.id,
         jobs=keys,
         data=benchmark.choice,

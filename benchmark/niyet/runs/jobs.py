@@ -22,6 +22,8 @@ class Benchmark:
     partition: Partition
     choice: dict[str, Any] | None = None
     """How the suite named and read the data. No part of any key."""
+    settings: Mapping[str, Any] = field(default_factory=lambda: {"split": None})
+    """The `split`, `folds` and `fold_seed` that give these folds."""
     _smaller: dict[tuple[int, TrainSize], Fold] = field(default_factory=dict, repr=False)
 
     @cached_property
@@ -53,9 +55,10 @@ def benchmark_for(
 ) -> Benchmark:
     """In the folds that a suite's `split`, `folds` and `fold_seed` give."""
     if settings["split"] == "official":
-        return Benchmark(dataset, official_split(dataset), choice)
+        return Benchmark(dataset, official_split(dataset), choice, {"split": "official"})
     partition = cross_validation(dataset, settings["folds"], settings["fold_seed"])
-    return Benchmark(dataset, partition, choice)
+    used = {"split": "cv", "folds": len(partition.folds), "fold_seed": settings["fold_seed"]}
+    return Benchmark(dataset, partition, choice, used)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,10 +1,10 @@
 """Does one job: fits a fresh model, and takes its predictions and costs."""
 
-import time
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -28,25 +28,41 @@ from niyet.runs.records import (
 Columns = dict[str, list[Any]]
 
 
-def perform(job: Job, progress: Progress, log: Path, micro_batches: int = 1) -> JobResult:
+class Performed(NamedTuple):
+    """In plain lists: Arrow imports pandas to make a table, which each worker would repeat."""
+
+    record: JobRecord
+    sets: list[Columns]
+
+    def result(self) -> JobResult:
+        return JobResult(self.record, pa.concat_tables(map(_table, self.sets)))
+
+
+def perform(
+    job: Job, progress: Progress, log: Path, micro_batches: int, *, first: bool, alone: bool
+) -> Performed:
+    """Only a `first` job has a fit time, since a later one may find its rows in a cache, and only
+    one that is `alone` in a fresh process has a peak memory.
+    """
     dataset = job.benchmark.dataset
     warnings: list[str] = []
     examples, context = training_inputs(job, progress, warnings.append, log, micro_batches)
     test = [dataset.rows[i] for i in job.rows.test]
     texts = [row.text for row in test]
     with fresh_model(job) as model:
-        with costs.PeakMemory(context.device) as memory:
-            start = time.perf_counter()
-            model.fit(examples, context)
-            fit_seconds = time.perf_counter() - start
+        memory = costs.PeakMemory(context.device)
+        with memory if alone else nullcontext():
+            fit_seconds = costs.seconds_without_imports(lambda: model.fit(examples, context))
             probabilities = checked_probabilities(model, texts, len(dataset.intents))
-        extracts = hasattr(model, "predict_entities") and any(row.entities for row in dataset.rows)
-        entities = model.predict_entities(texts) if extracts else None
+            extracts = hasattr(model, "predict_entities") and any(r.entities for r in dataset.rows)
+            entities = model.predict_entities(texts) if extracts else None
+        # An attempt that ran out of memory has filled the cache, too.
+        cached = not first or (micro_batches > 1 and hasattr(model, "predict_proba_uncached"))
         spent = Costs(
-            fit_seconds=fit_seconds,
+            fit_seconds=None if cached else fit_seconds,
             peak_memory_bytes=memory.host,
             peak_gpu_memory_bytes=memory.gpu,
-            **costs.time_answers(model, texts),
+            **costs.time_answers(model, texts, extracts),
             size_bytes=costs.size_on_disk(model, context.warn),
         )
         answers = _answers("test", probabilities, dataset.intents)
@@ -67,7 +83,7 @@ def perform(job: Job, progress: Progress, log: Path, micro_batches: int = 1) -> 
         training_rows=len(examples),
         extra_sets=job.extra_sets,
     )
-    return JobResult(record, pa.concat_tables(map(_table, sets)))
+    return Performed(record, sets)
 
 
 def _extra_sets(

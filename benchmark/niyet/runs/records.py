@@ -1,19 +1,17 @@
 """What a results folder holds. docs/results.md describes the files."""
 
-import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import pyarrow as pa
 from pydantic import BaseModel
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 TOP_LABELS = 5
 TYPED = "typed:"
 """With a style after it, names the prediction set of the test rows retyped in that style."""
 OUT_OF_SCOPE = "oos"
 
-_CROSS_VALIDATION = re.compile(r"(\d{1,3})(?:-fold cv(?:, fold seed (\d{1,10}))?| given folds)")
 _SPAN = pa.struct([("start", pa.int32()), ("end", pa.int32()), ("type", pa.string())])
 PREDICTIONS = pa.schema(
     [
@@ -34,12 +32,14 @@ class Record(BaseModel):
 
 
 class Costs(BaseModel):
-    fit_seconds: float
-    latency_ms: float
-    latency_p95_ms: float
-    texts_per_second: float
+    """None for what this job couldn't measure rightly."""
+
+    fit_seconds: float | None
+    latency_ms: float | None
+    latency_p95_ms: float | None
+    texts_per_second: float | None
     size_bytes: int | None
-    peak_memory_bytes: int
+    peak_memory_bytes: int | None
     peak_gpu_memory_bytes: int | None
 
 
@@ -58,6 +58,8 @@ class JobRecord(Record):
     training_rows: int | None = None
     extra_sets: dict[str, str] = {}
     """The prediction sets beside `test`, each with a stamp that changes with its texts."""
+    version_1_costs: Costs | None = None
+    """All that a job of format 1 recorded, some of which isn't its model's."""
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,11 @@ class Entry(Record):
     dataset: str
     model_written: bool
     protocol: str
+    """The folds, in words."""
+    split: Literal["cv", "official"] | None
+    """None for a protocol of format 1 that isn't known."""
+    folds: int | None = None
+    fold_seed: int | None = None
     benchmark: str
     jobs: dict[int, list[str]]
     """For each seed, a key per fold."""
@@ -109,14 +116,12 @@ class Entry(Record):
     @property
     def split_mark(self) -> str:
         """After a dataset's name, it tells the official split from cross-validation."""
-        return "+official" if self.settings == {"split": "official"} else ""
+        return "+official" if self.split == "official" else ""
 
     @property
     def settings(self) -> dict[str, Any] | None:
-        """The suite settings that give these folds; None for a protocol that isn't known."""
-        if self.protocol == "official split":
-            return {"split": "official"}
-        found = _CROSS_VALIDATION.fullmatch(self.protocol)
-        if not found:
-            return None
-        return {"split": "cv", "folds": int(found[1]), "fold_seed": int(found[2] or 0)}
+        """The suite settings that give these folds, where they are known."""
+        if self.split == "official":
+            return {"split": self.split}
+        settings = {"split": self.split, "folds": self.folds, "fold_seed": self.fold_seed}
+        return None if None in settings.values() else settings

@@ -12,7 +12,8 @@ import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
 from niyet.errors import InputError, NiyetError, summarize
-from niyet.files import digest, replacing
+from niyet.files import digest, os_error, replacing
+from niyet.runs.migrations import migrate
 from niyet.runs.records import (
     FORMAT_VERSION,
     BenchmarkRecord,
@@ -30,22 +31,24 @@ DAMAGE = (OSError, ValueError, KeyError, TypeError, pa.ArrowException)
 class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        """As it was given, for messages."""
+        self.root = folder.absolute()
 
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Holds the folder for one run. The system frees it however the process ends."""
-        lock = FileLock(self.folder / ".lock", blocking=False)
+        lock = FileLock(self.root / ".lock", blocking=False)
         try:
-            self.folder.mkdir(parents=True, exist_ok=True)
+            self.root.mkdir(parents=True, exist_ok=True)
             lock.acquire()
         except Timeout:
             raise InputError(
                 f"another run is writing to {self.folder}; wait for it, or pass another --out"
             ) from None
         except OSError as error:
-            raise InputError(f"can't write to {self.folder}: {error.strerror}") from None
+            raise os_error(error, f"can't write to {self.folder}") from None
         try:
-            for leftover in self.folder.glob("*/.*.partial"):
+            for leftover in self.root.glob("*/.*.partial"):
                 leftover.unlink()
             yield
         finally:
@@ -73,25 +76,33 @@ class Store:
         self.traceback_path(result.record.key).unlink(missing_ok=True)
 
     def log_path(self, key: str) -> Path:
-        return self.folder / "logs" / f"{key}.log"
+        return self.root / "logs" / f"{key}.log"
 
     def traceback_path(self, key: str) -> Path:
-        return self.folder / "logs" / f"{key}.error"
+        return self.root / "logs" / f"{key}.error"
 
     def save_traceback(self, key: str, text: str) -> None:
         with self._saving(self.traceback_path(key)) as draft:
             draft.write_text(text, encoding="utf-8", errors="replace")
 
     def benchmark(self, benchmark_id: str) -> BenchmarkRecord | None:
-        return _read(BenchmarkRecord, self.folder / "folds" / f"{benchmark_id}.json")
+        """None if it is missing or damaged, which is for the caller to say."""
+        path = self.benchmark_path(benchmark_id)
+        try:
+            return parse_record(BenchmarkRecord, path.read_bytes(), path)
+        except DAMAGE:
+            return None
+
+    def benchmark_path(self, benchmark_id: str) -> Path:
+        return self.root / "folds" / f"{benchmark_id}.json"
 
     def save_benchmark(self, benchmark_id: str, record: BenchmarkRecord) -> None:
-        with self._saving(self.folder / "folds" / f"{benchmark_id}.json") as draft:
+        with self._saving(self.benchmark_path(benchmark_id)) as draft:
             draft.write_text(record.model_dump_json(), encoding="utf-8")
 
     def entries(self) -> list[Entry]:
         """Oldest first."""
-        found = (_read(Entry, path) for path in sorted(self.folder.glob("entries/*.json")))
+        found = (_read(Entry, path) for path in sorted(self.root.glob("entries/*.json")))
         return sorted(filter(None, found), key=lambda entry: entry.requested_at)
 
     def earlier(self, entry: Entry) -> Entry | None:
@@ -104,12 +115,12 @@ class Store:
             draft.write_text(entry.model_dump_json(indent=1), encoding="utf-8")
 
     def _job_path(self, key: str) -> Path:
-        return self.folder / "jobs" / f"{key}.parquet"
+        return self.root / "jobs" / f"{key}.parquet"
 
     def _entry_path(self, entry: Entry) -> Path:
         size = [] if entry.train_size is None else [entry.train_size]
         name = digest([entry.model, entry.identity, entry.dataset, entry.benchmark, *size])
-        return self.folder / "entries" / f"{name}.json"
+        return self.root / "entries" / f"{name}.json"
 
     @contextmanager
     def _saving(self, path: Path) -> Iterator[Path]:
@@ -145,7 +156,7 @@ def parse_record(kind: type[RecordT], content: bytes, path: Path) -> RecordT:
     fields = json.loads(content)
     if fields["format_version"] > FORMAT_VERSION:
         raise InputError(f"{path}: written by a newer release of Niyet; upgrade to open it")
-    return kind.model_validate(fields)
+    return kind.model_validate(migrate(kind, fields))
 
 
 def _report_damage(path: Path, error: Exception) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from niyet.errors import InputError, require_choice, summarize
+from niyet.runs.migrations import without_wrong_costs
 from niyet.runs.records import BenchmarkRecord, Entry, JobRecord
 from niyet.runs.store import DAMAGE, Store
 from niyet.scoring.bootstrap import Bootstrap, Estimate
@@ -131,6 +132,7 @@ def gather(
             together[entry.dataset, entry.benchmark].append((entry, source))
     columns: dict[str, Column] = {}
     names: set[str] = set()
+    lost: dict[str, set[str]] = {}
     cross_validated = {
         e.dataset for pairs in together.values() for e, _ in pairs if not e.split_mark
     }
@@ -144,6 +146,14 @@ def gather(
             named = _named(members)
             names.update(model for model, _, _ in named)
             _fill(columns[name], [one for one in named if models is None or one[0] in models])
+        else:
+            path = source.store.benchmark_path(newest.benchmark)
+            problem = f"{path} is {'damaged' if path.exists() else 'missing'}"
+            lost[f"{problem}; running its suite again rebuilds it"] = {e.model for e, _ in members}
+    for problem, held in lost.items():
+        if held.intersection(models or ()) - names:
+            raise InputError(problem)
+        logger.warning("%s", problem)
     for model in models or ():
         require_choice("model", model, names)
     return [columns[name] for name in sorted(columns)], len(entries) - len(shown)
@@ -165,7 +175,11 @@ def read_answers(
     except DAMAGE as error:
         logger.warning("%s on %s is damaged (%s)", entry.model, entry.dataset, summarize(error))
         return Incomplete(entry.model, entry.dataset, 0, planned)
-    records = [result.record for folds in finished for result in folds]
+    records = [
+        without_wrong_costs(result.record, result.predictions, entry)
+        for folds in finished
+        for result in folds
+    ]
     return Answers(entry, records, runs, credit or Credit())
 
 

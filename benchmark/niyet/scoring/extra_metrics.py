@@ -25,7 +25,10 @@ RESERVED_NAMES = {*METRICS, SPAN_F1, *Costs.model_fields, *(f.name for f in fiel
 class ExtraMetric:
     def __init__(self, choice: MetricChoice, origin: Origin) -> None:
         import evaluate
+        from huggingface_hub import constants
 
+        # evaluate has a switch of its own, without which it would send requests.
+        evaluate.config.HF_EVALUATE_OFFLINE |= constants.HF_HUB_OFFLINE
         self.name = choice.name or Path(choice.metric).stem
         self._params = choice.params
         local = origin.folder / choice.metric

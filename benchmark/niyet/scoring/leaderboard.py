@@ -4,15 +4,16 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import groupby
-from statistics import fmean, median
+from statistics import median
 from typing import Any, TypeVar
 
 import numpy as np
 
 from niyet.errors import require_choice
-from niyet.runs.records import Costs, Entry
+from niyet.runs.records import Entry
 from niyet.scoring.answers import Answers, Column, Incomplete, Sources, Status, gather
 from niyet.scoring.bootstrap import Estimate, average, shared_ranks
+from niyet.scoring.costs import mean_over_datasets, mean_over_jobs
 from niyet.scoring.curves import CurvePoint, learning_curves
 from niyet.scoring.metrics import METRICS, SPAN_F1, score
 from niyet.scoring.predictions import Run
@@ -47,6 +48,8 @@ class Result(Standing):
     status: Status | None
     author: str | None
     pretraining: str | None
+    version_1_costs: dict[str, float | None] | None
+    """All that jobs of format 1 recorded. What `costs` lacks of it isn't the model's own."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -151,6 +154,7 @@ def _result(column: Column, standing: dict[str, Any], precision: float) -> Resul
     standing["scores"] = {name: median(values) for name, values in by_seed.items()}
     folds = np.split(np.arange(len(typical.gold)), column.fold_ends[:-1])
     typed, drops = _retyped(runs)
+    earlier = [job.version_1_costs for job in answers.jobs]
     fallback = None
     if typical.confidence is not None:
         fallback = assess_fallback(
@@ -168,7 +172,8 @@ def _result(column: Column, standing: dict[str, Any], precision: float) -> Resul
         typed=typed,
         drops=drops,
         fallback=fallback,
-        costs=_mean_costs([job.costs.model_dump() for job in answers.jobs if job.costs]),
+        costs=mean_over_jobs([job.costs for job in answers.jobs]),
+        version_1_costs=mean_over_jobs(earlier) if any(earlier) else None,
         hardware=sorted({job.hardware for job in answers.jobs if job.hardware}),
         unscored_intents=column.benchmark.unscored_intents,
         leaked_rows=column.benchmark.leaked_rows,
@@ -201,11 +206,6 @@ def _retyped(runs: Sequence[Run]) -> tuple[dict[str, Scores], dict[str, Scores]]
 def _medians(by_seed: Iterable[Scores]) -> Scores:
     listed = list(by_seed)
     return {metric: median(scores[metric] for scores in listed) for metric in METRICS}
-
-
-def _mean_costs(each: Sequence[Mapping[str, Any]]) -> dict[str, float | None]:
-    known = {n: [costs[n] for costs in each if costs[n] is not None] for n in Costs.model_fields}
-    return {name: fmean(values) if values else None for name, values in known.items()}
 
 
 def _averaged_together(ranked: list[_Ranked]) -> list[list[_Ranked]]:
@@ -253,7 +253,7 @@ def _means(group: list[_Ranked], metric: str) -> list[Mean]:
                 **standing,
                 datasets=[result.dataset for result in results],
                 model_written=results[0].model_written,
-                costs=_mean_costs([result.costs for result in results]),
+                costs=mean_over_datasets([result.costs for result in results]),
                 hardware=sorted({name for result in results for name in result.hardware}),
             )
         )

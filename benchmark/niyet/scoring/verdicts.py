@@ -1,17 +1,21 @@
 """Quality against cost: who is tied for best, who of those is cheapest, and who is unbeaten."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-COSTS = (
-    "fit_seconds",
-    "latency_ms",
-    "latency_p95_ms",
-    "texts_per_second",
-    "size_bytes",
-    "peak_memory_bytes",
-)
+# Two costs are told apart when they differ by more than both a ratio and a gap. That is more than
+# the tables round away, and for times, about what a repeated run differs by.
+_RESOLUTION = {
+    "fit_seconds": (1.2, 0.1),
+    "latency_ms": (1.2, 0.01),
+    "latency_p95_ms": (1.2, 0.01),
+    "texts_per_second": (1.2, 1e-6),  # as seconds per text
+    "size_bytes": (1.1, 0),
+    "peak_memory_bytes": (1.1, 0),
+}
+COSTS = tuple(_RESOLUTION)
 DEFAULT_COST = "latency_ms"
 SAME_EVERYWHERE = "size_bytes"
 _MORE_IS_CHEAPER = "texts_per_second"
@@ -32,41 +36,68 @@ class Standing:
     intervals: dict[str, Interval]
     ranks: dict[str, int]
     costs: dict[str, float | None]
-    """Means over the jobs."""
+    """Means over the jobs that measured them."""
     hardware: list[str]
+
+
+Priced = list[tuple[Standing, float]]
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """Costs that can't be told apart count as equal, and then the score decides."""
+
     best: list[str]
     """The models that share the first rank."""
     cheapest: list[str]
     """Of those: one for each kind of hardware, where there is anything to compare."""
     unbeaten: list[str]
-    """No model on the same hardware has both a better score and a lower cost."""
+    """Those that are clearly cheaper than each better unbeaten model on the same hardware."""
+    unmeasured: list[str]
+    """Those of the best whose cost isn't known."""
 
 
 def judge(table: Sequence[Standing], metric: str, cost: str) -> Verdict:
     by_score = sorted(table, key=lambda row: (-row.scores[metric], row.model))
     best = [row for row in by_score if row.ranks[metric] == 1]
-    cheapest = [min(rivals, key=lambda pair: pair[1])[0].model for rivals in _priced(best, cost)]
-    unbeaten = []
-    for rivals in _priced(by_score, cost):
-        frontier: list[tuple[float, float]] = []
-        for row, price in sorted(rivals, key=lambda pair: (-pair[0].scores[metric], pair[1])):
-            point = (row.scores[metric], price)
-            if not frontier or price < frontier[-1][1] or point == frontier[-1]:
-                frontier.append(point)
-                unbeaten.append(row.model)
-    return Verdict([row.model for row in best], cheapest, unbeaten)
+    return Verdict(
+        best=[row.model for row in best],
+        cheapest=[_frontier(rivals, metric, cost)[-1][0] for rivals in _priced(best, cost)],
+        unbeaten=[
+            model
+            for rivals in _priced(by_score, cost)
+            for equals in _frontier(rivals, metric, cost)
+            for model in equals
+        ],
+        unmeasured=[row.model for row in best if row.costs[cost] is None],
+    )
 
 
-def _priced(table: Sequence[Standing], cost: str) -> list[list[tuple[Standing, float]]]:
+def _frontier(rivals: Priced, metric: str, cost: str) -> list[list[str]]:
+    """From the best score to the lowest cost. Each step holds models that are equal on both."""
+    ratio, gap = _RESOLUTION[cost]
+
+    def clearly_below(price: float, other: float) -> bool:
+        return other > max(price * ratio, price + gap)
+
+    steps: list[list[str]] = []
+    last_score = last_price = math.inf
+    for row, price in sorted(rivals, key=lambda pair: (-pair[0].scores[metric], pair[1])):
+        if not steps or clearly_below(price, last_price):
+            steps.append([row.model])
+            last_score, last_price = row.scores[metric], price
+        elif row.scores[metric] == last_score and not clearly_below(last_price, price):
+            steps[-1].append(row.model)
+    return steps
+
+
+def _priced(table: Sequence[Standing], cost: str) -> list[Priced]:
     """Groups of two or more whose costs can be compared. A lower price is better."""
-    groups: dict[str, list[tuple[Standing, float]]] = defaultdict(list)
+    groups: dict[str, Priced] = defaultdict(list)
     for row in table:
         value = row.costs[cost]
         if value is not None and (cost == SAME_EVERYWHERE or len(row.hardware) == 1):
             place = "" if cost == SAME_EVERYWHERE else row.hardware[0]
-            groups[place].append((row, -value if cost == _MORE_IS_CHEAPER else value))
+            price = 1 / max(value, 1e-9) if cost == _MORE_IS_CHEAPER else value
+            groups[place].append((row, price))
     return [group for group in groups.values() if len(group) > 1]

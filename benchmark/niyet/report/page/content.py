@@ -20,7 +20,10 @@ from niyet.scoring.verdicts import COSTS, SAME_EVERYWHERE, Standing, judge
 HISTOGRAM_BINS = 20
 CURVE_POINTS = 50
 MISTAKES_SHOWN = 25
-_NOT_DRAWN = ("folds", "typed", "unscored_intents", "interval", "rank", "dataset", "protocol")
+_NOT_DRAWN = (
+    *("folds", "typed", "unscored_intents", "interval", "rank", "dataset", "protocol"),
+    "version_1_costs",
+)
 Content = dict[str, Any]
 
 

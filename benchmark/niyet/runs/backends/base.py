@@ -2,12 +2,13 @@
 
 import functools
 import time
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from pathlib import Path
 
-from niyet.runs.attempt import Failure, Outcome, attempt
+from niyet.runs.attempt import Failure, Outcome, as_outcome, attempt
 from niyet.runs.fitting import Progress
 from niyet.runs.jobs import Job
+from niyet.runs.perform import perform
 
 Outcomes = Generator[tuple[Job, Outcome], None, None]
 LogPath = Callable[[str], Path]
@@ -31,9 +32,21 @@ class Backend:
 
     def outcomes(self, jobs: Sequence[Job], observer: Observer, log_path: LogPath) -> Outcomes:
         """Each job once, as it ends. Closing the generator stops whatever is still running."""
+        measured = jobs_to_measure(jobs)
         for job in jobs:
             observer.started(job)
-            yield job, attempt(job, functools.partial(observer.advanced, job), log_path(job.key))
+            work = functools.partial(perform, first=job in measured, alone=False)
+            progress = functools.partial(observer.advanced, job)
+            yield job, as_outcome(attempt(job, work, progress, log_path(job.key)))
+
+
+def jobs_to_measure(jobs: Iterable[Job]) -> set[Job]:
+    """The first of each model on each dataset. No table has the costs of a learning curve."""
+    first: dict[tuple[str, str], Job] = {}
+    for job in jobs:
+        if job.train_size is None:
+            first.setdefault((job.model.identity, job.benchmark.id), job)
+    return set(first.values())
 
 
 def now_and_then(report: Progress) -> Progress:

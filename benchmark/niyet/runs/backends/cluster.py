@@ -1,27 +1,34 @@
-"""Runs jobs on a Ray cluster, which does the scheduling and the retries."""
+"""Runs jobs on a Ray cluster, which does the scheduling."""
 
 import logging
 import os
 import socket
 import tempfile
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
+import psutil
+
 from niyet.errors import InputError, NiyetError, summarize
 from niyet.files import cache_folder, replacing
 from niyet.models.hardware import HERE, Machine
-from niyet.runs.attempt import Failure, Outcome, attempt
-from niyet.runs.backends.base import Backend, LogPath, Observer, Outcomes, now_and_then
+from niyet.runs.attempt import Failure, Outcome, as_outcome
+from niyet.runs.backends.base import Backend, LogPath, Observer, Outcomes, jobs_to_measure
 from niyet.runs.backends.parcels import Parcel, pack
+from niyet.runs.backends.process import Worker
 from niyet.runs.backends.sharing import Share, longest_first
 from niyet.runs.jobs import Benchmark, Job
+from niyet.runs.perform import Performed
 
 RETRIES = 3
 _POLL_SECONDS = 0.5
 _CONNECT_SECONDS = 10
+_workers: dict[str | None, Worker] = {}
+"""On a node: the one that did the last task, by the cards that Ray gave it."""
 
 
 class Node(NamedTuple):
@@ -89,12 +96,15 @@ class RayBackend(Backend):
         parcels = {name: ray.put(pack(model)) for name, model in models.items()}
         data = {benchmark: ray.put(benchmark) for benchmark in {job.benchmark for job in jobs}}
         tasks = {device: self._task(device) for device in {job.model.device for job in jobs}}
-        running = {
-            tasks[job.model.device].remote(
-                parcels[job.model.name], data[job.benchmark], job.details, news, number
-            ): number
-            for number, job in enumerate(jobs)
-        }
+        measured = jobs_to_measure(jobs)
+
+        def submit(number: int) -> Any:
+            job = jobs[number]
+            given = (parcels[job.model.name], data[job.benchmark], job.details, job in measured)
+            return tasks[job.model.device].remote(*given, news, number)
+
+        running = {submit(number): number for number in range(len(jobs))}
+        retries: Counter[int] = Counter()
         seen: set[int] = set()
         ended: set[int] = set()
 
@@ -110,41 +120,65 @@ class RayBackend(Backend):
                 if number not in ended and (job := note(number)) and progress:
                     observer.advanced(job, *progress)
             for reference in ready:
-                ended.add(number := running.pop(reference))
-                yield note(number), self._collect(reference, log_path(jobs[number].key))
+                job = jobs[number := running.pop(reference)]
+                try:
+                    outcome = _received(*ray.get(reference), log_path(job.key))
+                except ray.exceptions.RayError as error:
+                    if not getattr(error, "cause", None) and retries[number] < RETRIES:
+                        retries[number] += 1
+                        running[submit(number)] = number
+                        continue
+                    outcome = Failure(_explained(error), str(error))
+                ended.add(number)
+                yield note(number), outcome
 
     def _task(self, device: str) -> Any:
         return self._ray.remote(
             num_cpus=self._cores,
             num_gpus=1 / self._share.jobs_per_gpu if device == "cuda" else 0,
-            max_retries=RETRIES,
+            # Given any retries, Ray repeats for ever a task that its memory monitor kills.
+            max_retries=0,
+            # Or each job on a GPU would get a new process, and import torch again.
+            max_calls=0,
             runtime_env={"env_vars": self._share.variables()},
         )(_run_on_node)
 
-    def _collect(self, reference: Any, log: Path) -> Outcome:
-        try:
-            outcome, output, their_log = self._ray.get(reference)
-        except self._ray.exceptions.RayError as error:
-            return Failure(_explained(error), str(error))
-        if output:
-            with replacing(log) as draft:
-                draft.write_bytes(output)
-        if isinstance(outcome, Failure):
-            return Failure(outcome.reason.replace(their_log, str(log)), outcome.details)
-        result: Outcome = outcome
-        return result
-
 
 def _run_on_node(
-    parcel: Parcel, benchmark: Benchmark, details: dict[str, Any], news: Any, number: int
-) -> tuple[Outcome, bytes, str]:
+    parcel: Parcel,
+    benchmark: Benchmark,
+    details: dict[str, Any],
+    measure: bool,
+    news: Any,
+    number: int,
+) -> tuple[Performed | Failure, bytes, str]:
     """The outcome, the model's log, and where that lay."""
     news.put((number, None))
     job = Job(parcel.unpack(cache_folder() / "parcels"), benchmark, **details)
+    worker = _worker_for(os.environ.get("CUDA_VISIBLE_DEVICES"))
     with tempfile.TemporaryDirectory(prefix="niyet-") as folder:
         log = Path(folder, "model.log")
-        outcome = attempt(job, now_and_then(lambda *done: news.put((number, done))), log)
+        worker.assign(job, log, measure)
+        outcome = worker.outcome(lambda *done: news.put((number, done)))
         return outcome, log.read_bytes() if log.exists() else b"", str(log)
+
+
+def _worker_for(cards: str | None) -> Worker:
+    """Jobs run under Ray's process and not in it, whose memory isn't the model's."""
+    if cards not in _workers:
+        while _workers:
+            _workers.popitem()[1].stop()
+        _workers[cards] = Worker({})
+    return _workers[cards]
+
+
+def _received(outcome: Performed | Failure, output: bytes, their_log: str, log: Path) -> Outcome:
+    if output:
+        with replacing(log) as draft:
+            draft.write_bytes(output)
+    if isinstance(outcome, Failure):
+        return Failure(outcome.reason.replace(their_log, str(log)), outcome.details)
+    return as_outcome(outcome)
 
 
 def _has_bf16(device: str) -> bool:
@@ -152,12 +186,18 @@ def _has_bf16(device: str) -> bool:
 
 
 def _knock(address: str) -> None:
-    """Ray itself keeps trying a dead address for many minutes."""
+    """Ray itself keeps trying a dead address for many minutes, and waits for a local node."""
     if address != "auto":
         place = urlsplit(address if "://" in address else f"//{address}")
         if not (place.hostname and place.port):
             raise InputError(f"--ray: expected auto, HOST:PORT or ray://HOST:PORT, not '{address}'")
         socket.create_connection((place.hostname, place.port), _CONNECT_SECONDS).close()
+        running = (process.info["name"] or "" for process in psutil.process_iter(["name"]))
+        if not place.scheme and not any(name.startswith("raylet") for name in running):
+            raise InputError(
+                f"--ray {address} works only on one of the cluster's nodes, and this machine is "
+                f"none; pass ray://{address.rpartition(':')[0]}:10001"
+            )
 
 
 def _explained(error: Exception) -> str:

@@ -2,10 +2,13 @@
 
 import math
 import os
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib.machinery import PathFinder
 
 from niyet.errors import InputError
+from niyet.models.spec import ModelSpec
 from niyet.runs.costs import JOBS_PER_GPU
 from niyet.runs.jobs import Job
 from niyet.threads import chosen_threads
@@ -59,10 +62,20 @@ def longest_first(jobs: Sequence[Job]) -> list[Job]:
     return sorted(jobs, key=effort, reverse=True)
 
 
+def is_in_script(model: ModelSpec) -> bool:
+    """Whether its class exists in this process alone: a script's, or a module's made by hand."""
+    top = model.target.partition(":")[0].partition(".")[0]
+    if top == "__main__":
+        return True
+    if top not in sys.modules or PathFinder.find_spec(top, model.import_folders):
+        return False
+    return not any(finder.find_spec(top, None) for finder in sys.meta_path)
+
+
 def require_importable(jobs: Sequence[Job]) -> None:
-    for job in jobs:
-        if job.model.target.startswith("__main__:"):
+    for model in {job.model.name: job.model for job in jobs}.values():
+        if is_in_script(model):
             raise InputError(
-                f"{job.model.name} is defined in the running script, which another process can't "
+                f"{model.name} is defined in the running script, which another process can't "
                 "import; move it to a module"
             )

@@ -1,9 +1,14 @@
 """A worker process: assignments come in on standard input, and reports go out on its output."""
 
+import logging
+import mmap
 import os
 import pickle
+import signal
 import sys
 import threading
+import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
@@ -12,14 +17,20 @@ from typing import Any, BinaryIO, NamedTuple
 import psutil
 
 from niyet.models.spec import ModelSpec
-from niyet.runs.attempt import Outcome, attempt
+from niyet.runs import costs
+from niyet.runs.attempt import Work, attempt
 from niyet.runs.backends.base import now_and_then
 from niyet.runs.jobs import Benchmark, Job
 
-Report = Outcome | tuple[float, int]
+# A fork is a fresh process without the third of a second that imports take. Only Linux's is safe.
+FORKS = sys.platform == "linux"
+Send = Callable[[str, Any], None]
 
 
 class Assignment(NamedTuple):
+    """In its place, None asks a worker that forks to go on in a fresh process."""
+
+    work: Work[Any]
     model: ModelSpec
     benchmark: Benchmark | None
     """None for the same as last time."""
@@ -32,23 +43,32 @@ def main() -> None:
     orders, reports = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(sys.stderr.fileno(), 1)
-    assignments: SimpleQueue[Assignment] = SimpleQueue()
-    threading.Thread(target=_listen, args=(orders, assignments), daemon=True).start()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
-    def send(report: Report) -> None:
-        try:
-            reports.write(pickle.dumps(report))
+    def send(kind: str, content: Any) -> None:
+        with suppress(BrokenPipeError):  # the driver is gone, which the listener sees
+            reports.write(pickle.dumps((kind, content)))
             reports.flush()
-        except BrokenPipeError:
-            kill_family(os.getpid())
 
-    progress = now_and_then(lambda epochs_done, epochs: send((float(epochs_done), int(epochs))))
-    benchmark = None
-    while True:
-        model, news, details, log = assignments.get()
-        benchmark = news or benchmark
-        assert benchmark
-        send(attempt(Job(model, benchmark, **details), progress, log))
+    logger = logging.getLogger("niyet")
+    logger.handlers, logger.propagate = [_Forwarder(send)], False
+    logger.setLevel(logging.INFO)
+    costs.versions()  # once, for all the forks
+    dismissed = mmap.mmap(-1, 1)  # shared with them; a model could end with any status
+    while FORKS and (child := os.fork()):
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        if not dismissed[0]:
+            send("died", status)
+            os.killpg(os.getpid(), signal.SIGKILL)  # with whatever the model left running
+        dismissed[0] = False
+        send("renewed", None)
+    try:
+        _serve(orders, send)
+    except BaseException:
+        traceback.print_exc()
+        os._exit(1)  # a normal exit would wait for the listener's lock, and the model's threads
+    dismissed[0] = True
+    kill_family(os.getpid())
 
 
 def kill_family(pid: int) -> None:
@@ -65,7 +85,18 @@ def kill_children(pid: int) -> None:
                 child.kill()
 
 
-def _listen(orders: BinaryIO, assignments: SimpleQueue[Assignment]) -> None:
+def _serve(orders: BinaryIO, send: Send) -> None:
+    assignments: SimpleQueue[Assignment | None] = SimpleQueue()
+    threading.Thread(target=_listen, args=(orders, assignments), daemon=True).start()
+    progress = now_and_then(lambda done, epochs: send("progress", (float(done), int(epochs))))
+    benchmark = None
+    for work, model, news, details, log in iter(assignments.get, None):
+        benchmark = news or benchmark
+        assert benchmark
+        send("outcome", attempt(Job(model, benchmark, **details), work, progress, log))
+
+
+def _listen(orders: BinaryIO, assignments: SimpleQueue[Assignment | None]) -> None:
     """The pipe closes however the driver ends, and the worker ends with it."""
     try:
         with suppress(EOFError, pickle.UnpicklingError):
@@ -73,3 +104,12 @@ def _listen(orders: BinaryIO, assignments: SimpleQueue[Assignment]) -> None:
                 assignments.put(pickle.load(orders))
     finally:
         kill_family(os.getpid())
+
+
+class _Forwarder(logging.Handler):
+    def __init__(self, send: Send) -> None:
+        super().__init__()
+        self._send = send
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._send("log", (record.levelno, record.getMessage()))

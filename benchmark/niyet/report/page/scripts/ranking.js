@@ -75,7 +75,7 @@ function rankingTable(id, ranking, data) {
 }
 
 function verdictSentence(ranking) {
-  const { best, cheapest } = verdictOf(ranking);
+  const { best, cheapest, unmeasured } = verdictOf(ranking);
   const rowOf = (model) => ranking.rows.find((row) => row.model === model);
   const places = new Set(best.map((model) => hardwareOf(rowOf(model))));
   const named = best.length > MOST_NAMED ? best.slice(0, MOST_NAMED - 1) : best;
@@ -84,12 +84,14 @@ function verdictSentence(ranking) {
     const place = places.size > 1 && state.cost !== board.same_everywhere ? `, ${rowOf(model).hardware[0]}` : "";
     return [el("b", model), ` (${costText(state.cost, rowOf(model).costs[state.cost])}${place})`];
   };
-  const kind = ranking.rows.length === 1 ? "alone" : best.length === 1 ? "clear" : cheapest.length ? "tied" : "unpriced";
+  const tie = cheapest.length ? "tied" : best.length - unmeasured.length < 2 ? "level" : "unpriced";
+  const kind = ranking.rows.length === 1 ? "alone" : best.length === 1 ? "clear" : tie;
+  const cost = nameOf("noun", state.cost);
   return el("p.verdict", phrase(`verdict.${kind}`, {
     best: listed(present([named.map((model) => el("b", model)), others && say("others", { count: number(others) })])),
     cheapest: listed(cheapest.map(priced)),
-    cost: nameOf("noun", state.cost),
-  }));
+    cost,
+  }), best.length > 1 && unmeasured.length > 0 && [" ", phrase("verdict.unmeasured", { cost, models: listed(unmeasured) })]);
 }
 
 const rankColors = (rows) => rows.map((row) => color(rankOf(row) === 1 ? "accent" : "quiet"));

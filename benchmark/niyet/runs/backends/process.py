@@ -1,0 +1,114 @@
+"""The driver's end of a worker process.
+
+The standard library's pools won't do: one killed worker breaks them whole, they import the
+caller's script again, and a worker can't start with variables of its own.
+"""
+
+import logging
+import os
+import pickle
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from niyet.runs.attempt import Failure, Work
+from niyet.runs.backends.worker import FORKS, Assignment, kill_family
+from niyet.runs.fitting import Progress
+from niyet.runs.jobs import Benchmark, Job
+from niyet.runs.perform import perform
+
+logger = logging.getLogger(__name__)
+
+
+class Worker:
+    """Does one job at a time. A process serves one model, and no job after one that failed."""
+
+    def __init__(self, variables: dict[str, str]) -> None:
+        self._variables = variables
+        self._process: subprocess.Popen[bytes] | None = None
+        self._model: str | None = None
+        self._benchmark: Benchmark | None = None
+
+    def assign(self, job: Job, log: Path, measure: bool) -> None:
+        """A job that is the first in its process is measured, and `measure` sees that it is."""
+        fresh = measure or job.model.identity != self._model
+        self.assign_work(job, partial(perform, first=fresh, alone=fresh), log, fresh)
+
+    def assign_work(self, job: Job, work: Work[Any], log: Path, fresh: bool) -> None:
+        if fresh:
+            self._renew()
+        news = None if job.benchmark is self._benchmark else job.benchmark
+        self._model, self._benchmark = job.model.identity, job.benchmark
+        self._send(Assignment(work, job.model, news, job.details, log.absolute()))
+
+    def outcome(self, progress: Progress) -> Any:
+        """Waits for what the work returns, or for a Failure."""
+        process = self._process
+        assert process
+        for kind, content in _reports(process):
+            if kind == "progress":
+                progress(*content)
+            elif kind == "log":
+                logger.log(content[0], "%s", content[1])
+            else:
+                outcome = _death(content) if kind == "died" else content
+                break
+        else:
+            _kill(process)
+            outcome = _death(process.wait())
+        if isinstance(outcome, Failure):
+            self._model = None  # after a CUDA error, every later call in that process fails too
+        return outcome
+
+    def stop(self) -> None:
+        if process := self._process:
+            _kill(process)
+            with suppress(OSError), process:  # closes the pipes, and waits
+                pass
+
+    def _renew(self) -> None:
+        self._benchmark = None
+        if FORKS and self._process:
+            self._send(None)
+            if any(kind == "renewed" for kind, _ in _reports(self._process)):
+                return
+        self.stop()
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-c", "from niyet.runs.backends.worker import main; main()"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | self._variables | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+            start_new_session=True,  # Ctrl-C is for the driver, which stops its workers
+        )
+
+    def _send(self, order: Assignment | None) -> None:
+        assert self._process and self._process.stdin
+        with suppress(OSError):  # `outcome` reports the death
+            self._process.stdin.write(pickle.dumps(order))
+            self._process.stdin.flush()
+
+
+def _reports(process: "subprocess.Popen[bytes]") -> Iterator[tuple[str, Any]]:
+    """Until the process ends, perhaps in the middle of one."""
+    assert process.stdout
+    with suppress(Exception):
+        while True:
+            yield pickle.load(process.stdout)
+
+
+def _kill(process: "subprocess.Popen[bytes]") -> None:
+    if process.poll() is None:
+        kill_family(process.pid)
+
+
+def _death(status: int) -> Failure:
+    if status >= 0:
+        return Failure(f"its process ended with status {status} before the job was done")
+    name = next((known.name for known in signal.Signals if known == -status), f"signal {-status}")
+    hint = "; the system does that when memory runs out" if name == "SIGKILL" else ""
+    return Failure(f"its process was killed by {name}{hint}")
