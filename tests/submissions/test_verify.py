@@ -117,7 +117,7 @@ def test_other_edits_to_the_rows(submitted, change, complaint):
         ({"train_size": 5}, "a part of the rows"),
         ({"extra_metrics": {"mcc": {"0": 1}}}, "can't be recomputed: mcc"),
         ({"jobs": {"0": ["../../../elsewhere"]}}, "must be hashes"),
-        ({"format_version": 2}, "newer release"),
+        ({"format_version": 99}, "newer release"),
     ],
 )
 def test_edits_to_the_entry(submitted, fields, complaint):

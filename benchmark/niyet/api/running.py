@@ -158,9 +158,6 @@ class _AnyMachine(Machine):
     def gpus(self) -> int:
         return 1
 
-    def has_bf16(self, device: str) -> bool:
-        return True
-
 
 def _sum_up_datasets(plan: Plan, folds: int) -> None:
     for dataset in {job.benchmark.id: job.benchmark.dataset for job in plan.whole}.values():

@@ -11,7 +11,7 @@ from niyet.runs.backends.base import Backend, LogPath, Observer, Outcomes
 from niyet.runs.backends.cluster import Cluster, RayBackend
 from niyet.runs.backends.pool import Pool
 from niyet.runs.backends.process import Worker
-from niyet.runs.backends.sharing import Share, is_in_script, require_importable
+from niyet.runs.backends.sharing import Share, exists_only_here, require_importable
 from niyet.runs.costs import usable_cores
 from niyet.runs.fitting import Progress
 from niyet.runs.jobs import Job
@@ -31,12 +31,12 @@ def choose_backend(jobs: Sequence[Job], machine: Machine, workers: int | None) -
     if workers:
         require_importable(jobs)
         return Pool(share, gpus)
-    return _ScriptAndPool(Pool(share, gpus, in_order=gpus < 2))
+    return _PoolOrHere(Pool(share, gpus, in_order=gpus < 2))
 
 
 def run_apart(job: Job, work: Work[T], progress: Progress, log: Path) -> T | Failure:
     """In a fresh process, so that a model's crash is a Failure. `work` has to be picklable."""
-    if is_in_script(job.model):
+    if exists_only_here(job.model):
         return attempt(job, work, progress, log)
     worker = Worker(Share.of(usable_cores(), 0, 1).variables())
     try:
@@ -47,7 +47,7 @@ def run_apart(job: Job, work: Work[T], progress: Progress, log: Path) -> T | Fai
     return outcome
 
 
-class _ScriptAndPool(Backend):
+class _PoolOrHere(Backend):
     """A class that no other process can import runs in this one."""
 
     def __init__(self, pool: Pool) -> None:
@@ -55,7 +55,7 @@ class _ScriptAndPool(Backend):
 
     def outcomes(self, jobs: Sequence[Job], observer: Observer, log_path: LogPath) -> Outcomes:
         models = {job.model.name: job.model for job in jobs}
-        here = {name for name, model in models.items() if is_in_script(model)}
+        here = {name for name, model in models.items() if exists_only_here(model)}
         for stays, part in groupby(jobs, lambda job: job.model.name in here):
             backend = Backend() if stays else self._pool
             with closing(backend.outcomes(list(part), observer, log_path)) as outcomes:

@@ -15,7 +15,7 @@ import psutil
 
 from niyet.errors import InputError, NiyetError, summarize
 from niyet.files import cache_folder, replacing
-from niyet.models.hardware import HERE, Machine
+from niyet.models.hardware import Machine
 from niyet.runs.attempt import Failure, Outcome, as_outcome
 from niyet.runs.backends.base import Backend, LogPath, Observer, Outcomes, jobs_to_measure
 from niyet.runs.backends.parcels import Parcel, pack
@@ -48,13 +48,6 @@ class Cluster(Machine):
 
     def gpus(self) -> int:
         return sum(node.gpus for node in self.nodes)
-
-    def has_bf16(self, device: str) -> bool:
-        ask = self.ray.remote(num_cpus=1, num_gpus=int(device == "cuda"))(_has_bf16)
-        try:
-            return bool(self.ray.get(ask.remote(device)))
-        except self.ray.exceptions.RayError as error:
-            raise NiyetError(_explained(error)) from None
 
 
 @contextmanager
@@ -179,10 +172,6 @@ def _received(outcome: Performed | Failure, output: bytes, their_log: str, log: 
     if isinstance(outcome, Failure):
         return Failure(outcome.reason.replace(their_log, str(log)), outcome.details)
     return as_outcome(outcome)
-
-
-def _has_bf16(device: str) -> bool:
-    return HERE.has_bf16(device)
 
 
 def _knock(address: str) -> None:

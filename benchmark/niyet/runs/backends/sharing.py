@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.machinery import PathFinder
 
 from niyet.errors import InputError
 from niyet.models.spec import ModelSpec
@@ -62,20 +61,19 @@ def longest_first(jobs: Sequence[Job]) -> list[Job]:
     return sorted(jobs, key=effort, reverse=True)
 
 
-def is_in_script(model: ModelSpec) -> bool:
-    """Whether its class exists in this process alone: a script's, or a module's made by hand."""
+def exists_only_here(model: ModelSpec) -> bool:
+    """Whether its class is in a module that the caller made or loaded by hand."""
     top = model.target.partition(":")[0].partition(".")[0]
-    if top == "__main__":
-        return True
-    if top not in sys.modules or PathFinder.find_spec(top, model.import_folders):
+    code = model.code
+    if not code or code.script_class or any(file.module == top for file in code.files):
         return False
     return not any(finder.find_spec(top, None) for finder in sys.meta_path)
 
 
 def require_importable(jobs: Sequence[Job]) -> None:
     for model in {job.model.name: job.model for job in jobs}.values():
-        if is_in_script(model):
+        if exists_only_here(model):
             raise InputError(
-                f"{model.name} is defined in the running script, which another process can't "
-                "import; move it to a module"
+                f"another process can't import {model.target}; put its module on the path, "
+                "or beside the model's YAML"
             )
