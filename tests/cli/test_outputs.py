@@ -140,7 +140,7 @@ def test_a_submission_that_fails_at_any_point_leaves_the_leaderboard_as_it_was(m
                 done = niyet_here(*command, pretraining)
             if not done.returncode:
                 break
-            assert (done.returncode, "No space left on device" in done.stderr) == (1, True)
+            assert (done.returncode, done.stderr.endswith("No space left on device\n")) == (1, True)
             assert snapshot() == before
             fitting += 1
         assert fitting > 5

@@ -6,7 +6,7 @@ import sys
 from typing import Any, NoReturn
 
 import typer
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperOption
 
 from niyet.cli import catalog, collocations, results, running, setup, shipping, submitting
 from niyet.cli.output import MessageHandler, reserving_stdout, say
@@ -25,8 +25,7 @@ class _Command(TyperCommand):
         single = [
             option
             for option in self.get_params(ctx)
-            if option.param_type_name == "option"
-            and not (option.multiple or getattr(option, "is_flag", False))
+            if isinstance(option, TyperOption) and not (option.multiple or option.is_flag)
         ]
         for option in single:
             parser.add_option(option, option.opts, option.name, action="append")

@@ -11,6 +11,7 @@ import niyet
 from niyet.cli.output import Commands, emit, require_suffix, say
 from niyet.cli.reading import reading_flags
 from niyet.errors import InputError, require_choice
+from niyet.files import write_errors
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A results or leaderboard folder.")]
 Metric = Annotated[
@@ -123,7 +124,8 @@ def errors(
         raise InputError("a workbook needs a file: pass --output errors.xlsx")
     report = niyet.mistakes(folder, model, data, **reading)
     if chosen == "xlsx":
-        emit(mistakes.errors_xlsx(report), output)
+        with write_errors(output):  # openpyxl drafts its sheets on the disk
+            emit(mistakes.errors_xlsx(report), output)
     elif chosen == "csv":
         emit(mistakes.errors_csv(report, part), output)
     elif chosen == "json":

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from niyet.config import validate
 from niyet.data.card import builtin_cards
-from niyet.errors import InputError, first_few, suggest
+from niyet.errors import InputError, NiyetError, first_few, suggest
 from niyet.files import creating_folder, read_bytes, write_errors
 from niyet.models.families import BUILTINS, package_of
 from niyet.runs.records import Entry, JobResult
@@ -78,7 +78,7 @@ def add_submissions(
     """Nothing is written to `root` unless all of them would pass `verify`."""
     references = References()
     with (
-        write_errors("a temporary folder"),
+        write_errors("in the temporary folder"),
         tempfile.TemporaryDirectory(prefix="niyet-") as scratch,
     ):
         drafts = [_draft(store, entry, cover, Path(scratch)) for entry in entries]
@@ -103,10 +103,13 @@ def _draft(store: Store, entry: Entry, cover: Cover, scratch: Path) -> Submissio
     draft = Store(scratch / place_of(entry))
     if draft.folder.exists():
         raise InputError(f"two datasets would share {place_of(entry)}; choose one with --data")
-    draft.save_entry(entry)
-    draft.save_benchmark(entry.benchmark, benchmark)
-    for job in (job for folds in jobs for job in folds):
-        draft.save_job(job)
+    try:
+        draft.save_entry(entry)
+        draft.save_benchmark(entry.benchmark, benchmark)
+        for job in (job for folds in jobs for job in folds):
+            draft.save_job(job)
+    except NiyetError as error:
+        raise error.__context__ or error from None  # the store's own advice is for a run
     claims = {
         "author": cover.author,
         "pretraining": cover.pretraining or _evident_pretraining(entry),

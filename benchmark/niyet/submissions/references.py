@@ -39,7 +39,7 @@ class References:
             with suppress(InputError):
                 self._names[slug(name)] = name
         self._named: dict[str, Reference] = {}
-        self._benchmarks: dict[tuple[str, str], Benchmark] = {}
+        self._benchmarks: dict[tuple[object, ...], Benchmark] = {}
 
     def find(self, entry: Entry, fingerprint: str) -> Reference:
         same_rows = [found for found in self._given if found.fingerprint == fingerprint]
@@ -62,7 +62,7 @@ class References:
         """The rows, in the folds that the entry's protocol gives."""
         if reference.dataset is None or entry.settings is None:
             return None
-        key = (reference.source, entry.protocol)
+        key = (reference.source, *entry.settings.items())
         if key not in self._benchmarks:
             self._benchmarks[key] = benchmark_for(reference.dataset, entry.settings)
         return self._benchmarks[key]
