@@ -125,6 +125,12 @@ def test_a_model_that_cannot_answer_replaces_nothing(name):
     assert_replaces_nothing(name, "--threshold", 0.3)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("flags", [(), ("--threshold", 0.3)])
+def test_nor_does_one_that_ends_its_process(real_workers, flags):
+    assert_replaces_nothing("Hard", *flags)
+
+
 def test_a_model_that_fails_later_gets_one_line():
     train("--threshold", 0, model="shipped:Moody")
     for text in ("exit", "x"):

@@ -26,9 +26,9 @@ from niyet.models.hardware import HERE
 from niyet.models.spec import ModelSpec, fetch, own_code, pin, read_model, with_paths
 from niyet.report.progress import ProgressDisplay
 from niyet.runs import costs
-from niyet.runs.attempt import Failure, within_memory
+from niyet.runs.attempt import Failure
 from niyet.runs.backends.base import Observer
-from niyet.runs.backends.choice import choose_backend
+from niyet.runs.backends.choice import choose_backend, run_apart
 from niyet.runs.fitting import Progress, fresh_model, training_inputs
 from niyet.runs.jobs import Benchmark, Job
 from niyet.runs.records import JobResult
@@ -102,10 +102,6 @@ def train(
                 _succeeded(final, apart(partial(_try_saved, draft)))
             observer.ended(final, None)
     return point
-
-
-def run_apart(job: Job, work: Any, progress: Progress, log: Path) -> Any:
-    return within_memory(partial(work, job, progress, log))
 
 
 def _check_fallback(target_precision: float | None, threshold: float | None) -> None:

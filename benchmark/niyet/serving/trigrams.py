@@ -65,7 +65,7 @@ def _table(words: list[str]) -> NDArray[np.uint8]:
     for seen in (counts.sum(axis=(0, 1)), counts.sum(axis=0), counts):
         table = (seen + _SMOOTHING * table) / (seen.sum(axis=-1, keepdims=True) + _SMOOTHING)
     table = (1 - _TYPO_RATE) * table + _TYPO_RATE / size
-    return np.round(np.log(table) * -_STEPS_PER_NAT).astype(np.uint8)
+    return np.array(np.round(np.log(table) * -_STEPS_PER_NAT), dtype=np.uint8)
 
 
 if __name__ == "__main__":
