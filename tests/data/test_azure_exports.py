@@ -73,3 +73,9 @@ def test_utf16_offsets_cover_the_same_words(before, words):
     start, end = (len(text.encode("utf-16-le")) // 2 for text in (before, before + words))
     span = from_utf16(f"{before}{words}😀", start, end, "a")
     assert (span["start"], span["end"]) == (len(before), len(before + words))
+
+
+def test_a_row_that_lost_its_text_is_skipped_with_its_entities():
+    label = {"entity": "il", "startPos": 0, "endPos": 2}
+    dataset = load([{"text": text, "intent": "a", "entities": [label]} for text in ("Van", "")])
+    assert (len(dataset), len(dataset.skipped)) == (1, 1)

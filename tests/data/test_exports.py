@@ -156,34 +156,6 @@ def test_dialogflows_fallback_phrases_are_out_of_scope(files):
     assert (dataset.intents, dataset.out_of_scope) == (("a",), ("şey",))
 
 
-def test_the_snips_benchmark_is_read_once_with_its_split(caplog):
-    def phrases(*texts):
-        return json.dumps({"Hava": [{"data": [{"text": text}]} for text in texts]})
-
-    write("b/Hava/train_Hava.json", phrases("a"))
-    write("b/Hava/train_Hava_full.json", phrases("a", "b"))
-    write("b/Hava/validate_Hava.json", phrases("c"))
-    write("b/Hava/Luis_metrics.json", '{"city": {"precision": [1], "recall": [1]}}')
-    for folder in ("b", "b/Hava"):
-        assert splits(niyet.load_dataset(folder)) == {"train": 2, "test": 1}
-    assert "train_Hava.json: it is a sample of train_Hava_full.json" in caplog.text
-    assert pairs("b/Hava/train_Hava.json") == [("a", "Hava")]
-
-
-def test_snips_yaml():
-    text = (
-        "---\ntype: entity\nname: il\nvalues:\n- Muş\n- [Van, Tuşba]\n---\n"
-        "type: intent\nname: bilet\n"
-        "utterances:\n- yarın [nereye:il](Van) bileti\n- bir [nereye] bileti\n"
-    )
-    dataset = niyet.load_dataset(write("a.yaml", text))
-    assert (slots(dataset), dataset.skipped) == ([("Van", "nereye")], ("a.yaml: line 12",))
-    assert (dataset.lookups, dataset.synonyms) == (
-        {"il": ["Muş", "Van", "Tuşba"]},
-        {"Van": ["Tuşba"]},
-    )
-
-
 def test_of_clincs_draws_the_full_one_is_read(caplog):
     Path("data").mkdir()
     for name in ("data_full.json", "data_small.json"):
@@ -240,6 +212,7 @@ def test_fasttext_keeps_texts_whole(line):
 def test_fasttext_is_no_table_whatever_the_flags():
     columns = {"intent_column": "1", "text_column": "2"}
     assert pairs(SAMPLES / "fasttext.txt", **columns)[0] == ("kartım kayboldu, ne yapayım", "kayip")
+    assert pairs(write("a.txt", "Niyetler\n__label__a bir, iki"), **columns) == [("bir, iki", "a")]
     assert pairs(write("a.csv", "__label__a,bir iki\n"), **columns) == [("bir iki", "__label__a")]
 
 

@@ -90,3 +90,12 @@ def test_files_are_not_compared_with_each_other(monkeypatch):
     monkeypatch.setattr(Path, "__eq__", lambda a, b: compared.append(a) or equal(a, b))
     assert len(pairs("d")) == 100
     assert len(compared) < 1_000
+
+
+@pytest.mark.slow
+def test_a_folder_of_real_files_has_the_rows_of_each(real_data):
+    folder = real_data / "user-files"
+    if not folder.is_dir():
+        pytest.skip("needs user-files in NIYET_DATA_DIR")
+    files = [path for path in sorted(folder.iterdir()) if path.suffix != ".LICENSE"]
+    assert pairs(folder) == [pair for path in files for pair in pairs(path)]

@@ -136,7 +136,7 @@ def _row(record: Record) -> dict[str, Any]:
         "text": _clean(text),
         "intent": turkish.visible(cleaned(intent, "intent")),
         "scenario": turkish.visible(cleaned(scenario, "scenario")) if scenario else "",
-        "entities": _entities(spans, text) if (spans := get("entities")) else (),
+        "entities": _entities(spans, text) if text and (spans := get("entities")) else (),
         "id": cleaned(get("id"), "id"),
         "split": SPLITS.get(split),
         "fold": cleaned(get("fold"), "fold") or None,

@@ -9,11 +9,15 @@ from niyet.data.records import SPLITS, Record, one_intent
 ENDINGS = (".txt", ".tsv", ".csv", ".ft", ".train", ".valid", ".dev", ".test")
 # fastText's own scripts put a comma between the label and the text.
 _LABEL = re.compile(r"(?<!\S)__label__(\S+)(?:\s+,(?!\S))?\s*")
+_ROW = re.compile(r"^__label__[^\s,;|]+ +[^\s,;|]", re.MULTILINE)
+_CHARACTERS_SAMPLED = 2_000
 _OPENING = re.compile(r"\S[^\r\n]*")
 
 
 def matches(source: Source) -> bool:
     """A table may have such labels in a column too."""
+    if _ROW.search(source.text(), 0, _CHARACTERS_SAMPLED):
+        return True
     line = found[0] if (found := _OPENING.search(source.text())) else ""
     if source.reading.intent_column and re.search(r"\t|[,;|] *__label__", line):
         return False
