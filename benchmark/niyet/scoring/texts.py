@@ -84,7 +84,7 @@ def _held_by(data: str, columns: Sequence[Column], reading: Reading) -> dict[str
 
 
 def _as_it_was_run(column: Column, reading: Reading, results: Path) -> Dataset | None:
-    reasons = []
+    reasons: list[str] = []
     for data in (data_of(column.newest), *map(str, paths_near(column.newest, [results]))):
         try:
             if dataset := _same_rows(data, column, reading):

@@ -116,9 +116,10 @@ def _record_problems(job: JobResult, seed: int, self_reported: bool) -> Iterator
         yield "it holds warnings, which may quote utterances"
     if self_reported != (record.costs is None):
         yield "a run has costs, and imported answers have none"
-    costs = record.costs.model_dump(exclude_none=True) if record.costs else {}
-    if impossible := [name for name, value in costs.items() if not 0 <= value < math.inf]:
-        yield f"impossible costs: {first_few(impossible)}"
+    stated = filter(None, [record.costs, record.version_1_costs])
+    costs = (pair for one in stated for pair in one.model_dump(exclude_none=True).items())
+    if impossible := {name for name, value in costs if not 0 <= value < math.inf}:
+        yield f"impossible costs: {first_few(sorted(impossible))}"
 
 
 def _score_problems(submission: Submission) -> Iterator[str]:
