@@ -1,6 +1,7 @@
 """A key describes the code that ran, and a model runs its own code whatever else has its name."""
 
 import importlib
+import io
 import json
 import os
 import pickle
@@ -21,6 +22,7 @@ from niyet.runs.backends.parcels import pack
 from support.command import environment, niyet_here, predictions, write
 from support.utterances import EXAMPLES, context
 
+STORED = Path(__file__).parents[1] / "stored" / "own-class-v1"
 MODEL = """
 import numpy as np
 {top}
@@ -55,7 +57,13 @@ LAYOUTS = {
         "COLUMN = __import__(self.params.get('head', 'helper')).COLUMN",
         "helper.py",
     ),
-    "added path": (
+    "inserted path": (
+        "model",
+        "import sys; from os.path import dirname",
+        "sys.path.insert(0, dirname(__file__) + '/lib'); from helper import COLUMN",
+        "lib/helper.py",
+    ),
+    "computed path": (
         "model",
         "import sys; sys.path.insert(0, __file__[:-8] + 'lib')",
         "from helper import COLUMN",
@@ -179,7 +187,8 @@ def test_models_in_threads_import_their_own_helpers():
 
 
 def test_a_model_can_pickle_itself_and_find_the_files_beside_it():
-    top = "import pickle, pathlib; COLUMN = int((pathlib.Path(__file__).parent / 'd' / 'n.txt').read_text())"  # noqa: E501
+    top = "import pickle, pathlib; here = pathlib.Path(__file__).parent\n"
+    top += "COLUMN = int((here / 'd' / 'n.txt').read_text())"
     write("m.py", MODEL.format(top=top, inside="pickle.loads(pickle.dumps(self))"))
     write("d/n.txt", "2")
     write("d/private.txt", "")
@@ -189,9 +198,58 @@ def test_a_model_can_pickle_itself_and_find_the_files_beside_it():
     assert {path.name for path in Path("saved").rglob("*.*")} == {"m.py", "n.txt"}
 
 
-@pytest.mark.parametrize("command", [["run"], ["train", "--out", "saved"]])
-def test_a_module_that_exits_on_import_fails_in_one_line(bank, command):
-    write("quits.py", "import sys; sys.exit(0)")
+@pytest.mark.parametrize(
+    ("use", "counts"),
+    [
+        ("(HERE / 'd' / 'n.txt').read_text()", True),
+        ("open(os.path.join(os.path.dirname(__file__), 'd', 'n.txt'))", True),
+        ("open(f'{HERE}/d/n.txt', 'rb')", True),
+        ("name = HERE.joinpath('d/n.txt'); open(name, 'a')", False),
+        ("(HERE / 'd/n.txt').write_text('log')", False),
+        ("print('d/n.txt')", False),
+    ],
+)
+def test_a_file_that_a_module_reads_beside_itself_counts(use, counts):
+    top = "import os, pathlib; HERE = pathlib.Path(__file__).resolve().parent"
+    write("m.py", MODEL.format(top=top, inside=use))
+    write("d/n.txt", "1")
+    first = pinned("m:Model").identity
+    write("d/n.txt", "2")
+    assert (pinned("m:Model").identity != first) == counts
+
+
+def test_a_helper_beside_the_model_comes_before_one_in_the_working_folder(monkeypatch):
+    write("helper.py", "COLUMN = 2")
+    assert answer(pinned(project("a", 1, "inserted path"))) == 1
+    project("b", 0)
+    monkeypatch.syspath_prepend("b")
+    assert answer(pinned("model:Model")) == 0
+
+
+def test_an_import_neither_prints_nor_moves_the_run(capsys, tmp_path):
+    write("m.py", MODEL.format(top="import os; os.chdir('..'); print('hello')", inside=""))
+    pinned("m:Model")
+    assert (Path.cwd(), capsys.readouterr().out) == (tmp_path, "")
+
+
+def test_saved_models_run_their_own_copies_beside_another_model_py(bank, monkeypatch):
+    for column, name in enumerate("ab"):
+        niyet.train(project(name, column), bank, f"saved-{name}", threshold=0, device="cpu")
+        project(name, 2)
+    monkeypatch.syspath_prepend("a")
+    folders = ["saved-a", "saved-b", STORED]
+    models = [niyet.load_model(folder, trust_code=True) for folder in folders]
+    assert [column_of(model) for model in models * 2] == [0, 1, 1] * 2
+    assert not [cache for folder in folders for cache in Path(folder).rglob("__pycache__")]
+
+
+@pytest.mark.parametrize(
+    ("command", "ending"),
+    [(["run"], "sys.exit(0)"), (["run"], "os._exit(0)"), (["train", "--out", "saved"], "exit()")],
+)
+def test_a_module_that_exits_on_import_fails_in_one_line(bank, command, ending, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.StringIO())  # exit() closes it
+    write("quits.py", f"import os, sys; {ending}")
     done = niyet_here(*command, "--data", bank, "--model", "quits:M")
     assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (1, "", 1)
     assert "quits exited while being imported" in done.stderr

@@ -1,9 +1,11 @@
+import dataclasses
 import json
 import signal
 import subprocess
 import sys
+import tarfile
 import time
-from contextlib import closing
+from contextlib import closing, nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +16,13 @@ import niyet
 from niyet import Entity, Example
 from niyet.config import read_yaml
 from niyet.models.diet.tokens import tokenize
+from niyet.models.families import BUILTINS
+from niyet.models.own_code.saved import saved_class
 from niyet.models.parameters import RasaParameters
 from niyet.models.rasa import translation
 from niyet.models.rasa.model import RasaPipeline
+from niyet.models.spec import pin, read_model
+from niyet.runs.backends.parcels import pack
 from support.command import environment, niyet_here, write
 from support.utterances import EXAMPLES, WITH_ENTITIES, context, write_jsonl
 
@@ -97,6 +103,59 @@ def test_a_users_config_is_seeded_and_otherwise_kept():
     diet = config["pipeline"][3]
     assert (diet["epochs"], diet["random_seed"], diet["learning_rate"]) == (7, 5, 0.01)
     assert len(config["pipeline"]) == 6
+
+
+@pytest.fixture
+def bot(monkeypatch):
+    family = dataclasses.replace(BUILTINS["rasa"], engine_version=lambda: "3.6")
+    monkeypatch.setitem(BUILTINS, "rasa", family)
+    write("bot/parts/spy.py", "from . import words\nimport rasa")
+    write("bot/parts/words.py", "WORDS = 1")
+    return str(write("bot/config.yml", USERS_CONFIG.replace("spy.Spy", "parts.spy.Spy")))
+
+
+def test_a_rasa_config_is_a_model_named_for_its_project(bot):
+    direct = pin(read_model(bot), "cpu")
+    wrapped = write("m.yaml", f"family: rasa\nparams: {{config: {bot}}}")
+    assert (direct.name, direct.family) == ("bot", "rasa")
+    assert direct.identity == pin(read_model(str(wrapped)), "cpu").identity
+
+
+def test_custom_components_count_in_the_key_and_travel_in_a_parcel(bot):
+    first = pin(read_model(bot), "cpu")
+    write("bot/actions/actions.py", "unrelated")
+    assert pin(read_model(bot), "cpu").identity == first.identity
+    write("bot/parts/words.py", "WORDS = 2")
+    assert pin(read_model(bot), "cpu").identity != first.identity
+    carried = pack(first).unpack(Path("node").resolve())
+    assert Path(carried.project.code.folders[0], "parts/words.py").read_text() == "WORDS = 1"
+
+
+@pytest.mark.parametrize("component", ["spy.Spy", "rasa.nlu.tokenizers.Tokenizer"])
+def test_a_saved_pipeline_asks_for_trust_if_it_has_custom_components(component):
+    schema = {"nodes": {"run": {"uses": component}}}
+    write("metadata.json", json.dumps({"train_schema": schema, "predict_schema": schema}))
+    with tarfile.open("model.tar.gz", "w:gz") as archive:
+        archive.add("metadata.json")
+    refusal = pytest.raises(niyet.InputError, match=r"spy\.Spy.*--trust-code")
+    with refusal if component == "spy.Spy" else nullcontext():
+        assert saved_class(Path(), "rasa", None, trust_code=False) is RasaPipeline
+
+
+@pytest.mark.slow
+def test_a_saved_pipeline_carries_its_components(rasa, bank):
+    write(
+        "bot/parts/spy.py", SPY.replace("import json, os", "import json, os\nfrom . import words")
+    )
+    write("bot/parts/words.py", "")
+    config = USERS_CONFIG.replace("spy.Spy", "parts.spy.Spy").replace("epochs: 60", "epochs: 1")
+    niyet.train(write("bot/config.yml", config), bank, "saved", threshold=0, device="cpu")
+    write("bot/parts/words.py", "raise ImportError('not the copy')")
+    with pytest.raises(niyet.InputError, match="--trust-code"):
+        niyet.load_model("saved")
+    with niyet.load_model("saved", trust_code=True) as model:
+        assert model.predict("kartımı iptal et").intent in model.labels
+    assert {path.name for path in Path("saved/code").rglob("*.*")} == {"spy.py", "words.py"}
 
 
 def test_without_rasa_the_model_is_skipped_with_the_remedy(bank):

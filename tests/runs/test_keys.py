@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 import niyet
+from niyet.models.hardware import Machine
+from niyet.models.spec import pin, read_model
 from support.checkpoints import build
 from support.command import PRIOR, write
 from support.utterances import EXAMPLES, write_jsonl
@@ -72,6 +74,16 @@ def test_a_local_checkpoint_counts_by_its_content_and_precision_counts_too():
     assert keys(model("finetune", "checkpoint: two, precision: bf16")).isdisjoint(first)
     build(Path("two"), initializer_range=0.2)
     assert keys(model("finetune", "checkpoint: two, precision: fp32")).isdisjoint(first)
+
+
+def test_precision_auto_is_one_model_on_any_machine_and_records_what_it_came_to(monkeypatch):
+    specs, used = [], []
+    for native in (True, False):
+        monkeypatch.setattr(Machine, "has_bf16", lambda self, device, native=native: native)
+        specs.append(pin(read_model(str(model("diet", "precision: auto"))), "cpu"))
+        used.append(specs[-1].precision)
+    assert specs[0] == specs[1]
+    assert (specs[0].params["precision"], used) == ("auto", ["bf16", "fp32"])
 
 
 def test_a_hub_checkpoint_counts_by_its_commit_and_runs_from_the_cache(no_hub, checkpoint):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from niyet.data.loading import load_dataset
+from niyet.data.loading import load_dataset, storable
 from niyet.data.retyping import STYLES
 from niyet.errors import InputError, UnavailableError, blaming
 from niyet.models.hardware import HERE, Machine, resolve_device
@@ -135,6 +135,7 @@ def _benchmarks(suite: Suite, plan: Plan) -> dict[int, Benchmark]:
             dataset = load_dataset(choice.dataset, origin.folder, choice)
             dataset = dataclasses.replace(dataset, name=choice.name or dataset.name)
             chosen = choice.model_dump(exclude={"name", "optional"}, exclude_defaults=True)
+            chosen["dataset"] = storable(chosen["dataset"])
             benchmarks[number] = benchmark_for(dataset, dict(suite.settings), chosen)
             origins.append(origin)
     _refuse_repeats("dataset", [b.dataset.name for b in benchmarks.values()], origins)

@@ -2,17 +2,19 @@
 
 import dataclasses
 import inspect
+import os
 import sys
-from collections.abc import Iterable, Sequence
-from contextlib import redirect_stdout
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import chdir, contextmanager, redirect_stdout
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from niyet.errors import InputError
 from niyet.files import digest, sha256_of
 from niyet.models.families import import_class
 from niyet.models.own_code import script
-from niyet.models.own_code.importing import Importer, importer_for
+from niyet.models.own_code.importing import LOCK, Importer, importer_for
 from niyet.models.own_code.search import Search
 from niyet.models.own_code.sources import OwnCode
 
@@ -21,13 +23,17 @@ def read_code(target: str, folders: Sequence[str], hints: Iterable[str] = ()) ->
     """`hints` are names that it might import without its source saying so."""
     module = target.partition(":")[0]
     names, frozen, stamp = {module, *hints}, None, ""
+    search = Search(folders, module.partition(".")[0])
+    # What it imports is looked for beside it first.
     if module == "__main__":
         frozen, stamp, used = script.freeze(import_class(target))
         names |= used
-    search = Search(folders, module.partition(".")[0])
+        search.look_first_in(str(Path(sys.path[0]).absolute()))
+    elif (top := search.find(module.partition(".")[0])) and not top.installed:
+        search.look_first_in(str(top.root))
 
     def found() -> OwnCode:
-        search.follow([*names, *search.files])
+        search.follow([*sorted(names), *search.files, module])
         return dataclasses.replace(search.code(), script_class=frozen, script_digest=stamp)
 
     # Importing can show more: a module may add to sys.path, or compute a name.
@@ -48,7 +54,7 @@ def load_class(target: str, code: OwnCode) -> type[Any]:
 
 def class_in(importer: Importer, target: str) -> type[Any]:
     frozen = importer.own_code.script_class
-    with importer.active(), redirect_stdout(sys.stderr):
+    with LOCK, importer.active(), _contained():
         model_class = script.thaw(frozen) if frozen else import_class(target)
     if frozen or model_class.__module__ in importer.files:
         importer.bind(model_class)
@@ -71,3 +77,22 @@ def code_digest(target: str, code: OwnCode) -> str:
             ) from None
     version = str(getattr(model_class, "version", ""))
     return digest([model_class.__module__, model_class.__qualname__, version, code.digest, bases])
+
+
+@contextmanager
+def _contained() -> Iterator[None]:
+    """An import can't print among the results, change the working folder, or end the process."""
+    end, importing = os._exit, (os.getpid(), threading.get_ident())
+
+    def refuse(status: int) -> NoReturn:
+        # A fork, another thread, or a name for this that outlived the import.
+        if (os.getpid(), threading.get_ident()) != importing or os._exit is end:
+            end(status)
+        raise SystemExit(status)
+
+    os._exit = refuse
+    try:
+        with redirect_stdout(sys.stderr), chdir(Path.cwd()):
+            yield
+    finally:
+        os._exit = end

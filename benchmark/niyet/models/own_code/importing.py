@@ -16,11 +16,11 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from niyet.models.own_code.search import Search, is_library, locate
+from niyet.models.own_code.search import Search, in_site_packages, is_library, locate
 from niyet.models.own_code.sources import OwnCode, SourceFile
 
 _METHODS = ("__init__", "fit", "predict_proba", "predict_entities", "save", "load", "close")
-_LOCK = threading.RLock()
+LOCK = threading.RLock()
 _active: list["Importer"] = []
 """The calls under way, in any thread. The last one's modules are those in `sys.modules`."""
 
@@ -34,6 +34,7 @@ class Importer:
         self.files = {file.module: file for file in code.files}
         self._modules: dict[str, ModuleType] = {}
         self._hidden: dict[str, ModuleType] = {}
+        self._path: list[str] = []
         self._path_changes = list(code.folders)
         self._builtins = {**vars(builtins), "__import__": self._import}
 
@@ -116,7 +117,7 @@ class Importer:
         """The modules' `import` statement, which holds while another thread calls another model."""
         if not level and name.partition(".")[0] not in self.files:
             return builtins.__import__(name, globals, locals, fromlist, level)
-        with _LOCK, self.active():
+        with LOCK, self.active():
             return builtins.__import__(name, globals, locals, fromlist, level)
 
     def _enter(self) -> None:
@@ -131,8 +132,10 @@ class Importer:
         sys.modules.update(self._hidden)
         sys.meta_path.remove(self)
         # What one model adds to the path must not decide what the next one imports.
-        self._path_changes = [folder for folder in sys.path if folder not in self._path]
-        sys.path[:] = self._path
+        added = [folder for folder in sys.path if folder not in self._path]
+        self._path_changes = added
+        # A library that was imported meanwhile may have added its own folder, and still need it.
+        sys.path[:] = self._path + [folder for folder in added if in_site_packages(str(folder))]
 
     def _take_out(self) -> dict[str, ModuleType]:
         taken = {name: sys.modules.pop(name) for name in list(self.files) if name in sys.modules}
@@ -149,7 +152,7 @@ def importer_for(code: OwnCode) -> Importer:
 
 @contextmanager
 def _switching() -> Iterator[None]:
-    with _LOCK:
+    with LOCK:
         before = _active[-1:]
         yield
         if before != _active[-1:]:

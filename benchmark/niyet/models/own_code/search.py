@@ -2,6 +2,7 @@
 
 import ast
 import importlib.util
+import os
 import pkgutil
 import re
 import sys
@@ -12,7 +13,9 @@ from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec, PathFinder
 from pathlib import Path
 
 from niyet.errors import InputError
-from niyet.models.own_code.sources import OwnCode, SourceFile
+from niyet.files import sha256_of
+from niyet.models.own_code.paths import Paths
+from niyet.models.own_code.sources import DataFile, OwnCode, SourceFile
 
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
 _IMPORT_FUNCTIONS = ("import_module", "__import__")
@@ -52,17 +55,20 @@ class Search:
         For code that an `other_python` will run, this one's packages don't count.
         """
         self.folders, self._package, self._other_python = tuple(folders), package, other_python
+        importlib.invalidate_caches()
         self.files: dict[str, SourceFile] = {}
+        self._imports: dict[str, list[str]] = {}
+        self._data: dict[str, DataFile] = {}
 
     def code(self) -> OwnCode:
         """Without the bare folders that turned out to hold none of it."""
         sources = [f"{name}." for name, file in self.files.items() if file.content is not None]
         names = (name for name in self.files if any(s.startswith(f"{name}.") for s in sources))
-        return OwnCode(tuple(self.files[name] for name in sorted(names)), self.folders)
+        files = tuple(self.files[name] for name in sorted(names))
+        return OwnCode(files, self.folders, tuple(self._data[p] for p in sorted(self._data)))
 
     def follow(self, names: Iterable[str]) -> None:
         """Names that are no module of the user's are passed over."""
-        importlib.invalidate_caches()
         pending, seen = list(names), set()
         while pending:
             name = pending.pop()
@@ -73,8 +79,8 @@ class Search:
                 pending += self._starting_with(name[:-1])
             elif _DOTTED.fullmatch(name):
                 pending.append(name.rpartition(".")[0])
-                if file := self.find(name):
-                    pending += _imports(file)
+                if self.find(name):
+                    pending += self._imports[name]
 
     def find(self, name: str) -> SourceFile | None:
         if name not in self.files and (spec := self._spec(name)):
@@ -86,7 +92,24 @@ class Search:
             top = self.files.get(name.partition(".")[0])
             installed = top.installed if top else _is_installed(Path(path))
             self.files[name] = SourceFile(name, str(Path(path).absolute()), content, installed)
+            self._examine(self.files[name])
         return self.files.get(name)
+
+    def look_first_in(self, *folders: str) -> None:
+        self.folders = tuple(dict.fromkeys([*folders, *self.folders]))
+
+    def _examine(self, file: SourceFile) -> None:
+        nodes = file.nodes()
+        self._imports[file.module] = list(_imports(file, nodes))
+        if file.installed:
+            return
+        paths = Paths(file, nodes)
+        self.folders += tuple(paths.added_to_sys_path("append"))
+        self.look_first_in(*paths.added_to_sys_path("insert"))
+        for path in paths.data_files():
+            place = Path(os.path.relpath(path, file.root)).as_posix()
+            with suppress(OSError):  # the module will meet that itself
+                self._data[str(path)] = DataFile(str(path), place, sha256_of(path))
 
     def _spec(self, name: str) -> ModuleSpec | None:
         parent, _, last = name.rpartition(".")
@@ -123,6 +146,10 @@ class Search:
                 yield from [module.name, f"{module.name}.*"]
 
 
+def in_site_packages(path: str) -> bool:
+    return "site-packages" in path or "dist-packages" in path
+
+
 def strings_in(value: object) -> Iterator[str]:
     """In a config's values, any of which may name a module, or `module:Class`."""
     if isinstance(value, str):
@@ -132,7 +159,7 @@ def strings_in(value: object) -> Iterator[str]:
             yield from strings_in(item)
 
 
-def _imports(file: SourceFile) -> Iterator[str]:
+def _imports(file: SourceFile, nodes: list[ast.AST]) -> Iterator[str]:
     """All that it might import, inside functions too. A final * stands for any ending."""
     package = file.module if file.is_package else file.module.rpartition(".")[0]
 
@@ -141,7 +168,6 @@ def _imports(file: SourceFile) -> Iterator[str]:
             return importlib.util.resolve_name(name, package)
         return ""
 
-    nodes = file.nodes()
     for node in nodes:
         match node:
             case ast.Import(names=names):
@@ -173,8 +199,5 @@ def _is_source(spec: ModuleSpec) -> bool:
 def _is_installed(path: Path) -> bool:
     """`path` is a top-level module or package."""
     root = path.parents[1] if path.name == "__init__.py" else path.parent
-    return (
-        root == _STANDARD_LIBRARY
-        or not {"site-packages", "dist-packages"}.isdisjoint(root.parts)
-        or any(root.glob("*.dist-info"))  # as `pip install --target` leaves
-    )
+    # `pip install --target` leaves a .dist-info.
+    return root == _STANDARD_LIBRARY or in_site_packages(str(root)) or any(root.glob("*.dist-info"))

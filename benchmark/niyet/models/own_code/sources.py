@@ -5,7 +5,6 @@ import hashlib
 import shutil
 import sys
 import warnings
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -37,6 +36,11 @@ class SourceFile:
     def folder(self) -> str:
         return self.path if self.content is None else str(Path(self.path).parent)
 
+    @property
+    def root(self) -> Path:
+        """The folder that it is imported from."""
+        return Path(self.path).parents[self.place.count("/")]
+
     def nodes(self) -> list[ast.AST]:
         """Nothing for a file that doesn't parse, which is for its import to report."""
         with suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings():
@@ -44,16 +48,14 @@ class SourceFile:
             return list(ast.walk(ast.parse(self.content or b"")))
         return []
 
-    def neighbours(self) -> Iterator[Path]:
-        """The data files that it finds from `__file__`, by their paths from its folder."""
-        if b"__file__" not in (self.content or b""):
-            return
-        for name in set(filter(None, map(_spelt_path, self.nodes()))):
-            path = Path(name)
-            is_plain = not path.is_absolute() and not any(p.startswith(".") for p in path.parts)
-            with suppress(OSError, ValueError):
-                if is_plain and path.suffix != ".py" and Path(self.folder, path).is_file():
-                    yield path
+
+@dataclass(frozen=True)
+class DataFile:
+    """One that a module finds from its `__file__`."""
+
+    path: str
+    place: str
+    sha256: str
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ class OwnCode:
     files: tuple[SourceFile, ...] = ()
     folders: tuple[str, ...] = ()
     """Where modules were looked for."""
+    data: tuple[DataFile, ...] = ()
     script_class: bytes | None = None
     """For a class in `__main__`, which can't be imported again: the class itself."""
     script_digest: str = ""
@@ -92,29 +95,15 @@ class OwnCode:
             for file in self.files
             if file.content is not None
         }
-        return digest([sources, self.script_digest])
+        return digest([sources, sorted(file.sha256 for file in self.data), self.script_digest])
 
     def write(self, folder: Path) -> None:
         """Installed packages are left out: whoever runs the copy installs them."""
         for file in self.files:
             if file.content is not None and not file.installed:
-                copy = folder / file.place
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                copy.write_bytes(file.content)
-                for path in file.neighbours():
-                    (copy.parent / path).parent.mkdir(parents=True, exist_ok=True)
-                    shutil.copyfile(file.folder / path, copy.parent / path)
-
-
-def _spelt_path(node: ast.AST) -> str:
-    """The strings in `... / "a" / "b"` or `join(..., "a", "b")`, as one path."""
-    match node:
-        case ast.Constant(value=str(text)):
-            return text
-        case ast.BinOp(op=ast.Div(), left=left, right=right):
-            parts = [left, right]
-        case ast.Call(func=ast.Attribute(attr="join" | "joinpath"), args=parts):
-            pass
-        case _:
-            return ""
-    return "/".join(filter(None, map(_spelt_path, parts)))
+                (folder / file.place).parent.mkdir(parents=True, exist_ok=True)
+                (folder / file.place).write_bytes(file.content)
+        for data in self.data:
+            if not data.place.startswith("../"):
+                (folder / data.place).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(data.path, folder / data.place)
