@@ -232,6 +232,12 @@ def test_an_import_neither_prints_nor_moves_the_run(capsys, tmp_path):
     assert (Path.cwd(), capsys.readouterr().out) == (tmp_path, "")
 
 
+def test_a_module_that_runs_itself_when_imported_is_told_so(bank):
+    write("m.py", "import niyet; niyet.run(data='bank.jsonl', models='m:Model')")
+    with pytest.raises(InputError, match="starts a run when imported"):
+        pinned("m:Model")
+
+
 def test_saved_models_run_their_own_copies_beside_another_model_py(bank, monkeypatch):
     for column, name in enumerate("ab"):
         niyet.train(project(name, column), bank, f"saved-{name}", threshold=0, device="cpu")

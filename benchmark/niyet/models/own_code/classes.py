@@ -18,6 +18,9 @@ from niyet.models.own_code.importing import LOCK, Importer, importer_for
 from niyet.models.own_code.search import Search
 from niyet.models.own_code.sources import OwnCode
 
+_GUARD = 'if __name__ == "__main__"'
+_under_way: set[str] = set()
+
 
 def read_code(target: str, folders: Sequence[str], hints: Iterable[str] = ()) -> OwnCode:
     """`hints` are names that it might import without its source saying so."""
@@ -54,7 +57,7 @@ def load_class(target: str, code: OwnCode) -> type[Any]:
 
 def class_in(importer: Importer, target: str) -> type[Any]:
     frozen = importer.own_code.script_class
-    with LOCK, importer.active(), _contained():
+    with LOCK, importer.active(), _contained(target.partition(":")[0]):
         model_class = script.thaw(frozen) if frozen else import_class(target)
     if frozen or model_class.__module__ in importer.files:
         importer.bind(model_class)
@@ -80,8 +83,10 @@ def code_digest(target: str, code: OwnCode) -> str:
 
 
 @contextmanager
-def _contained() -> Iterator[None]:
+def _contained(module: str) -> Iterator[None]:
     """An import can't print among the results, change the working folder, or end the process."""
+    if module in _under_way:
+        raise InputError(f"{module} starts a run when imported; put that under {_GUARD}")
     end, importing = os._exit, (os.getpid(), threading.get_ident())
 
     def refuse(status: int) -> NoReturn:
@@ -91,8 +96,10 @@ def _contained() -> Iterator[None]:
         raise SystemExit(status)
 
     os._exit = refuse
+    _under_way.add(module)
     try:
         with redirect_stdout(sys.stderr), chdir(Path.cwd()):
             yield
     finally:
         os._exit = end
+        _under_way.remove(module)
