@@ -79,6 +79,19 @@ def cells(page, table):
     return [row.split("\t") for row in page.locator(f"#{table} tbody tr").all_inner_texts()]
 
 
+def test_the_score_decides_between_like_costs_and_an_unknown_one_is_named(visit):
+    data = Simulated()
+    data.add("better", 0.903, latency=2.04)
+    data.add("worse", 0.9, like="better", latency=1.96)
+    data.add("vendor", 0.9, like="better", hardware=None)
+    said = visit(niyet.render(niyet.leaderboard(), "html"), "#data=d").inner_text(".verdict")
+    assert said.endswith("is better (2.0\xa0ms). No latency is known for vendor.")
+    old = niyet.leaderboard(Path(__file__).parents[1] / "stored" / "results-v1")
+    page = visit(niyet.render(old, "html"), "#data=spans")
+    page.select_option("#cost", "peak_memory_bytes")
+    assert "cheapest" not in page.inner_text(".verdict")
+
+
 def test_sorting_filtering_and_the_choice_of_metric_and_cost(visit, sample):
     page = visit(sample[0], "#data=bank")
     assert names(page)[2:] == ["linear", "vendor", "on-gpu"]

@@ -28,6 +28,22 @@ class Own:
         context.log.write_text("its own log")
     def predict_proba(self, texts): return np.tile(self.answer, (len(texts), 1))
 """
+ODD_MODELS = """
+import os
+import numpy as np
+
+kept = []
+
+class Light:
+    def fit(self, examples, context): pass
+    def predict_proba(self, texts): return np.full((len(texts), 3), 1 / 3)
+
+class Hoarder(Light):
+    def fit(self, examples, context): kept.append(np.ones(200_000_000, np.uint8))
+
+class Exits(Light):
+    def fit(self, examples, context): os._exit(0)
+"""
 needs_ray = pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="needs the ray extra")
 
 
@@ -87,6 +103,9 @@ def test_every_way_to_run_agrees_and_a_lost_node_loses_nothing(own, checkpoint):
     real = write("project/real.yaml", f"models: {models}\ndatasets: bank.jsonl\nfolds: 2")
     write("project/m.yaml", f"family: {DIARIST}\nparams: {{seconds: 3}}")
     write("project/slow.yaml", "models: m.yaml\ndatasets: rows.jsonl\nfolds: 4")
+    write("project/odd.py", ODD_MODELS)
+    odd = "[odd:Hoarder, odd:Exits, odd:Light]"
+    write("project/costs.yaml", f"models: {odd}\ndatasets: rows.jsonl\nfolds: 3")
     variables = {"OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": "", "DIARY": f"{Path.cwd()}/diary"}
 
     scenario = [sys.executable, "-m", "support.ray_scenario"]
@@ -97,6 +116,12 @@ def test_every_way_to_run_agrees_and_a_lost_node_loses_nothing(own, checkpoint):
     assert {log.read_text() for log in Path("ray/logs").iterdir()} == {"its own log"}
     assert seen["cuda"][0] == 2
     assert seen["cuda"][1].endswith("no CUDA device is visible on the Ray cluster\n")
+    assert seen["off a node"][0] == 2
+    assert seen["off a node"][1].endswith("pass ray://127.0.0.1:10001\n")
+    assert "6 trained, 3 failed" in seen["client"][1], seen["client"][1]
+    assert "ended with status 0" in seen["client"][1]
+    peaks = {r.model: r.costs["peak_memory_bytes"] for r in niyet.leaderboard("client").results}
+    assert peaks["Hoarder"] - peaks["Light"] == pytest.approx(2e8, rel=0.2)
     assert seen["disturbed"][0] == 0, seen["disturbed"][1]
     assert [job for _, job, *_ in diary()].count(seen["interrupted"]) == 2
     assert niyet.leaderboard("disturbed").results[0].n == len(rows)

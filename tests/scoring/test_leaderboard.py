@@ -138,6 +138,18 @@ def test_an_evaluate_metric_by_path_is_added_without_retraining(tmp_path, monkey
     assert result.scores["mcc"] == pytest.approx(2 * matthews_corrcoef(*stored(report.jobs)))
 
 
+def test_evaluate_is_offline_where_the_hub_is(no_hub, monkeypatch):
+    import evaluate
+
+    def load(name):
+        raise ConnectionError(f"offline is {evaluate.config.HF_EVALUATE_OFFLINE}")
+
+    monkeypatch.setattr(evaluate.config, "HF_EVALUATE_OFFLINE", False)
+    monkeypatch.setattr(evaluate, "load", load)
+    with pytest.raises(InputError, match="offline is True"):
+        niyet.run(write("s.yaml", f"models: {NOISY}\ndatasets: {data('d')}\nmetrics: [mcc]"))
+
+
 def test_folders_are_ranked_together_each_with_its_credit():
     for out, skill, fold_seed in (("a", 0.95, 0), ("b", 0.5, 0), ("c", 0.5, 0), ("d", 0.7, 1)):
         niyet.run(data=data("d"), models=noisy("m", skill), out=out, fold_seed=fold_seed)

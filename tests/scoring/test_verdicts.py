@@ -8,7 +8,7 @@ from sklearn.metrics import f1_score
 
 import niyet
 from niyet.runs.records import JobResult
-from niyet.scoring.verdicts import Standing, judge
+from niyet.scoring.verdicts import COSTS, Standing, judge
 from support.results import Simulated, first_choices
 
 
@@ -37,6 +37,40 @@ def test_unbeaten_means_that_no_rival_on_the_same_hardware_is_as_good_on_both(mo
     expected = [str(number) for number, model in enumerate(models) if is_unbeaten(model)]
     for cost in ("fit_seconds", "texts_per_second"):
         assert sorted(judge(table, "accuracy", cost).unbeaten) == expected
+
+
+@given(st.lists(st.tuples(st.integers(0, 4), st.floats(1, 2)), min_size=2, max_size=9))
+def test_the_cheapest_is_unbeaten_and_nothing_is_clearly_cheaper(models):
+    table = [standing(number, *model, "A") for number, model in enumerate(models)]
+    verdict = judge(table, "accuracy", "fit_seconds")
+    [cheapest] = verdict.cheapest
+    assert cheapest in verdict.unbeaten
+    assert models[int(cheapest)][1] <= 1.2 * min(cost for _, cost in models)
+
+
+@pytest.mark.parametrize("cost", COSTS)
+@pytest.mark.parametrize("latencies", [(2.04, 1.96), (1.96, 2.04)])
+def test_between_costs_that_cannot_be_told_apart_the_score_decides(cost, latencies):
+    data = Simulated()
+    data.add("better", 0.903, latency=latencies[0])
+    data.add("worse", 0.9, like="better", latency=latencies[1])
+    board = niyet.leaderboard(cost=cost)
+    verdict = board.verdict(board.results)
+    assert verdict.best == ["better", "worse"]
+    assert verdict.cheapest == verdict.unbeaten == ["better"]
+
+
+def test_a_cost_that_is_unknown_is_said_to_be_and_has_no_mean():
+    first, second = Simulated("first"), Simulated("second")
+    for data in (first, second):
+        data.add("a", 0.9)
+    first.add("b", 0.9, like="a", latency=3)
+    second.add("b", 0.9, like="a", hardware=None, self_reported=False)
+    second.add("c", 0.9, like="a", latency=2)
+    board = niyet.leaderboard()
+    assert [mean.costs["latency_ms"] for mean in board.means] == [1, None]
+    assert "is a (1.0 ms) on CPU. No latency is known for b." in niyet.render(board)
+    assert "a and b are tied for best. No latency is known for b." in niyet.render(board)
 
 
 def test_the_sentence_names_those_tied_for_best_and_the_cheapest_of_them():

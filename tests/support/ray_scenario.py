@@ -14,6 +14,7 @@ import psutil
 from support.command import diary, niyet_process, start_niyet, wait_until
 
 ADDRESS = "127.0.0.1:6399"
+CLIENT = "ray://127.0.0.1:10001"
 
 
 def start_node(name, *flags):
@@ -39,6 +40,7 @@ def main():
     assert [name for _, name in socket.if_nameindex() if psutil.net_if_stats()[name].isup] == ["lo"]
     os.environ |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
     head = ["--head", "--port=6399", "--include-dashboard=false", "--disable-usage-stats"]
+    head.append("--ray-client-server-port=10001")
     start_node("head", *head, f"--temp-dir={tempfile.mkdtemp(dir='/tmp')}")
     second = start_node("second", f"--address={ADDRESS}")
     seen = {}
@@ -48,6 +50,15 @@ def main():
     }.items():
         done = niyet_process("run", *flags, "--ray", ADDRESS)
         seen[name] = [done.returncode, done.stderr]
+
+    done = niyet_process("run", "project/costs.yaml", "--out", "client", "--ray", CLIENT)
+    seen["client"] = [done.returncode, done.stderr]
+    # In a process namespace of its own, the driver finds no node on its machine.
+    apart = ["unshare", "--pid", "--fork", "--mount-proc", sys.executable, "-m", "niyet"]
+    done = subprocess.run(
+        [*apart, "run", "quick", "--ray", ADDRESS], capture_output=True, text=True
+    )
+    seen["off a node"] = [done.returncode, done.stderr]
 
     run = start_niyet("run", "project/slow.yaml", "--out", "disturbed", "--ray", ADDRESS)
 

@@ -2,12 +2,9 @@
 
 import math
 import os
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from niyet.errors import InputError
-from niyet.models.spec import ModelSpec
 from niyet.runs.costs import JOBS_PER_GPU
 from niyet.runs.jobs import Job
 from niyet.threads import chosen_threads
@@ -59,21 +56,3 @@ def longest_first(jobs: Sequence[Job]) -> list[Job]:
         return pace * (chosen if isinstance(chosen, int) else epochs) * job.training_rows
 
     return sorted(jobs, key=effort, reverse=True)
-
-
-def exists_only_here(model: ModelSpec) -> bool:
-    """Whether its class is in a module that the caller made or loaded by hand."""
-    top = model.target.partition(":")[0].partition(".")[0]
-    code = model.code
-    if not code or code.script_class or any(file.module == top for file in code.files):
-        return False
-    return not any(finder.find_spec(top, None) for finder in sys.meta_path)
-
-
-def require_importable(jobs: Sequence[Job]) -> None:
-    for model in {job.model.name: job.model for job in jobs}.values():
-        if exists_only_here(model):
-            raise InputError(
-                f"another process can't import {model.target}; put its module on the path, "
-                "or beside the model's YAML"
-            )
