@@ -166,3 +166,18 @@ def test_reading_options_stand_in_a_suite_and_flags_replace_them():
         niyet.load_dataset("a.csv", encoding="türkçe")
     with pytest.raises(InputError, match="did you mean 'sheet'"):
         niyet.load_dataset("a.csv", sheet_name="a")
+
+
+def test_a_file_named_in_cp1254_gives_a_result_or_one_line():
+    name = b"m\xfc\xfeteri.csv".decode(errors="surrogateescape")
+    try:
+        write(name, "text,intent\n" + "".join(f"{i} {n},{i}\n" for i in "ab" for n in range(3)))
+    except (OSError, UnicodeError):
+        pytest.skip("this file system takes only Unicode names")
+    assert niyet.load_dataset(name).name == r"m\udcfc\udcfeteri"
+    for command in ("audit", "convert", "init"):
+        assert niyet_here(command, name).returncode == 0
+    for command in (["run", "--model", PRIOR, "--data"], ["export-folds"]):
+        done = niyet_here(*command, name, "--out", "out")
+        assert done.returncode == 2
+        assert "isn't UTF-8, so it can't be recorded" in done.stderr.splitlines()[-1]

@@ -46,7 +46,7 @@ def _entities(column: str, value: Any, text: str, tokens: Sequence[str]) -> list
     if isinstance(value, Mapping) and all(isinstance(item, list) for item in value.values()):
         # `datasets` stores a sequence of objects as an object of lists.
         value = [dict(zip(value, row, strict=True)) for row in zip(*value.values(), strict=True)]
-    items = (
+    items: list[Any] = (
         value.split() if isinstance(value, str) else value if isinstance(value, list) else [value]
     )
     if all(isinstance(item, Mapping) for item in items):
