@@ -42,6 +42,8 @@ def test_a_scenario_that_splits_an_intent_is_joined_to_it(caplog):
         assert niyet.load_dataset(path).intents == JOINED
     assert "several scenarios have their own 'sor'" in caplog.text
     assert niyet.load_dataset("a.csv", intent_column="intent").intents == ("kur", "sor")
+    assert niyet.load_dataset("a.csv", out_of_scope_label="hava/sor").intents == JOINED[:2]
+    assert niyet.load_dataset("a.csv", out_of_scope_label="sor").intents == ("kur",)
 
 
 @pytest.mark.parametrize(
@@ -64,6 +66,8 @@ def test_any_two_columns_can_be_joined():
         assert niyet.load_dataset(path, intent_column=columns).intents == JOINED
     with pytest.raises(InputError, match="no column 'ürünn'; did you mean 'ürün'"):
         niyet.load_dataset(path, intent_column="ürünn+işlem")
+    with pytest.raises(InputError, match="name the same column"):
+        niyet.load_dataset(path, intent_column="text+işlem")
     path = table("b.csv", "a;a+b;text", SCENARIOS)
     assert niyet.load_dataset(path, intent_column="a+b").intents == ("kur", "sor")
 

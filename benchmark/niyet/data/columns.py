@@ -96,7 +96,7 @@ def find_columns(names: Sequence[str], reading: Reading, place: object) -> dict[
                 f"{place}: the {kind}s could be in {' or '.join(rivals)}; "
                 f"choose with --{kind}-column"
             )
-    if found["text"] == found["intent"]:
+    if any(found["text"] == found[kind] for kind in asked if kind != "text"):
         raise InputError(f"{place}: --text-column and --intent-column name the same column")
     taken = found["text"] + found["intent"]
     return {k: at[0] for k, at in found.items() if at and (k in _LEVELS or at[0] not in taken)}

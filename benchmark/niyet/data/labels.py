@@ -19,10 +19,12 @@ MAX_SHARED_FRACTION = 0.05
 
 
 def resolve_labels(dataset: Dataset, reading: Reading) -> Dataset:
-    if reading.out_of_scope_label is not None:
-        dataset = _set_aside(dataset, reading.out_of_scope_label)
+    label, every = reading.out_of_scope_label, dataset.rows
+    if label is not None:
+        label = turkish.visible(turkish.compose(label).strip())
+        dataset = _set_aside(dataset, label)
     if reading.intent_column is None:
-        if not (split := _split_by_scenario(dataset.rows)):
+        if not (split := [intent for intent in _split_by_scenario(every) if intent != label]):
             return dataset
         logger.warning(
             "%s: intents are named scenario/intent, since several scenarios have their own %s; "
@@ -58,7 +60,6 @@ def _split_by_scenario(rows: Sequence[Row]) -> list[str]:
 
 
 def _set_aside(dataset: Dataset, label: str) -> Dataset:
-    label = turkish.visible(turkish.compose(label).strip())
     kept: list[Row] = []
     aside: list[Row] = []
     for row in dataset.rows:

@@ -42,7 +42,8 @@ def unnamed_records(rows: Sequence[tuple[str, Cells]], reading: Reading) -> Iter
         if any(cells != first and label in cells[columns["intent"] :][:1] for cells in below):
             return grid_records(numbers, rows, reading, place)
         if not any(candidates(kind, [first[columns[kind]]], UNSAID) for kind in ("text", "intent")):
-            logger.info("%s: read as a row; if it is a header, give the columns by name", place)
+            if below:
+                logger.info("%s: read as a row; if it is a header, name the columns", place)
             return grid_records(numbers, rows, reading, place)
     elif not (reading.text_column or reading.intent_column) and (names := _guessed(first, below)):
         logger.info("%s: no header; the texts are in column %d", place, names.index("text") + 1)
