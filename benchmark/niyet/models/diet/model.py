@@ -71,14 +71,19 @@ class Diet:
     def predict_proba_uncached(self, texts: Sequence[str]) -> Probabilities:
         return self._probabilities(self._collator(list(map(self.normalizer, texts)), cached=False))
 
+    def predict_entities_uncached(self, texts: Sequence[str]) -> list[list[Entity]] | None:
+        return self.predict_entities(texts, cached=False)
+
     @torch.inference_mode()
-    def predict_entities(self, texts: Sequence[str]) -> list[list[Entity]] | None:
+    def predict_entities(
+        self, texts: Sequence[str], cached: bool = True
+    ) -> list[list[Entity]] | None:
         if not self.types:
             return None
         # Without a normaliser, offsets are those of the composed text, which the tokens come from.
         typed = texts if self.params.normalize else list(map(turkish.compose, texts))
         aligned = list(map(self.normalizer.aligned, typed))
-        collate = self._collator([one.text for one in aligned])
+        collate = self._collator([one.text for one in aligned], cached)
         tags = [path for inputs in _batches(collate) for path in self.network.entity_tags(inputs)]
         return [
             [
