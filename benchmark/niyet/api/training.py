@@ -2,7 +2,6 @@
 
 import logging
 import os
-import shutil
 import tempfile
 from collections import Counter
 from collections.abc import Sequence
@@ -23,7 +22,8 @@ from niyet.data.reading import ReadingOptions
 from niyet.errors import InputError, NiyetError, summarize
 from niyet.models.families import BUILTINS
 from niyet.models.hardware import HERE
-from niyet.models.spec import ModelSpec, fetch, own_code, pin, read_model, with_paths
+from niyet.models.own_code.saved import save_code
+from niyet.models.spec import ModelSpec, fetch, pin, read_model, with_paths
 from niyet.report.progress import ProgressDisplay
 from niyet.runs import costs
 from niyet.runs.attempt import Failure
@@ -43,7 +43,7 @@ from niyet.scoring.thresholds import (
 from niyet.serving.classifier import checked_share, load_model
 from niyet.serving.folder import drafting
 from niyet.serving.gibberish import GibberishDetector
-from niyet.serving.manifest import CODE, Manifest
+from niyet.serving.manifest import Manifest
 from niyet.serving.out_of_fold import out_of_fold
 from niyet.serving.texts import MAX_CHARACTERS
 
@@ -84,6 +84,7 @@ def train(
         logger.info("cross-validating first, to choose a threshold; --threshold spares that")
     display = ProgressDisplay([*pending, final]) if progress else nullcontext(Observer())
     with drafting(folder) as draft, tempfile.TemporaryDirectory() as logs:
+        save_code(spec.code, draft)
         fetch(spec)
         with display as observer:
             backend = choose_backend(pending, HERE, None)
@@ -181,9 +182,6 @@ def _fit_and_save(
         model.fit(*training_inputs(job, progress, logger.warning, log, parts))
         model.save(folder)
     del model
-    for source, name in own_code(job.model):
-        (folder / CODE / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source, folder / CODE / name)
     manifest.write(folder)
     if not manifest.target:
         _try_saved(folder, job)

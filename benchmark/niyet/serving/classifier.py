@@ -11,12 +11,12 @@ import numpy as np
 
 from niyet import turkish
 from niyet.data.dataset import Entity
-from niyet.errors import InputError, NiyetError, suggest, summarize
-from niyet.models.families import BUILTINS, import_class
+from niyet.errors import InputError, NiyetError, summarize
 from niyet.models.interface import Probabilities, checked_probabilities
+from niyet.models.own_code.saved import saved_class
 from niyet.serving.fallback import Reason, refusal
 from niyet.serving.gibberish import GibberishDetector
-from niyet.serving.manifest import CODE, Manifest, read_manifest
+from niyet.serving.manifest import Manifest, read_manifest
 from niyet.serving.texts import checked_texts, located
 
 _TEXTS_AT_A_TIME = 2048
@@ -122,15 +122,7 @@ def load_model(folder: str | os.PathLike[str], *, trust_code: bool = False) -> C
     path = Path(os.path.realpath(Path(folder).expanduser()))
     manifest = read_manifest(path)
     manifest.verify(path)
-    if manifest.target and not trust_code:
-        raise InputError(
-            f"{folder} runs its own code, {manifest.target}; if you trust it, pass --trust-code"
-        )
-    if not manifest.target and manifest.family not in BUILTINS:
-        hint = suggest(manifest.family, BUILTINS)
-        raise InputError(f"{folder}: unknown family '{manifest.family}'; {hint}")
-    target = manifest.target or BUILTINS[manifest.family].target
-    model_class = import_class(target, (str(path / CODE),) if manifest.target else ())
+    model_class = saved_class(path, manifest.family, manifest.target, trust_code)
     try:
         return Classifier(model_class.load(path), manifest)
     except NiyetError:

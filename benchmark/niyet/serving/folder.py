@@ -15,8 +15,9 @@ from filelock import FileLock
 
 from niyet.errors import InputError, first_few
 from niyet.files import write_errors
+from niyet.models.own_code.saved import CODE
 from niyet.models.storage import DESCRIPTION
-from niyet.serving.manifest import CODE, NAME, NewerFormatError, read_manifest
+from niyet.serving.manifest import NAME, NewerFormatError, read_manifest
 
 logger = logging.getLogger(__name__)
 _SCRATCH = re.compile(r"\.(.+)\.\w{8}\.partial", re.DOTALL)

@@ -11,7 +11,6 @@ from niyet.files import read_text, sha256_of
 
 FORMAT_VERSION = 2
 NAME = "manifest.json"
-CODE = "code"
 _MAX_MEGABYTES = 64
 
 
