@@ -232,6 +232,13 @@ def test_an_import_neither_prints_nor_moves_the_run(capsys, tmp_path):
     assert (Path.cwd(), capsys.readouterr().out) == (tmp_path, "")
 
 
+def test_unchanged_code_is_imported_once():
+    """A library may refuse to register the same thing twice."""
+    write("m.py", MODEL.format(top="COLUMN = 0; print(1, file=open('imports', 'a'))", inside=""))
+    assert [answer(pinned("m:Model")) for _ in range(2)] == [0, 0]
+    assert Path("imports").read_text().split() == ["1"]
+
+
 def test_a_module_that_runs_itself_when_imported_is_told_so(bank):
     write("m.py", "import niyet; niyet.run(data='bank.jsonl', models='m:Model')")
     with pytest.raises(InputError, match="starts a run when imported"):

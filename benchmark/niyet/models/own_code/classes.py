@@ -42,11 +42,16 @@ def read_code(target: str, folders: Sequence[str], hints: Iterable[str] = ()) ->
     # Importing can show more: a module may add to sys.path, or compute a name.
     code = found()
     while True:
-        importer = Importer(code)
+        known, importer = code, importer_for(code)
         importer.search = search
-        with importer.active():
-            class_in(importer, target)
-            known, code = code, found()
+        try:
+            with importer.active():
+                class_in(importer, target)
+                code = found()
+        finally:
+            importer.search = None
+            if search.code().files != known.files:  # the importer holds more than its code says
+                importer_for.cache_clear()
         if code == known:
             return code
 
