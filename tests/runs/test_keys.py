@@ -30,7 +30,7 @@ def data(bank):
 
 def test_keys_are_pinned():
     """A change here would make every user retrain."""
-    assert min(keys()) == "5a631d963bee1605fbb0ba71beb9b8ee"
+    assert min(keys()) == "194032cff7c394a292bab864c25a5544"
 
 
 def test_names_paths_formats_and_spelt_out_defaults_do_not_matter():

@@ -1,7 +1,6 @@
 """Turns a family's name into a class: built in, an entry point, or `module:Class`."""
 
 import importlib
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.metadata import EntryPoint, entry_points
@@ -71,8 +70,7 @@ def package_of(family: str) -> str | None:
     return next((f"{package.name}=={package.version}" for package in packages if package), None)
 
 
-def import_class(target: str, folders: tuple[str, ...] = ()) -> type[Any]:
-    sys.path.extend(folder for folder in folders if folder not in sys.path)
+def import_class(target: str) -> type[Any]:
     module, _, name = target.partition(":")
     try:
         members = vars(importlib.import_module(module))

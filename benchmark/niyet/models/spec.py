@@ -144,11 +144,6 @@ def fetch(spec: ModelSpec) -> None:
         raise UnavailableError(summarize(error)) from None
 
 
-def own_code(model: ModelSpec) -> set[tuple[Path, str]]:
-    files = model.code.files if model.code else ()
-    return {(Path(f.path), f.place) for f in files if f.content is not None and not f.installed}
-
-
 def _model_file(path: Path) -> ModelFile:
     content = read_yaml(path)
     if not is_rasa_config(content):
