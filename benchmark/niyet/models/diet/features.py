@@ -68,7 +68,7 @@ class Featurizer:
 
     @classmethod
     def from_saved(cls, saved: dict[str, Any]) -> Self:
-        return cls(**saved | {"lexicon": Lexicon.from_saved(saved.get("lexicon"))})
+        return replace(cls(**saved), lexicon=Lexicon.from_saved(saved.get("lexicon")))
 
     @property
     def width(self) -> int:
