@@ -72,3 +72,9 @@ def test_collocations_read_a_dataset_and_a_corpus_with_options(legacy):
     for source in (legacy, "corpus.txt"):
         assert "değiş" in niyet_here("collocations", source, "--method=frequency", *FLAGS).stdout
         assert ("şifre", "değiş") in niyet.pool_collocations(source, **READING)
+
+
+def test_convert_says_that_it_leaves_out_the_out_of_scope_texts():
+    data = write("own.csv", "text,intent\nbir,a\niki,b\nhava nasıl,other\n")
+    done = niyet_here("convert", data, "--out-of-scope-label", "other")
+    assert "no place for the 1 out-of-scope texts" in done.stderr

@@ -38,7 +38,7 @@ def test_verify_says_which_rows_differ(rows, said):
     assert said in rejection("--data", save("own.jsonl", rows))
 
 
-@pytest.mark.parametrize("downloaded", [True])
+@pytest.mark.parametrize("downloaded", [True, False])
 def test_a_copy_that_differs_from_its_card_holds_up_nothing_else(monkeypatch, downloaded):
     rows = save("cache/datasets/rows.jsonl" if downloaded else "rows.jsonl", ROWS).resolve()
     pinned = niyet.load_dataset(rows).fingerprint

@@ -1,5 +1,6 @@
 """Lists, loads, converts and audits what can be run."""
 
+import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,6 +20,8 @@ from niyet.files import is_stream, real_path, write_output
 from niyet.models.spec import MODELS_FOLDER
 from niyet.runs.starter_suite import starter_suite
 from niyet.runs.suite import SUITES_FOLDER, SuiteFile
+
+logger = logging.getLogger(__name__)
 
 KINDS = ("models", "datasets", "suites")
 
@@ -40,7 +43,12 @@ def load_dataset(data: Location, **reading: Unpack[ReadingOptions]) -> Dataset:
 
 def convert(data: Location, to: str = "jsonl", **reading: Unpack[ReadingOptions]) -> str:
     require_choice("format", to, WRITERS)
-    return WRITERS[to](load_dataset(data, **reading))
+    dataset = load_dataset(data, **reading)
+    if dataset.out_of_scope:
+        logger.warning(
+            "%s has no place for the %d out-of-scope texts", to, len(dataset.out_of_scope)
+        )
+    return WRITERS[to](dataset)
 
 
 def audit(

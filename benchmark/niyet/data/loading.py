@@ -26,12 +26,16 @@ DATA_DIR = "NIYET_DATA_DIR"
 
 
 def load_dataset(
-    reference: str | os.PathLike[str], base: Path = Path(), reading: Reading = UNSAID
+    reference: str | os.PathLike[str],
+    base: Path = Path(),
+    reading: Reading = UNSAID,
+    *,
+    check_fingerprint: bool = True,
 ) -> Dataset:
     """A built-in dataset, one in NIYET_DATA_DIR or on the Hub, or a file, card or folder."""
     name = os.fspath(reference)
     try:
-        dataset = _load(name, base, reading)
+        dataset = _load(name, base, reading, check_fingerprint)
     except MemoryError:
         raise InputError(f"{name}: too large for this machine's memory") from None
     except OSError as error:
@@ -40,7 +44,7 @@ def load_dataset(
     return replace(dataset, name=dataset.name.encode(errors="backslashreplace").decode())
 
 
-def _load(name: str, base: Path, reading: Reading) -> Dataset:
+def _load(name: str, base: Path, reading: Reading, check_fingerprint: bool) -> Dataset:
     if name.startswith(PREFIX):
         source = parse_reference(name)
         return _from_hub(
@@ -51,7 +55,8 @@ def _load(name: str, base: Path, reading: Reading) -> Dataset:
         return _from_folder(supplied[name], name, reading)
     if name in cards:
         folders = [supplied[name]] if name in supplied else []
-        return _from_card(cards[name], name, [*folders, cards[name].parent], reading)
+        folders.append(cards[name].parent)
+        return _from_card(cards[name], name, folders, reading, check_fingerprint)
     path = base / Path(name).expanduser()
     if name and path.is_dir():
         return _from_folder(path, path.resolve().name, reading)
@@ -125,7 +130,9 @@ def _from_hub(source: HubSource, name: str, reading: Reading) -> Dataset:
     return resolve_labels(Dataset(name=name, rows=rows, skipped=skipped, files=files), reading)
 
 
-def _from_card(path: Path, name: str, folders: list[Path], reading: Reading) -> Dataset:
+def _from_card(
+    path: Path, name: str, folders: list[Path], reading: Reading, check_fingerprint: bool = True
+) -> Dataset:
     """The rows come from the first of `folders` that has them, and else from the card's source."""
     card = read_card(path)
     beside = [folders[-1] / card.out_of_scope] if card.out_of_scope else []
@@ -135,7 +142,8 @@ def _from_card(path: Path, name: str, folders: list[Path], reading: Reading) -> 
     reading = card if card.fingerprint else reading.over(card)
     if card.part_of:
         label = Reading(out_of_scope_label=reading.out_of_scope_label)
-        found = resolve_labels(load_dataset(card.part_of), label)
+        whole = load_dataset(card.part_of, check_fingerprint=check_fingerprint)
+        found = resolve_labels(whole, label)
     elif card.hub:
         found = _from_hub(card.hub, name, reading)
     else:
@@ -157,7 +165,7 @@ def _from_card(path: Path, name: str, folders: list[Path], reading: Reading) -> 
         model_written=card.model_written,
         files=(*found.files, *others),
     )
-    if card.fingerprint not in (None, dataset.fingerprint):
+    if check_fingerprint and card.fingerprint not in (None, dataset.fingerprint):
         mismatch = (
             f"the rows found for {name} have the fingerprint {dataset.fingerprint}, "
             f"and its card expects {card.fingerprint}"

@@ -80,7 +80,11 @@ def _by_name(name: str) -> Reference:
     except (UnavailableError, InputError) as error:
         if name not in builtin_cards():
             return Reference(name)
-        return _from_card(name, str(error), None)
+        copy = None
+        if "fingerprint" in str(error):  # any other failure would only repeat, slowly
+            with suppress(UnavailableError):
+                copy = load_dataset(name, check_fingerprint=False)
+        return _from_card(name, str(error), copy)
 
 
 def _as_pinned(found: Reference, stated: str) -> Reference:
