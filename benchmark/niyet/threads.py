@@ -16,10 +16,11 @@ def chosen_threads() -> int | None:
 
 
 def wait_without_spinning() -> None:
-    """OpenMP's idle threads spin, and on a busy machine they keep the cores from those that work.
+    """Idle threads of OpenMP and OpenBLAS spin, and keep a busy machine's cores from real work.
 
-    It reads this once, as torch or scikit-learn loads. A user's own setting is kept.
+    Each reads its setting once, as it loads. A user's own is kept.
     """
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # 2**4 cycles, the least it takes
     if not any(name in os.environ for name in ("GOMP_SPINCOUNT", "KMP_BLOCKTIME")):
         os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 

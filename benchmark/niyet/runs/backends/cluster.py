@@ -115,7 +115,7 @@ class RayBackend(Backend):
             for reference in ready:
                 job = jobs[number := running.pop(reference)]
                 try:
-                    outcome = _received(*ray.get(reference), log_path(job.key))
+                    outcome = _received(log_path(job.key), *ray.get(reference))
                 except ray.exceptions.RayError as error:
                     if not getattr(error, "cause", None) and retries[number] < RETRIES:
                         retries[number] += 1
@@ -165,7 +165,7 @@ def _worker_for(cards: str | None) -> Worker:
     return _workers[cards]
 
 
-def _received(outcome: Performed | Failure, output: bytes, their_log: str, log: Path) -> Outcome:
+def _received(log: Path, outcome: Performed | Failure, output: bytes, their_log: str) -> Outcome:
     if output:
         with replacing(log) as draft:
             draft.write_bytes(output)

@@ -23,6 +23,11 @@ from niyet.runs.jobs import Benchmark, Job
 from niyet.runs.perform import perform
 
 logger = logging.getLogger(__name__)
+# The path isn't in PYTHONPATH, where it would reach any other Python that a model starts.
+_START = (
+    "import sys; sys.path[:], sys.argv[1:] = sys.argv[1:], []; "
+    "from niyet.runs.backends.worker import main; main()"
+)
 
 
 class Worker:
@@ -79,10 +84,11 @@ class Worker:
                 return
         self.stop()
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", "from niyet.runs.backends.worker import main; main()"],
+            [sys.executable, "-P", "-c", _START, *map(str, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | self._variables | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+            stderr=None if sys.__stderr__ else subprocess.DEVNULL,
+            env=os.environ | self._variables,
             start_new_session=True,  # Ctrl-C is for the driver, which stops its workers
         )
 
