@@ -93,6 +93,19 @@ def test_no_cluster_is_a_clear_error(address, status, cause):
 
 @needs_ray
 @pytest.mark.slow
+def test_a_job_that_the_memory_monitor_kills_is_not_tried_for_ever():
+    write_jsonl(Path("project/bank.jsonl"))
+    write("project/m.yaml", f"family: {DIARIST}\nparams: {{seconds: 60}}")
+    write("project/slow.yaml", "models: m.yaml\ndatasets: bank.jsonl\nfolds: 2")
+    scenario = [sys.executable, "-m", "support.ray_scenario", "short-of-memory"]
+    done = without_network(scenario, env=environment(), timeout=240)
+    assert done.returncode == 0, done.stderr
+    status, said = json.loads(done.stdout)
+    assert (status, "gave up after 3 retries: OutOfMemoryError" in said) == (1, True), said
+
+
+@needs_ray
+@pytest.mark.slow
 def test_every_way_to_run_agrees_and_a_lost_node_loses_nothing(own, checkpoint):
     write_jsonl(Path("project/bank.jsonl"))
     rows = [{"text": f"{intent} {n}", "intent": intent} for intent in "abc" for n in range(9)]

@@ -36,12 +36,24 @@ def start_node(name, *flags):
     return psutil.Process(node.pid)
 
 
-def main():
+def start_head(*flags):
     assert [name for _, name in socket.if_nameindex() if psutil.net_if_stats()[name].isup] == ["lo"]
     os.environ |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
     head = ["--head", "--port=6399", "--include-dashboard=false", "--disable-usage-stats"]
-    head.append("--ray-client-server-port=10001")
-    start_node("head", *head, f"--temp-dir={tempfile.mkdtemp(dir='/tmp')}")
+    start_node("head", *head, *flags, f"--temp-dir={tempfile.mkdtemp(dir='/tmp')}")
+
+
+def short_of_memory():
+    """The one node that takes jobs has a memory monitor that kills them all."""
+    start_head("--num-cpus=0")
+    os.environ["RAY_memory_usage_threshold"] = "0.001"  # noqa: SIM112
+    start_node("second", f"--address={ADDRESS}")
+    done = niyet_process("run", "project/slow.yaml", "--ray", ADDRESS)
+    print(json.dumps([done.returncode, done.stderr]))
+
+
+def main():
+    start_head("--ray-client-server-port=10001")
     second = start_node("second", f"--address={ADDRESS}")
     seen = {}
     for name, flags in {
@@ -75,4 +87,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    short_of_memory() if "short-of-memory" in sys.argv else main()
