@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings
 
 from niyet import UnavailableError
-from niyet.models.rasa.environment import rasa_python, rasa_version
+from niyet.models.families.rasa.environment import rasa_python, rasa_version
 from support.utterances import write_jsonl
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)

@@ -3,7 +3,7 @@
 import pytest
 
 import niyet
-from niyet.models.checkpoints import checkpoint_folder
+from niyet.models.nn.checkpoints import checkpoint_folder
 from niyet.models.spec import read_model
 from support.command import write
 from support.equivalence import assert_same_logits_and_gradients

@@ -18,7 +18,7 @@ class UnavailableError(NiyetError):
 
 
 @contextmanager
-def blaming(*place: object) -> Iterator[None]:
+def error_context(*place: object) -> Iterator[None]:
     """Starts any InputError from inside with the file and key that led to it."""
     try:
         yield

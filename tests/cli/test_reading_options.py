@@ -8,7 +8,7 @@ import typer
 
 import niyet
 from niyet.cli.app import app
-from niyet.data.reading import Reading
+from niyet.data.read_options import ReadOptions
 from support.command import PRIOR, niyet_here, write
 
 TABLE = "x;y\n" + "".join(f"şifre değiş {name} {n};{name}\n" for name in "ab" for n in range(9))
@@ -34,7 +34,7 @@ def test_every_command_that_reads_data_takes_the_reading_options():
         names = set(inspect.signature(command.callback).parameters)
         # The --data of submit chooses among stored results.
         if names & {"data", "sources", "answers"} and name != "submit":
-            assert names >= set(Reading.model_fields), name
+            assert names >= set(ReadOptions.model_fields), name
 
 
 def test_exported_folds_remember_how_their_data_was_read(legacy):

@@ -16,14 +16,15 @@ from niyet.collocations.expressions import as_expressions
 from niyet.collocations.features import mine
 from niyet.collocations.lexicon import Lexicon, Pattern
 from niyet.collocations.query import METHODS, FeatureQuery
-from niyet.models.diet.features import Featurizer
-from niyet.models.families import BUILTINS, import_class
-from niyet.models.finetune.model import FinetunedEncoder
-from niyet.models.packing import with_marks
-from niyet.models.rasa.model import RasaPipeline
-from niyet.models.spec import pin, read_model
-from niyet.models.tfidf_svm import TfidfSvm
-from niyet.runs.backends.parcels import pack
+from niyet.models.families.diet.features import Featurizer
+from niyet.models.families.finetune.model import FinetunedEncoder
+from niyet.models.families.rasa.model import RasaPipeline
+from niyet.models.families.tfidf_svm import TfidfSvm
+from niyet.models.identity import pin
+from niyet.models.nn.packing import with_side_inputs
+from niyet.models.registry import BUILTINS, import_class
+from niyet.models.spec import read_model
+from niyet.runs.backends.bundles import pack
 from niyet.runs.perform import perform
 from niyet.runs.plan import make_plan
 from niyet.runs.suite import read_suite
@@ -139,12 +140,12 @@ def test_the_joined_layer_equals_a_wider_output_layer(checkpoint):
     vector = torch.tensor(model.lexicon.presence(["kart para"]).toarray())
     pooled = model.model.bert(batch.grid[0][:, :4]).pooler_output
     output = model.model.classifier
-    wide = torch.cat([output.weight.T, model.joined.weight])
+    wide = torch.cat([output.weight.T, model.collocation_layer.weight])
     expected = (torch.cat([pooled, vector], dim=1) @ wide + output.bias).softmax(dim=1)
     assert vector.sum() == 1
     np.testing.assert_allclose(model.predict_proba(["kart para"]), expected.detach(), atol=1e-5)
-    marked = with_marks(batch, np.array([[7, 0]]))
-    assert (marked.marks.tolist(), marked.targets.tolist()) == ([[7, 0]], [0])
+    marked = with_side_inputs(batch, np.array([[7, 0]]))
+    assert (marked.side_inputs.tolist(), marked.targets.tolist()) == ([[7, 0]], [0])
 
 
 def test_diet_marks_both_words_and_the_sentence_but_not_what_lies_between():

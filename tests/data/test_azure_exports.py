@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from niyet.data.readers.spans import from_utf16
+from niyet.data.formats.spans import from_utf16
 from support.exports import load, slots
 
 

@@ -7,7 +7,7 @@ import pytest
 import niyet
 from niyet import InputError
 from niyet.data import limits
-from niyet.data.readers.source import Source
+from niyet.data.formats.input_file import InputFile
 from support.command import write
 from support.reading import pairs
 
@@ -71,7 +71,7 @@ def test_too_many_files_are_refused_before_any_is_read(folder, monkeypatch):
     for number in range(4):
         table(f"{folder}/{number}.csv", "a")
     monkeypatch.setattr(limits, "MAX_FILES", 3)
-    monkeypatch.setattr(Source, "content", lambda _: pytest.fail("read a file"))
+    monkeypatch.setattr(InputFile, "content", lambda _: pytest.fail("read a file"))
     with pytest.raises(InputError, match="limit of 3 files"):
         niyet.load_dataset("d")
 

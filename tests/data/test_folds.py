@@ -4,9 +4,10 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from niyet import Dataset, Example, InputError, turkish
+from niyet import Dataset, Example, InputError
 from niyet.data.dataset import Row
 from niyet.data.folds import cross_validation, official_split, stratify
+from niyet.text import turkish
 from support.utterances import labelled_texts
 
 

@@ -9,8 +9,8 @@ import pytest
 
 import niyet
 from niyet import InputError, UnavailableError
-from niyet.data.card import builtin_cards, read_card
 from niyet.data.folds import official_split
+from niyet.data.sources.card import builtin_cards, read_card
 from niyet.files import sha256_of
 from support.command import PRIOR, niyet_here, write
 from support.utterances import EXAMPLES, write_jsonl

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import niyet
 from niyet import Entity, InputError
-from niyet.data.columns import OPTIONAL
+from niyet.data.formats.columns import OPTIONAL
 from support.command import write
 from support.utterances import write_jsonl
 

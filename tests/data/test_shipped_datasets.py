@@ -8,11 +8,11 @@ from collections import Counter, defaultdict
 import pytest
 
 import niyet
-from niyet import turkish
-from niyet.data.card import builtin_cards, read_card
 from niyet.data.folds import cross_validation
-from niyet.models.tfidf_svm import TfidfSvm
+from niyet.data.sources.card import builtin_cards, read_card
+from niyet.models.families.tfidf_svm import TfidfSvm
 from niyet.scoring.metrics import score
+from niyet.text import turkish
 
 SHAPES = {"bnkd-synth": (6500, 419, 6), "invd-synth": (3900, 134, 2), "scld-synth": (2400, 122, 4)}
 each_set = pytest.mark.parametrize("name", SHAPES)

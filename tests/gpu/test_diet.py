@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from niyet.models.diet.model import Diet
+from niyet.models.families.diet.model import Diet
 from niyet.models.spec import read_model
 from support.synchronisation import waiting_forbidden
 from support.utterances import SMALL_DIET, WITH_ENTITIES, context

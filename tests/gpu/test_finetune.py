@@ -5,11 +5,11 @@ import pytest
 import torch
 
 import niyet
-from niyet.models.blend.model import Blend
-from niyet.models.finetune import graphs
-from niyet.models.finetune.model import FinetunedEncoder
-from niyet.models.frozen import FrozenEncoder
+from niyet.models.families.blend.model import Blend
+from niyet.models.families.finetune.model import FinetunedEncoder
+from niyet.models.families.frozen.model import FrozenEncoder
 from niyet.models.hardware import unsupported_gpu
+from niyet.models.nn import cuda_graphs
 from support.checkpoints import PACKED, build, vocabulary
 from support.equivalence import assert_same_logits_and_gradients, loss_curves
 from support.synchronisation import waiting_forbidden
@@ -88,7 +88,7 @@ def test_replays_draw_fresh_dropout_masks(checkpoint, replays):
 
 def test_steps_never_wait_for_the_device(checkpoint, monkeypatch):
     """Without graphs, so that each step's Python really runs."""
-    monkeypatch.setattr(graphs, "MAX_GRAPHS", 0)
+    monkeypatch.setattr(cuda_graphs, "MAX_GRAPHS", 0)
     with waiting_forbidden() as (watch, watched):
         fitted(checkpoint(), "cuda", watch, precision="bf16")
     assert sum(watched) == 24
@@ -114,7 +114,7 @@ def test_a_model_trained_on_the_gpu_answers_the_same_on_a_cpu(checkpoint, tmp_pa
 
 
 def test_the_blend_ends_where_it_does_on_the_cpu(checkpoint, replays, monkeypatch):
-    monkeypatch.setattr("niyet.models.blend.network._DROPOUT", 0.0)
+    monkeypatch.setattr("niyet.models.families.blend.network._DROPOUT", 0.0)
     settings = {"epochs": 8, "precision": "fp32", "batch_size": 16}
     settings |= {"word_dropout": 0, "word_noise": 0}
     answers = []
@@ -130,7 +130,7 @@ def test_so_does_an_encoder_with_collocations(checkpoint, replays):
     folder = checkpoint(dropout=0.0)
     gpu, cpu = (fitted(folder, device, collocations={}) for device in ("cuda", "cpu"))
     assert len(replays) > 20
-    assert gpu.joined.weight.abs().max() > 0.01
+    assert gpu.collocation_layer.weight.abs().max() > 0.01
     np.testing.assert_allclose(gpu.predict_proba(TEXTS), cpu.predict_proba(TEXTS), atol=0.005)
 
 

@@ -8,7 +8,7 @@ import torch
 import niyet
 from niyet import Example
 from niyet.models.hardware import HERE
-from niyet.runs.store import Store
+from niyet.results.store import Store
 from support.checkpoints import build
 from support.command import niyet_here, write
 from support.utterances import EXAMPLES, write_jsonl

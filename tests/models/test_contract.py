@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from niyet import Example
-from niyet.models.families import BUILTINS, import_class
+from niyet.models.registry import BUILTINS, import_class
 from niyet.models.spec import read_model
 from support.utterances import EXAMPLES, LABELS, SMALL_DIET, TEXTS, context
 

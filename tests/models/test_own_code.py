@@ -16,9 +16,10 @@ import pytest
 
 import niyet
 from niyet import InputError
+from niyet.models.identity import pin
 from niyet.models.own_code.saved import save_code, saved_class
-from niyet.models.spec import pin, read_model
-from niyet.runs.backends.parcels import pack
+from niyet.models.spec import read_model
+from niyet.runs.backends.bundles import pack
 from support.command import environment, niyet_here, predictions, write
 from support.utterances import EXAMPLES, context
 
@@ -271,7 +272,8 @@ def test_a_module_that_exits_on_import_fails_in_one_line(bank, command, ending, 
 SCRIPT = """
 import dataclasses, json, pathlib, pickle, sys
 import helper
-from niyet.models.spec import pin, read_model
+from niyet.models.identity import pin
+from niyet.models.spec import read_model
 
 WORDS = {"bir", "iki", "üç", "dört"}
 

@@ -6,8 +6,8 @@ from sklearn.metrics import precision_recall_fscore_support
 
 import niyet
 from niyet.report.page.building import to_html
-from niyet.runs.store import Store
-from niyet.scoring.answers import Credit, Source
+from niyet.results.groups import Credit, ResultSource
+from niyet.results.store import Store
 from niyet.scoring.leaderboard import build_leaderboard
 from support.browser import CHROMIUM, chromium, wait_for_charts
 from support.results import Simulated, first_choices
@@ -67,7 +67,7 @@ def sample(tmp_path_factory):
         data.add("on-gpu", 0.5, latency=0.5, hardware="GPU")
         data.add("vendor", 0.6, hardware=None)
         data.add("linear", 0.4, train_size=2)
-        predictions = data.add("linear", 0.75, latency=1, typed=[("plain", 0.6)], strays=20)
+        predictions = data.add("linear", 0.75, latency=1, typed=[("plain", 0.6)], out_of_scope=20)
     return niyet.render(niyet.leaderboard(folder), "html"), predictions
 
 
@@ -197,7 +197,7 @@ def test_names_that_look_like_markup_stay_text(visit):
     data.add(hostile, 0.5, train_size=2)
     for place, name in enumerate(MARKUP):
         data.add(name, 0.8, latency=10**place, hardware=hostile, params={name: name})
-    sources = [Source(Store(Path("results")), Credit("submitted", hostile, hostile))]
+    sources = [ResultSource(Store(Path("results")), Credit("submitted", hostile, hostile))]
     page = visit(to_html(build_leaderboard(sources, "accuracy"), {hostile: MARKUP * 120}))
 
     def check(table):

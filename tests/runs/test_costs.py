@@ -12,8 +12,8 @@ import psutil
 import pytest
 
 import niyet
+from niyet.results.store import Store
 from niyet.runs import costs
-from niyet.runs.store import Store
 from support.command import environment, write
 from support.utterances import write_jsonl
 

@@ -8,7 +8,7 @@ import pytest
 
 import niyet
 from niyet import InputError
-from niyet.runs.store import Store
+from niyet.results.store import Store
 from support.command import PRIOR, niyet_here, predictions, write
 from support.toy_models import Prior
 from support.utterances import EXAMPLES, LABELS

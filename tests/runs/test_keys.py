@@ -7,7 +7,8 @@ import pytest
 
 import niyet
 from niyet.models.hardware import Machine
-from niyet.models.spec import pin, read_model
+from niyet.models.identity import pin
+from niyet.models.spec import read_model
 from support.checkpoints import build
 from support.command import PRIOR, write
 from support.utterances import EXAMPLES, write_jsonl

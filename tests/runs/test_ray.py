@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 
 import niyet
-from niyet.models.spec import pin, read_model
-from niyet.runs.backends.parcels import pack
+from niyet.models.identity import pin
+from niyet.models.spec import read_model
+from niyet.runs.backends.bundles import pack
 from support.command import DIARIST, diary, environment, niyet_process, predictions, write
 from support.isolation import without_network
 from support.utterances import write_jsonl
@@ -68,7 +69,7 @@ def test_a_parcel_holds_the_files_and_the_code_that_a_model_names(own):
 def test_a_node_with_other_code_refuses_the_job(monkeypatch):
     import dataclasses
 
-    from niyet.models.families import BUILTINS
+    from niyet.models.registry import BUILTINS
 
     parcel = pack(pin(read_model("tfidf-svm"), "cpu"))
     monkeypatch.setitem(

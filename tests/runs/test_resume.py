@@ -7,7 +7,7 @@ import pytest
 
 import niyet
 from niyet import Example, InputError
-from niyet.runs.store import Store
+from niyet.results.store import Store
 from support.command import FAULTY, PRIOR, niyet_here, niyet_process, predictions, write
 from support.toy_models import Faulty, Prior
 from support.utterances import EXAMPLES, TEXTS, write_jsonl
@@ -176,7 +176,7 @@ def test_a_model_sees_train_and_dev_and_the_lookups_but_no_test_row():
 
 
 def test_memory_is_flat_over_ten_folds(tmp_path, monkeypatch):
-    from niyet.models.finetune.model import FinetunedEncoder
+    from niyet.models.families.finetune.model import FinetunedEncoder
     from support.checkpoints import build
 
     peaks, save = [], FinetunedEncoder.save

@@ -45,7 +45,7 @@ def test_merging_adds_seeds_up():
         niyet.run(data="bank.jsonl", models=PRIOR, seeds=seed, out=str(seed))
     niyet.merge(["0", "1"])
     Prior.fits = []
-    [entry] = niyet.runs.store.Store(Path("results")).entries()
+    [entry] = niyet.results.store.Store(Path("results")).entries()
     assert list(entry.jobs) == [0, 1]
     niyet.run(data="bank.jsonl", models=PRIOR, seeds=[0, 1])
     assert not Prior.fits

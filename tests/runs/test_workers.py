@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 import niyet
 from niyet import InputError
 from niyet.models.hardware import HERE
-from niyet.runs.backends.sharing import Share
-from niyet.runs.store import Store
+from niyet.results.store import Store
+from niyet.runs.backends.allocation import Allocation
 from support.command import (
     DIARIST,
     PRIOR,
@@ -65,7 +65,7 @@ class Teller:
 def test_shares_never_oversubscribe_what_can_be_shared(cores, gpus, workers):
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("OMP_NUM_THREADS", raising=False)
-        share = Share.of(cores, gpus, workers)
+        share = Allocation.of(cores, gpus, workers)
     assert share.workers == (workers or gpus or 1)
     assert share.workers * share.threads <= max(cores, share.workers)
     assert not gpus or share.workers <= share.jobs_per_gpu * gpus < share.workers + gpus

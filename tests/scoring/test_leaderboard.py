@@ -9,8 +9,8 @@ import niyet
 from niyet import InputError
 from niyet.api.results import FORMATS
 from niyet.report.tables import leaderboard_notes
-from niyet.runs.store import Store
-from niyet.scoring.answers import Credit, Source
+from niyet.results.groups import Credit, ResultSource
+from niyet.results.store import Store
 from niyet.scoring.leaderboard import build_leaderboard
 from support.command import NOISY, write
 from support.utterances import labelled_texts, write_jsonl
@@ -154,7 +154,7 @@ def test_folders_are_ranked_together_each_with_its_credit():
     for out, skill, fold_seed in (("a", 0.95, 0), ("b", 0.5, 0), ("c", 0.5, 0), ("d", 0.7, 1)):
         niyet.run(data=data("d"), models=noisy("m", skill), out=out, fold_seed=fold_seed)
     sources = [
-        Source(Store(Path(out)), Credit("submitted", f"team {out}", "news")) for out in "abcd"
+        ResultSource(Store(Path(out)), Credit("submitted", f"team {out}", "news")) for out in "abcd"
     ]
     board = build_leaderboard(sources, "accuracy")
     together = [result for result in board.results if result.dataset == "d"]

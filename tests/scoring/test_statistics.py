@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
-from niyet.runs.records import PREDICTIONS
+from niyet.results.schema import PREDICTIONS
 from niyet.scoring.bootstrap import Bootstrap, shared_ranks
 from niyet.scoring.metrics import score
 from niyet.scoring.spans import span_counts, span_f1

@@ -66,7 +66,7 @@ def test_luck_in_the_rows_that_chose_a_threshold_does_not_flatter_it():
 
 
 def test_the_leaderboard_counts_the_out_of_scope_rows_under_its_threshold():
-    predictions = Simulated().add("m", 0.8, strays=50)
+    predictions = Simulated().add("m", 0.8, out_of_scope=50)
     gold, answers, confidence = first_choices(predictions)
     [found] = (result.fallback for result in niyet.leaderboard(precision=0.9).results)
     assert found.threshold == choose_threshold(confidence, gold == answers, 0.9)
@@ -80,7 +80,7 @@ def test_the_leaderboard_counts_the_out_of_scope_rows_under_its_threshold():
 
 def test_no_threshold_and_no_confidence_are_said_plainly():
     data = Simulated()
-    data.add("hopeless", 0, strays=5)
+    data.add("hopeless", 0, out_of_scope=5)
     data.add("vendor", 0.9, hardware=None)
     board = niyet.leaderboard()
     vendor, hopeless = (result.fallback for result in board.results)

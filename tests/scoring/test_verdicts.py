@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
 import niyet
-from niyet.runs.records import JobResult
-from niyet.scoring.verdicts import COSTS, Standing, judge
+from niyet.results.schema import JobResult
+from niyet.scoring.verdicts import COSTS, LeaderboardRow, judge
 from support.results import Simulated, first_choices
 
 
 def standing(number, score, cost, hardware):
-    return Standing(
+    return LeaderboardRow(
         model=str(number),
         model_written=False,
         rank=1,

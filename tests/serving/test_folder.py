@@ -98,7 +98,7 @@ def test_modes_follow_the_umask_and_a_replaced_folder_keeps_its_own():
 def test_the_next_run_clears_a_killed_ones_draft_and_leaves_a_live_ones():
     write(".bot.abcd_123.partial/new/head.safetensors", "half")
     mine = write(".bot.my_notes.partial/notes.txt", "keep")
-    with folder.drafting(Path("other")) as live:
+    with folder.atomic_directory(Path("other")) as live:
         train()
         assert live.is_dir()
     assert list(Path().glob(".*")) == [mine.parent]
@@ -108,7 +108,7 @@ def test_a_kill_between_the_renames_does_not_lose_the_earlier_model():
     train()
     killed = subprocess.run([sys.executable, "-c", _KILLED_BETWEEN_THE_RENAMES], env=environment())
     assert killed.returncode == 9
-    with pytest.raises(ZeroDivisionError), folder.drafting(Path("bot")):
+    with pytest.raises(ZeroDivisionError), folder.atomic_directory(Path("bot")):
         raise ZeroDivisionError
     assert niyet.load_model("bot").threshold == 0.5
     assert not list(Path().glob(".*"))

@@ -11,7 +11,7 @@ import pytest
 
 import niyet
 from niyet import InputError, NiyetError
-from niyet.serving.gibberish import row_hash
+from niyet.inference.gibberish import row_hash
 from niyet.serving.manifest import read_manifest
 from support.checkpoints import build
 from support.command import (
@@ -223,7 +223,7 @@ def test_a_class_of_ones_own_travels_with_the_model_and_runs_only_when_trusted()
 
 def test_an_earlier_model_is_replaced_whole_or_kept_whole(svm, monkeypatch):
     niyet.train("tfidf-svm", "bank.jsonl", svm, threshold=0.25)
-    monkeypatch.setattr("niyet.models.tfidf_svm.TfidfSvm.save", lambda *_: 1 / 0)
+    monkeypatch.setattr("niyet.models.families.tfidf_svm.TfidfSvm.save", lambda *_: 1 / 0)
     with pytest.raises(NiyetError, match="ZeroDivisionError"):
         niyet.train("tfidf-svm", "bank.jsonl", svm, threshold=0.75)
     assert niyet.load_model(svm).threshold == 0.25

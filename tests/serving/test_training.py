@@ -5,7 +5,7 @@ import pytest
 
 import niyet
 from niyet import Example, NiyetError
-from niyet.serving.fallback import is_fallback_intent
+from niyet.inference.fallback import is_fallback_intent
 from niyet.serving.manifest import read_manifest
 from support.command import niyet_here, write
 from support.mashing import mashed

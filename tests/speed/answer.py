@@ -5,7 +5,7 @@ import statistics
 import time
 
 import niyet
-from niyet.models.finetune.model import FinetunedEncoder
+from niyet.models.families.finetune.model import FinetunedEncoder
 from niyet.models.spec import read_model
 from niyet.runs.costs import hardware
 

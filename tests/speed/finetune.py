@@ -17,9 +17,9 @@ import torch
 import transformers
 
 import niyet
-from niyet.models.checkpoints import checkpoint_folder
-from niyet.models.finetune.model import FinetunedEncoder
+from niyet.models.families.finetune.model import FinetunedEncoder
 from niyet.models.hardware import resolve_precision
+from niyet.models.nn.checkpoints import checkpoint_folder
 from niyet.models.spec import read_model
 from niyet.runs.costs import PeakMemory, hardware
 from support.checkpoints import build, vocabulary
@@ -43,15 +43,15 @@ class Enough(Exception):
 
 class Stopwatch(transformers.TrainerCallback):
     def __init__(self, steps, device):
-        self.steps, self.device, self.seen, self.marks = steps, device, 0, []
+        self.steps, self.device, self.seen, self.side_inputs = steps, device, 0, []
 
     def on_step_end(self, *_, **__):
         self.seen += 1
         if self.seen in (WARM_UP_STEPS, WARM_UP_STEPS + self.steps):
             if self.device == "cuda":
                 torch.cuda.synchronize()
-            self.marks.append(time.perf_counter())
-        if len(self.marks) == 2:
+            self.side_inputs.append(time.perf_counter())
+        if len(self.side_inputs) == 2:
             raise Enough
 
 
@@ -79,7 +79,7 @@ def measure(contestant, folder, precision, options):
             trainer.add_callback(watch)
             trainer.train()
     peak = torch.cuda.max_memory_reserved() if options.device == "cuda" else memory.host
-    return options.steps * BATCH / (watch.marks[1] - watch.marks[0]), peak / 2**20
+    return options.steps * BATCH / (watch.side_inputs[1] - watch.side_inputs[0]), peak / 2**20
 
 
 def folder_of(name, options, scratch):

@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from niyet.data.retyping import STYLES
+from niyet.data.perturbations import STYLES
 from niyet.runs.costs import hardware
 from support.browser import chromium, wait_for_charts
 from support.results import Simulated
@@ -35,7 +35,9 @@ def fill(folder, models, retyped):
         for number in range(models):
             skill = 0.55 + 0.35 * number / models
             typed = [(style, skill - 0.05) for style in STYLES if retyped]
-            data.add(f"model-{number}", skill, latency=1 + number * 7 % 50, typed=typed, strays=100)
+            data.add(
+                f"model-{number}", skill, latency=1 + number * 7 % 50, typed=typed, out_of_scope=100
+            )
 
 
 def seconds(rounds, *arguments):

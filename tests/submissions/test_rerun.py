@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import niyet
-from niyet.runs.store import Store
+from niyet.results.store import Store
 from support.command import niyet_here
 from support.submissions import edit_json, edit_rows, job_files, refusal, rejection
 

@@ -5,8 +5,8 @@ from collections import Counter
 import torch
 import transformers
 
-from niyet import turkish
-from niyet.models.pretrained import quietly
+from niyet.models.nn.pretrained import quietly
+from niyet.text import turkish
 from support.utterances import TEXTS
 
 PACKED = ["bert", "distilbert", "albert", "xlm-roberta", "roberta"]

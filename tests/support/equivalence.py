@@ -4,12 +4,12 @@ import numpy as np
 import torch
 from transformers import AutoModelForSequenceClassification
 
-from niyet.models.finetune.anatomy import anatomy_of
-from niyet.models.finetune.model import FinetunedEncoder
-from niyet.models.finetune.networks import PackedNetwork
-from niyet.models.finetune.vocabulary import rows_in_use
-from niyet.models.packing import to_device
-from niyet.models.pretrained import load_weights
+from niyet.models.families.finetune.model import FinetunedEncoder
+from niyet.models.nn.adapters import adapter_for
+from niyet.models.nn.networks import PackedNetwork
+from niyet.models.nn.packing import to_device
+from niyet.models.nn.pretrained import load_weights
+from niyet.models.nn.vocabulary import compact_embeddings
 from support.trainer import stock_trainer
 from support.utterances import context
 
@@ -35,8 +35,8 @@ def assert_same_logits_and_gradients(folder, device="cpu", tolerance=1e-4):
     wanted[table] = wanted[table][np.unique(np.concatenate(sequences))]
 
     tuned = classifier()
-    with rows_in_use(tuned, sequences) as renumbered:
-        network = PackedNetwork(tuned.to(device), anatomy_of(tuned))
+    with compact_embeddings(tuned, sequences) as renumbered:
+        network = PackedNetwork(tuned.to(device), adapter_for(tuned))
         [batch] = to_device([network.collate(renumbered, targets, slots=10)], device)
         logits = network(batch)
         torch.nn.functional.cross_entropy(logits, batch.targets).backward()

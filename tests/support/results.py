@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from niyet.files import digest
-from niyet.runs.records import (
+from niyet.results.schema import (
     OUT_OF_SCOPE,
     PREDICTIONS,
     TYPED,
@@ -17,7 +17,7 @@ from niyet.runs.records import (
     JobRecord,
     JobResult,
 )
-from niyet.runs.store import Store
+from niyet.results.store import Store
 
 FOLDS = 3
 
@@ -45,7 +45,16 @@ class Simulated:
         self.store.save_benchmark(self.id, record)
 
     def add(
-        self, model, skill, *, like=None, latency=1.0, hardware="CPU", typed=(), strays=0, **fields
+        self,
+        model,
+        skill,
+        *,
+        like=None,
+        latency=1.0,
+        hardware="CPU",
+        typed=(),
+        out_of_scope=0,
+        **fields,
     ):
         """Returns the predictions. `like` names a model whose luck it shares, and `typed` holds
         pairs of a style and the skill on it. With no hardware, it has no costs or confidences.
@@ -57,9 +66,11 @@ class Simulated:
             luck = random.random(len(rows))
             sets = [self._answers("test", rows, luck < skill, random)]
             sets += [self._answers(TYPED + s, rows, luck < level, random) for s, level in typed]
-            if strays:
-                lost = self._answers(OUT_OF_SCOPE, rows[:strays], np.zeros(strays, bool), random)
-                sets.append(lost | {"gold": pa.nulls(strays)})
+            if out_of_scope:
+                lost = self._answers(
+                    OUT_OF_SCOPE, rows[:out_of_scope], np.zeros(out_of_scope, bool), random
+                )
+                sets.append(lost | {"gold": pa.nulls(out_of_scope)})
             unknown = {"probabilities"} if hardware is None else set()
             tables.append(pa.concat_tables(_table(columns, unknown) for columns in sets))
             keys.append(digest([model, skill, self.id, size, fold]))

@@ -4,7 +4,7 @@ import tempfile
 
 import transformers
 
-from niyet.models.pretrained import load_weights
+from niyet.models.nn.pretrained import load_weights
 
 
 def stock_trainer(folder, examples, labels, params, device, precision, **arguments):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from niyet import turkish
+from niyet.text import turkish
 from niyet.text.cleaning import clean
 from niyet.text.normalizer import Normalizer, load_normalizer
 from support.utterances import TEXTS
@@ -53,7 +53,7 @@ def test_every_character_points_back_at_its_source(text):
     assert len(aligned.text) == len(aligned.starts) == len(aligned.ends)
     assert all(0 <= a < b <= len(text) for a, b in zip(aligned.starts, aligned.ends, strict=True))
     assert list(aligned.starts) == sorted(aligned.starts)
-    assert turkish.fold_letters(aligned.text) == NORMALIZE.folded(text)
+    assert turkish.ascii_fold(aligned.text) == NORMALIZE.folded(text)
     assert clean(clean(text)) == clean(text)
 
 
@@ -62,7 +62,7 @@ def test_a_span_keeps_its_letters_both_ways(before, city, after):
     text, start = f"{before} {city} {after}", len(before) + 1
     aligned = NORMALIZE.aligned(text)
     span = aligned.from_original(start, start + len(city))
-    assert turkish.fold_letters(aligned.text[slice(*span)]) == "izmir"
+    assert turkish.ascii_fold(aligned.text[slice(*span)]) == "izmir"
     assert aligned.to_original(*span) == (start, start + len(city))
 
 

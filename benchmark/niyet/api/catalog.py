@@ -11,10 +11,10 @@ from niyet.config import read_yaml, validate
 from niyet.data import loading
 from niyet.data.audit import audit_dataset
 from niyet.data.audit.findings import CHECKS, Audit
-from niyet.data.card import builtin_cards, read_card
 from niyet.data.dataset import Dataset
-from niyet.data.reading import Reading, ReadingOptions
-from niyet.data.writers import WRITERS
+from niyet.data.formats.writers import WRITERS
+from niyet.data.read_options import ReadKeywords, ReadOptions
+from niyet.data.sources.card import builtin_cards, read_card
 from niyet.errors import InputError, require_choice
 from niyet.files import is_stream, real_path, write_output
 from niyet.models.spec import MODELS_FOLDER
@@ -36,12 +36,12 @@ def available(kind: str) -> dict[str, str]:
     return builtin | {name: note for name, note in supplied.items() if name not in builtin}
 
 
-def load_dataset(data: Location, **reading: Unpack[ReadingOptions]) -> Dataset:
+def load_dataset(data: Location, **reading: Unpack[ReadKeywords]) -> Dataset:
     """By name, or from a file, a card or a folder."""
-    return loading.load_dataset(data, reading=Reading.of(reading))
+    return loading.load_dataset(data, reading=ReadOptions.of(reading))
 
 
-def convert(data: Location, to: str = "jsonl", **reading: Unpack[ReadingOptions]) -> str:
+def convert(data: Location, to: str = "jsonl", **reading: Unpack[ReadKeywords]) -> str:
     require_choice("format", to, WRITERS)
     dataset = load_dataset(data, **reading)
     if dataset.out_of_scope:
@@ -56,7 +56,7 @@ def audit(
     *,
     folds: int = 3,
     ignore: str | Sequence[str] = (),
-    **reading: Unpack[ReadingOptions],
+    **reading: Unpack[ReadKeywords],
 ) -> Audit:
     """What is wrong with a dataset, most serious first. `ignore` names checks to leave out."""
     ignored = several(ignore)
@@ -69,12 +69,12 @@ def audit(
 def init(
     data: Location,
     output: Location = "suite.yaml",
-    **reading: Unpack[ReadingOptions],
+    **reading: Unpack[ReadKeywords],
 ) -> Path:
     """Writes a commented suite for a dataset. It never replaces a file."""
     path = Path(output).expanduser()
     dataset = load_dataset(data, **reading)
-    text = starter_suite(dataset, os.fspath(data), Reading.of(reading), path)
+    text = starter_suite(dataset, os.fspath(data), ReadOptions.of(reading), path)
     if real_path(path).exists() and not is_stream(path):
         raise InputError(f"can't write {path}: File exists; name another with --output")
     write_output(path, text)

@@ -12,6 +12,7 @@ from typing import Any
 from niyet.api.arguments import Location
 from niyet.api.overwriting import dataset_files, protect_files
 from niyet.collocations.corpus import Corpus, sentences_of
+from niyet.collocations.corpus_files import SUFFIXES, corpus_files, read_sentences
 from niyet.collocations.evaluation import Evaluation, evaluate, pool
 from niyet.collocations.gold import WordPair, read_gold
 from niyet.collocations.intents import with_intents
@@ -25,19 +26,18 @@ from niyet.collocations.query import (
     Query,
 )
 from niyet.collocations.ranking import Collocation, find
-from niyet.collocations.reading import SUFFIXES, corpus_files, read_sentences
 from niyet.config import validate
-from niyet.data.card import CARD_NAME, builtin_cards
 from niyet.data.dataset import Dataset, Row
+from niyet.data.formats import FORMAT_OF_SUFFIX
 from niyet.data.loading import load_dataset, supplied_folders
-from niyet.data.readers import FORMAT_OF_SUFFIX
-from niyet.data.reading import Reading
+from niyet.data.read_options import ReadOptions
+from niyet.data.sources.card import CARD_NAME, builtin_cards
 from niyet.errors import InputError
 from niyet.files import real_path
 
 logger = logging.getLogger(__name__)
 
-Source = Location | Dataset
+CorpusSource = Location | Dataset
 _APPLIES_TO = {
     "window": tuple(WINDOWS),
     "alpha": HYPOTHESIS_TESTS,
@@ -47,7 +47,7 @@ _APPLIES_TO = {
 
 
 def find_collocations(
-    *sources: Source,
+    *sources: CorpusSource,
     texts: Iterable[str] = (),
     method: str = DEFAULT_METHOD,
     top: int | None = None,
@@ -72,7 +72,7 @@ def find_collocations(
 
 
 def evaluate_collocations(
-    *sources: Source,
+    *sources: CorpusSource,
     gold: Location,
     texts: Iterable[str] = (),
     methods: Sequence[str] = (),
@@ -86,7 +86,7 @@ def evaluate_collocations(
 
 
 def pool_collocations(
-    *sources: Source,
+    *sources: CorpusSource,
     texts: Iterable[str] = (),
     methods: Sequence[str] = (),
     top: int | None = None,
@@ -117,7 +117,7 @@ class _Material:
 
     @classmethod
     def of(
-        cls, sources: Sequence[Source], texts: Iterable[str], options: dict[str, Any]
+        cls, sources: Sequence[CorpusSource], texts: Iterable[str], options: dict[str, Any]
     ) -> "_Material":
         reading = _reading(options)
         files: dict[Path, Path] = {}
@@ -138,11 +138,13 @@ class _Material:
         return Corpus.of(chain(read, sentences_of(texts, unit)))
 
 
-def _reading(options: dict[str, Any]) -> Reading:
-    return Reading.of({key: value for key, value in options.items() if key in Reading.model_fields})
+def _reading(options: dict[str, Any]) -> ReadOptions:
+    return ReadOptions.of(
+        {key: value for key, value in options.items() if key in ReadOptions.model_fields}
+    )
 
 
-def _dataset(source: Location, reading: Reading) -> Dataset:
+def _dataset(source: Location, reading: ReadOptions) -> Dataset:
     try:
         return load_dataset(source, reading=reading)
     except InputError as error:
@@ -168,7 +170,9 @@ def _corpus_files(source: Location) -> list[Path]:
 
 
 def _queries(methods: Sequence[str], top: int, options: dict[str, Any]) -> list[Query]:
-    given = {k: v for k, v in options.items() if v is not None and k not in Reading.model_fields}
+    given = {
+        k: v for k, v in options.items() if v is not None and k not in ReadOptions.model_fields
+    }
     queries = [validate(Query, {**given, "method": m, "top": top}, "") for m in methods]
     for key, users in _APPLIES_TO.items():
         if key in given and not set(methods) & set(users):

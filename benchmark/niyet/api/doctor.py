@@ -14,12 +14,12 @@ from niyet.config import read_yaml
 from niyet.data.loading import DATA_DIR, supplied_folders
 from niyet.errors import UnavailableError
 from niyet.files import cache_folder
-from niyet.models.checkpoints import has_weights
+from niyet.models.families.rasa.environment import rasa_python, rasa_version
 from niyet.models.hardware import HERE, resolve_precision, unsupported_gpu
-from niyet.models.rasa.environment import rasa_python, rasa_version
+from niyet.models.nn.checkpoints import has_weights
 from niyet.models.spec import MODELS_FOLDER
 from niyet.runs import costs
-from niyet.runs.backends.sharing import Share
+from niyet.runs.backends.allocation import Allocation
 
 _GIGABYTE = 2**30
 Facts = Iterator[tuple[str, str]]
@@ -54,7 +54,7 @@ def _why_no_gpu() -> str:
 
 def _choices() -> Facts:
     device = "cuda" if HERE.gpus() else "cpu"
-    share = Share.of(costs.usable_cores(), HERE.gpus(), None)
+    share = Allocation.of(costs.usable_cores(), HERE.gpus(), None)
     yield (
         "A run uses",
         f"{device} in {resolve_precision('auto', device)}; "

@@ -5,17 +5,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from niyet.data.card import builtin_cards, read_card
 from niyet.data.dataset import Dataset
-from niyet.data.hub import PREFIX
+from niyet.data.formats import FORMAT_OF_SUFFIX
 from niyet.data.loading import load_dataset, supplied_folders
-from niyet.data.readers import FORMAT_OF_SUFFIX
-from niyet.data.reading import Reading
+from niyet.data.read_options import ReadOptions
+from niyet.data.sources.card import builtin_cards, read_card
+from niyet.data.sources.hub import PREFIX
 from niyet.errors import InputError, NiyetError
 from niyet.files import cache_folder, real_path
-from niyet.runs.records import Entry
-from niyet.runs.store import Store
-from niyet.scoring.texts import data_of, paths_near, reading_of
+from niyet.results.schema import Entry
+from niyet.results.store import Store
+from niyet.results.texts import data_of, paths_near, reading_of
 from niyet.submissions.board import own_paths, sources
 
 _RESULTS_FOLDERS = ("entries", "folds", "jobs", "logs")
@@ -28,7 +28,7 @@ def protect_files(output: Path, files: Iterable[Path], what: str) -> None:
         raise InputError(f"{output} is {what}; name another file to write")
 
 
-def protect_results(output: Path, folder: Path, data: Sequence[str], reading: Reading) -> None:
+def protect_results(output: Path, folder: Path, data: Sequence[str], reading: ReadOptions) -> None:
     """The results in `folder`, every dataset that they name, and those in `data`."""
     folder, real = folder.expanduser(), real_path(output)
     own = own_paths(folder) or [folder / name for name in _RESULTS_FOLDERS]
@@ -46,7 +46,7 @@ def protect_results(output: Path, folder: Path, data: Sequence[str], reading: Re
             protect_files(output, files, f"the dataset {entry.dataset}")
 
 
-def dataset_files(name: str, reading: Reading) -> list[Path]:
+def dataset_files(name: str, reading: ReadOptions) -> list[Path]:
     """It downloads nothing, and answers for a dataset that can no longer be read too."""
     cards, supplied = builtin_cards(), supplied_folders()
     if name in cards:
@@ -59,7 +59,7 @@ def dataset_files(name: str, reading: Reading) -> list[Path]:
     return _read(supplied.get(name) or Path(name).expanduser(), reading)[1]
 
 
-def _files_of_run(entry: Entry, store: Store, output: Path, given: Reading) -> Iterator[Path]:
+def _files_of_run(entry: Entry, store: Store, output: Path, given: ReadOptions) -> Iterator[Path]:
     name, reading = data_of(entry), given.over(reading_of(entry))
     if name in builtin_cards() or name in supplied_folders() or name.startswith(PREFIX):
         yield from dataset_files(name, reading)
@@ -78,7 +78,7 @@ def _files_of_run(entry: Entry, store: Store, output: Path, given: Reading) -> I
             return
 
 
-def _read(path: Path, reading: Reading) -> tuple[Dataset | None, list[Path]]:
+def _read(path: Path, reading: ReadOptions) -> tuple[Dataset | None, list[Path]]:
     """The dataset and its files, or else the files that may be its."""
     with suppress(NiyetError):
         dataset = load_dataset(path.absolute(), reading=reading)

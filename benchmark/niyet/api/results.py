@@ -6,17 +6,17 @@ from pathlib import Path
 from typing import Unpack
 
 from niyet.api.arguments import Location, several
-from niyet.data.reading import Reading, ReadingOptions
+from niyet.data.read_options import ReadKeywords, ReadOptions
 from niyet.errors import InputError, require_choice
 from niyet.report import formats
 from niyet.report.page.building import to_html
-from niyet.runs.store import Store
-from niyet.scoring.answers import Sources, gather
+from niyet.results.groups import Sources, gather
+from niyet.results.store import Store
+from niyet.results.texts import choose_column, texts_for
 from niyet.scoring.comparison import Difference, compare_models
 from niyet.scoring.leaderboard import Leaderboard, build_leaderboard
 from niyet.scoring.metrics import DEFAULT_METRIC
 from niyet.scoring.mistakes import ErrorReport, analyse
-from niyet.scoring.texts import choose_column, texts_for
 from niyet.scoring.thresholds import DEFAULT_PRECISION
 from niyet.scoring.verdicts import DEFAULT_COST
 from niyet.submissions.board import sources
@@ -51,7 +51,7 @@ def render(
     format: str = "table",
     *,
     texts: bool | Sequence[Location] = False,
-    **reading: Unpack[ReadingOptions],
+    **reading: Unpack[ReadKeywords],
 ) -> str:
     """`texts` puts the confident mistakes' utterances in the page: True, or the data's paths."""
     require_choice("format", format, FORMATS)
@@ -60,7 +60,7 @@ def render(
     if format != "html":
         raise InputError("only the page holds utterances; pass --format html")
     given = [] if texts is True else several(texts)
-    return to_html(board, texts_for(board.columns, given, Reading.of(reading)))
+    return to_html(board, texts_for(board.columns, given, ReadOptions.of(reading)))
 
 
 def compare(
@@ -71,7 +71,7 @@ def compare(
 
 
 def mistakes(
-    folder: Location, model: str, data: Location | None = None, **reading: Unpack[ReadingOptions]
+    folder: Location, model: str, data: Location | None = None, **reading: Unpack[ReadKeywords]
 ) -> ErrorReport:
     """A model's errors on one dataset, given by name or by path, with their texts if it is here."""
     columns, _ = gather(_sources(folder), with_superseded="@" in model, models=[model])
@@ -79,7 +79,9 @@ def mistakes(
     if not finished:
         raise InputError(f"{model} has no finished run on all the rows of a dataset in {folder}")
     given = None if data is None else os.fspath(data)
-    column, dataset = choose_column(finished, given, Reading.of(reading), Path(folder).expanduser())
+    column, dataset = choose_column(
+        finished, given, ReadOptions.of(reading), Path(folder).expanduser()
+    )
     return analyse(column, model, dataset)
 
 

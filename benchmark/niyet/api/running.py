@@ -11,10 +11,12 @@ from typing import Literal, Unpack
 
 from niyet.api.arguments import Location, several
 from niyet.data.audit import quick_summary
-from niyet.data.reading import Reading, ReadingOptions
+from niyet.data.read_options import ReadKeywords, ReadOptions
 from niyet.errors import InputError
 from niyet.models.hardware import HERE, Machine
 from niyet.report.progress import ProgressDisplay
+from niyet.results.merging import merge_into
+from niyet.results.store import Store
 from niyet.runs.attempt import Failure
 from niyet.runs.backends.base import Observer
 from niyet.runs.backends.choice import choose_backend
@@ -22,10 +24,8 @@ from niyet.runs.backends.cluster import connect
 from niyet.runs.entries import register
 from niyet.runs.executor import execute
 from niyet.runs.jobs import Job
-from niyet.runs.merging import merge_into
 from niyet.runs.plan import Plan, Skipped, make_plan
 from niyet.runs.shards import Shard
-from niyet.runs.store import Store
 from niyet.runs.suite import read_suite
 from niyet.scoring.extra_metrics import add_metrics, load_metrics
 from niyet.scoring.leaderboard import Leaderboard, build_leaderboard
@@ -93,7 +93,7 @@ def run(
     shard: str | None = None,
     dry_run: bool = False,
     progress: bool = True,
-    **reading: Unpack[ReadingOptions],
+    **reading: Unpack[ReadKeywords],
 ) -> RunReport:
     """Does the suite's jobs that `out` doesn't hold yet. Arguments replace the suite's values.
 
@@ -110,7 +110,7 @@ def run(
         "train_sizes": _listed(train_sizes),
     }
     path = os.fspath(suite) if suite else None
-    chosen = read_suite(path, several(models), several(data), settings, Reading.of(reading))
+    chosen = read_suite(path, several(models), several(data), settings, ReadOptions.of(reading))
     part = Shard.parse(shard)
     if workers is not None and not 1 <= workers <= MAX_WORKERS:
         raise InputError(f"--workers: should be from 1 to {MAX_WORKERS}, not {workers}")
@@ -136,11 +136,11 @@ def fetch(
     *,
     data: Location | Sequence[Location] = (),
     models: Location | Sequence[Location] = (),
-    **reading: Unpack[ReadingOptions],
+    **reading: Unpack[ReadKeywords],
 ) -> list[Skipped]:
     """Downloads and opens all that a run needs, and gives what couldn't be had."""
     path = os.fspath(suite) if suite else None
-    chosen = read_suite(path, several(models), several(data), reading=Reading.of(reading))
+    chosen = read_suite(path, several(models), several(data), reading=ReadOptions.of(reading))
     load_metrics(chosen.metrics)
     return make_plan(chosen, None, "auto", True, _AnyMachine()).skipped
 

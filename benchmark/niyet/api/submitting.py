@@ -12,19 +12,21 @@ from typing import Unpack
 from niyet.api.arguments import Location, several
 from niyet.config import validate
 from niyet.data.loading import load_dataset
-from niyet.data.reading import Reading, ReadingOptions
+from niyet.data.read_options import ReadKeywords, ReadOptions
 from niyet.errors import InputError, require_choice
 from niyet.files import write_files
-from niyet.models.contract import Finding, check_contract
+from niyet.models.contract import RuleCheck, check_contract
+from niyet.models.fetching import fetch
 from niyet.models.hardware import DEVICES
-from niyet.models.spec import fetch, pin, read_model
+from niyet.models.identity import pin
+from niyet.models.spec import read_model
 from niyet.models.starter import starter_files
-from niyet.runs.store import Store
+from niyet.results.store import Store
 from niyet.runs.suite import SuiteFile
 from niyet.submissions import exchange
+from niyet.submissions.adding import SubmissionDetails, add_submissions, choose_entries
 from niyet.submissions.board import leaderboard_root
 from niyet.submissions.layout import slug
-from niyet.submissions.packing import Cover, add_submissions, choose_entries
 from niyet.submissions.references import References
 from niyet.submissions.verification import Verification, Verifier
 
@@ -40,7 +42,7 @@ def new_model(name: str, *, family: str = "finetune", checkpoint: str | None = N
     return list(files)
 
 
-def check_model(model: Location, *, device: str = "cpu") -> list[Finding]:
+def check_model(model: Location, *, device: str = "cpu") -> list[RuleCheck]:
     """Fits the model three times on a few rows, and says which rules of the contract it keeps."""
     spec = pin(read_model(os.fspath(model)), device)
     fetch(spec)
@@ -66,7 +68,9 @@ def submit(
     store, root = Store(_path(folder)), leaderboard_root(_path(to))
     entries = choose_entries(store, model, several(data))
     included = [_path(file) for file in several(include)]
-    cover = Cover(name or entries[0].model, author or _git_user(), pretraining, included)
+    cover = SubmissionDetails(
+        name or entries[0].model, author or _git_user(), pretraining, included
+    )
     return [submission.folder for submission in add_submissions(store, entries, cover, root)]
 
 
@@ -79,7 +83,7 @@ def verify(
     models: str | Sequence[str] = (),
     device: str = "auto",
     allow_unchecked: bool = False,
-    **reading: Unpack[ReadingOptions],
+    **reading: Unpack[ReadKeywords],
 ) -> Verification:
     """Checks every submission; see `Verification.ok`. Only `rerun` runs a submission's code."""
     require_choice("device", device, DEVICES)
@@ -87,7 +91,7 @@ def verify(
         raise InputError("--model chooses what to rerun, so it goes with --rerun")
     if not _path(folder).exists():
         raise InputError(f"no such folder: {folder}; `niyet submit` starts a leaderboard")
-    references = References(several(data), Reading.of(reading))
+    references = References(several(data), ReadOptions.of(reading))
     verifier = Verifier(leaderboard_root(_path(folder)), references)
     if rerun:
         verifier.rerun(several(models), device)
@@ -101,12 +105,12 @@ def export_folds(
     folds: int = 3,
     fold_seed: int = 0,
     split: str = "cv",
-    **reading: Unpack[ReadingOptions],
+    **reading: Unpack[ReadKeywords],
 ) -> list[Path]:
     """Writes each fold's rows, for a model that runs elsewhere. Returns the files to answer."""
     settings = {"split": split, "folds": folds, "fold_seed": fold_seed}
     validate(SuiteFile, settings, "")
-    return exchange.export_folds(os.fspath(data), Reading.of(reading), settings, _path(out))
+    return exchange.export_folds(os.fspath(data), ReadOptions.of(reading), settings, _path(out))
 
 
 def import_answers(
@@ -115,12 +119,12 @@ def import_answers(
     model: str,
     *,
     out: Location = "results",
-    **reading: Unpack[ReadingOptions],
+    **reading: Unpack[ReadKeywords],
 ) -> None:
     """Stores answers to exported folds in a results folder, as a self-reported entry."""
     slug(model)  # a name that could never be submitted is refused now
     files = [_path(file) for file in several(answers)]
-    exchange.import_answers(_path(folds), files, model, Store(_path(out)), Reading.of(reading))
+    exchange.import_answers(_path(folds), files, model, Store(_path(out)), ReadOptions.of(reading))
 
 
 def _path(location: Location) -> Path:

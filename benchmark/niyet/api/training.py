@@ -18,21 +18,26 @@ from niyet.api.catalog import load_dataset
 from niyet.config import validate
 from niyet.data.dataset import Dataset, concatenate
 from niyet.data.folds import cross_validation, everything
-from niyet.data.reading import ReadingOptions
+from niyet.data.read_options import ReadKeywords
 from niyet.errors import InputError, NiyetError, summarize
-from niyet.models.families import BUILTINS
+from niyet.inference.gibberish import GibberishDetector
+from niyet.inference.inputs import MAX_CHARACTERS
+from niyet.models.fetching import fetch
 from niyet.models.hardware import HERE
+from niyet.models.identity import pin
 from niyet.models.own_code.saved import save_code
-from niyet.models.spec import ModelSpec, fetch, pin, read_model, with_paths
+from niyet.models.path_parameters import with_paths
+from niyet.models.registry import BUILTINS
+from niyet.models.spec import ModelSpec, read_model
 from niyet.report.progress import ProgressDisplay
+from niyet.results.schema import JobResult
+from niyet.results.store import Store
 from niyet.runs import costs
 from niyet.runs.attempt import Failure
 from niyet.runs.backends.base import Observer
 from niyet.runs.backends.choice import choose_backend, run_apart
 from niyet.runs.fitting import Progress, fresh_model, training_inputs
 from niyet.runs.jobs import Benchmark, Job
-from niyet.runs.records import JobResult
-from niyet.runs.store import Store
 from niyet.runs.suite import SuiteFile
 from niyet.scoring.thresholds import (
     DEFAULT_PRECISION,
@@ -40,12 +45,10 @@ from niyet.scoring.thresholds import (
     check_precision,
     choose_operating_point,
 )
-from niyet.serving.classifier import checked_share, load_model
-from niyet.serving.folder import drafting
-from niyet.serving.gibberish import GibberishDetector
+from niyet.serving.classifier import checked_fraction, load_model
+from niyet.serving.folder import atomic_directory
 from niyet.serving.manifest import Manifest
 from niyet.serving.out_of_fold import out_of_fold
-from niyet.serving.texts import MAX_CHARACTERS
 
 logger = logging.getLogger(__name__)
 _TRIAL_TEXTS = 16
@@ -62,7 +65,7 @@ def train(
     threshold: float | None = None,
     results: Location = "results",
     progress: bool = True,
-    **reading: Unpack[ReadingOptions],
+    **reading: Unpack[ReadKeywords],
 ) -> OperatingPoint | None:
     """Saves the model in `out`, and says how its threshold did on rows that didn't choose it.
 
@@ -83,7 +86,7 @@ def train(
     if pending:
         logger.info("cross-validating first, to choose a threshold; --threshold spares that")
     display = ProgressDisplay([*pending, final]) if progress else nullcontext(Observer())
-    with drafting(folder) as draft, tempfile.TemporaryDirectory() as logs:
+    with atomic_directory(folder) as draft, tempfile.TemporaryDirectory() as logs:
         save_code(spec.code, draft)
         fetch(spec)
         with display as observer:
@@ -109,12 +112,12 @@ def _check_fallback(target_precision: float | None, threshold: float | None) -> 
     if target_precision is not None:
         check_precision(target_precision)
     if threshold is not None:
-        checked_share("threshold", threshold)
+        checked_fraction("threshold", threshold)
         if target_precision is not None:
             raise InputError("give --threshold or --target-precision, not both")
 
 
-def _dataset(data: Location | Sequence[Location], reading: ReadingOptions) -> Dataset:
+def _dataset(data: Location | Sequence[Location], reading: ReadKeywords) -> Dataset:
     if not (sources := several(data)):
         raise InputError("data: name at least one dataset")
     dataset = concatenate([load_dataset(source, **reading) for source in sources])

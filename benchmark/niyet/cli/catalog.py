@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option
 
 import niyet
 from niyet.cli.output import Commands, emit, require_suffix, say
-from niyet.cli.reading import reading_flags
+from niyet.cli.read_options import read_option_flags
 from niyet.errors import require_choice
 
 Data = Annotated[str, Argument(metavar="NAME|PATH")]
@@ -34,7 +34,7 @@ def list_names(
     emit("\n".join(map(plain_table, tables)))
 
 
-@reading_flags
+@read_option_flags
 def convert(
     data: Data,
     to: Annotated[str, Option(metavar="jsonl|csv|rasa")] = "jsonl",
@@ -44,7 +44,7 @@ def convert(
     emit(niyet.convert(data, to, **reading))
 
 
-@reading_flags
+@read_option_flags
 def audit(
     data: Data,
     format: Annotated[str, Option(metavar="table|json")] = "table",
@@ -67,7 +67,7 @@ def audit(
     raise Exit(1 if strict and not found.ok else 0)
 
 
-@reading_flags
+@read_option_flags
 def init(
     data: Data,
     output: Annotated[Path, Option(metavar="PATH")] = Path("suite.yaml"),

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from niyet.cli.output import Commands, emit, require_suffix, say
-from niyet.cli.reading import reading_flags
+from niyet.cli.read_options import read_option_flags
 from niyet.errors import InputError, require_choice
 from niyet.files import is_stream, real_path
 
@@ -20,7 +20,7 @@ def _option(metavar: str, text: str) -> Any:
     return Option(metavar=metavar, help=text, show_default=False)
 
 
-@reading_flags
+@read_option_flags
 def collocations(
     sources: Annotated[
         list[str],

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 import niyet
 from niyet.cli.output import Commands, emit, require_suffix, say
-from niyet.cli.reading import reading_flags
+from niyet.cli.read_options import read_option_flags
 from niyet.errors import InputError, require_choice
 from niyet.files import write_errors
 
@@ -17,7 +17,7 @@ Folder = Annotated[Path, Argument(metavar="DIR", help="A results or leaderboard 
 Metric = Annotated[
     str, Option(help="accuracy, or macro_ or weighted_ with f1, precision or recall.")
 ]
-Output = Annotated[
+OutputPath = Annotated[
     Path | None, Option(metavar="PATH", help="Write to a file, in the format of its suffix.")
 ]
 _FORMAT_OF_SUFFIX = {
@@ -34,13 +34,13 @@ _FORMAT_OF_SUFFIX = {
 }
 
 
-@reading_flags
+@read_option_flags
 def leaderboard(
     folder: Folder = Path("results"),
     output_format: Annotated[
         str | None, Option("--format", metavar="table|json|csv|markdown|latex|html")
     ] = None,
-    output: Output = None,
+    output: OutputPath = None,
     show: Annotated[bool, Option("--open", help="Write the page, and show it.")] = False,
     metric: Metric = "weighted_f1",
     cost: Annotated[
@@ -99,7 +99,7 @@ def compare(
     emit(comparison_json(found) if output_format == "json" else comparison_text(found, top))
 
 
-@reading_flags
+@read_option_flags
 def errors(
     model: Annotated[str, Option(metavar="NAME")],
     folder: Folder = Path("results"),
@@ -107,7 +107,7 @@ def errors(
         str | None, Option(metavar="NAME|PATH", help="The dataset, where there are several.")
     ] = None,
     output_format: Annotated[str | None, Option("--format", metavar="table|json|csv|xlsx")] = None,
-    output: Output = None,
+    output: OutputPath = None,
     top: Annotated[int, Option(metavar="N", min=1, help="Lines of each terminal table.")] = 10,
     part: Annotated[
         str, Option(metavar="mistakes|confusions|intents", help="What a CSV holds.")
@@ -150,10 +150,10 @@ def _format(given: str | None, output: Path | None, formats: Collection[str]) ->
 
 def _protect(output: Path | None, folder: Path, data: list[str], reading: dict[str, Any]) -> None:
     from niyet.api.overwriting import protect_results
-    from niyet.data.reading import Reading
+    from niyet.data.read_options import ReadOptions
 
     if output:
-        protect_results(output, folder, data, Reading.of(reading))
+        protect_results(output, folder, data, ReadOptions.of(reading))
 
 
 COMMANDS: Commands = {"leaderboard": leaderboard, "compare": compare, "errors": errors}

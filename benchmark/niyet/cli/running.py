@@ -10,7 +10,7 @@ from typer import Argument, Option
 import niyet
 from niyet.cli.interrupt import stoppable
 from niyet.cli.output import Commands, emit, say
-from niyet.cli.reading import reading_flags
+from niyet.cli.read_options import read_option_flags
 
 if TYPE_CHECKING:
     from niyet.api.running import JobReport, RunReport
@@ -24,7 +24,7 @@ Device = Annotated[str, Option(metavar="auto|cpu|cuda")]
 Out = Annotated[Path, Option(metavar="DIR", help="Where results are kept.")]
 
 
-@reading_flags
+@read_option_flags
 def run(
     suite: SuiteName = None,
     data: Names = None,
@@ -78,7 +78,7 @@ def run(
     raise typer.Exit(0 if report.ok else 1)
 
 
-@reading_flags
+@read_option_flags
 def fetch(suite: SuiteName = None, data: Names = None, model: Names = None, **reading: Any) -> None:
     """Download all that a suite needs, so that it can run offline."""
     with stoppable("Stopped. Whole downloads are kept; run the same command to resume."):

@@ -13,7 +13,7 @@ def setup(
     python: Annotated[str, Option(metavar="PATH", help="A Python 3.10 to build on.")] = "3.10",
 ) -> None:
     """Build the environment that real Rasa runs in."""
-    from niyet.models.rasa.environment import build_environment
+    from niyet.models.families.rasa.environment import build_environment
 
     require_choice("environment", what, ["rasa"])
     say("Installing Rasa, about 2.5 GB.")

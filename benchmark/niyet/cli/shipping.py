@@ -13,7 +13,7 @@ from typer import Argument, Exit, Option
 import niyet
 from niyet.cli.interrupt import stoppable
 from niyet.cli.output import Commands, emit, say
-from niyet.cli.reading import reading_flags
+from niyet.cli.read_options import read_option_flags
 from niyet.cli.running import Device
 from niyet.errors import InputError, require_choice
 
@@ -24,7 +24,7 @@ _TABLES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".parquet")
 _BYTES_AT_A_TIME = 2**16
 
 
-@reading_flags
+@read_option_flags
 def train(
     model: Annotated[str, Option(metavar="NAME|PATH")],
     data: Annotated[list[str], Option(metavar="NAME|PATH", help="Repeat it for several.")],
@@ -102,7 +102,7 @@ def _answers(
     ask: "Callable[[list[str]], list[Prediction]]", file: Path | None, name: object
 ) -> "Iterator[list[Prediction | str]]":
     """For each line, its prediction, or else an error that names it."""
-    from niyet.serving.texts import problem_with
+    from niyet.inference.inputs import problem_with
 
     first = 1
     for lines in _lines(file, name):
@@ -118,7 +118,7 @@ def _answers(
 
 def _lines(file: Path | None, name: object) -> Iterator[list[str]]:
     """As many as have come, so that a file goes in batches and a person is answered at once."""
-    from niyet.serving.texts import MAX_CHARACTERS
+    from niyet.inference.inputs import MAX_CHARACTERS
 
     utf8 = codecs.getincrementaldecoder("utf-8-sig")("surrogateescape")
     decoder, rest = IncrementalNewlineDecoder(utf8, True), ""

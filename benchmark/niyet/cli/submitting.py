@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from niyet.cli.output import Commands, emit, say
-from niyet.cli.reading import reading_flags
+from niyet.cli.read_options import read_option_flags
 from niyet.cli.running import Device
 from niyet.errors import InputError
 from niyet.report.text import printable
@@ -75,7 +75,7 @@ def submit(
     say(f"The table is in {folders[0].parents[2] / 'README.md'}. Commit it with the folders above.")
 
 
-@reading_flags
+@read_option_flags
 def verify(
     folder: Annotated[Path, Argument(metavar="DIR", help="A leaderboard.")] = Path("leaderboard"),
     data: Annotated[
@@ -129,7 +129,7 @@ def verify(
     raise typer.Exit(not result.ok)
 
 
-@reading_flags
+@read_option_flags
 def export_folds(
     data: Annotated[str, Argument(metavar="NAME|PATH")],
     out: Annotated[Path, Option(metavar="DIR", help="An empty or new folder.")],
@@ -149,7 +149,7 @@ def export_folds(
     say(f"Then: niyet import-answers {shlex.quote(str(out))} FILE... --model NAME")
 
 
-@reading_flags
+@read_option_flags
 def import_answers(
     folds: Annotated[Path, Argument(metavar="DIR", help="What export-folds wrote.")],
     answers: Annotated[list[Path], Argument(metavar="FILE...", help="Answers to every test row.")],

@@ -11,8 +11,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from niyet import turkish
 from niyet.collocations.query import MAX_WINDOW, UNITS
+from niyet.text import turkish
 
 Integers = NDArray[np.int64]
 

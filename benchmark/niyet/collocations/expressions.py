@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from niyet import turkish
 from niyet.collocations.lexicon import Lexicon, Pattern
 from niyet.collocations.query import UNITS
+from niyet.text import turkish
 
 
 def as_expressions(lexicon: Lexicon, texts: Sequence[str]) -> list[str]:

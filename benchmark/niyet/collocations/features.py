@@ -5,10 +5,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from niyet.collocations.corpus import Corpus, sentences_of
+from niyet.collocations.corpus_files import corpus_files, read_sentences
 from niyet.collocations.lexicon import Lexicon
 from niyet.collocations.query import FeatureQuery
 from niyet.collocations.ranking import find
-from niyet.collocations.reading import corpus_files, read_sentences
 
 
 def mine(query: FeatureQuery | None, texts: Sequence[str], warn: Callable[[str], None]) -> Lexicon:

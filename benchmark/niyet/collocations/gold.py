@@ -7,9 +7,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from niyet import turkish
 from niyet.errors import InputError, first_few
 from niyet.files import read_text
+from niyet.text import turkish
 
 logger = logging.getLogger(__name__)
 
@@ -68,10 +68,10 @@ def _from_table(lines: list[str], header: int, separator: str, path: Path) -> Go
         rows = [[turkish.surface_form(c.strip()).removeprefix("'") for c in row] for row in reader]
     except csv.Error as error:
         raise InputError(f"{path}: line {header + reader.line_num}: {error}") from None
-    names = list(map(turkish.fold_letters, rows[0]))
+    names = list(map(turkish.ascii_fold, rows[0]))
     if missing := [name for name in POOL_HEADER if name not in names]:
         raise InputError(f"{path}: no column '{missing[0]}'; needs {', '.join(POOL_HEADER)}")
-    verdicts = {turkish.fold_letters(mark): mark in _YES for mark in (*_YES, *_NO)}
+    verdicts = {turkish.ascii_fold(mark): mark in _YES for mark in (*_YES, *_NO)}
     marks: dict[WordPair, bool] = {}
     for number, row in enumerate(rows[1:], header + 2):
         cells = dict(zip(names, row, strict=False))
@@ -80,7 +80,7 @@ def _from_table(lines: list[str], header: int, separator: str, path: Path) -> Go
             continue
         if not (first and second):
             raise InputError(f"{path}: line {number}: needs both w1 and w2")
-        if (verdict := verdicts.get(_DECIMALS.sub("", turkish.fold_letters(mark)))) is None:
+        if (verdict := verdicts.get(_DECIMALS.sub("", turkish.ascii_fold(mark)))) is None:
             raise InputError(f"{path}: line {number}: mark a pair with 1 or 0, not '{mark:.40}'")
         if marks.setdefault((first, second), verdict) != verdict:
             raise InputError(f"{path}: line {number}: '{first} {second}' is marked both ways")

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from niyet import turkish
 from niyet.collocations.query import UNITS
 from niyet.collocations.ranking import Collocation
+from niyet.text import turkish
 
 Span = tuple[int, int]
 

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
-from niyet import turkish
 from niyet.config import Section
 from niyet.errors import nearest
+from niyet.text import turkish
 
 Method = Literal[
     "frequency",

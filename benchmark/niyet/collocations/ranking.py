@@ -12,9 +12,9 @@ from niyet.collocations.measures import Contingency, Numbers, ratio
 from niyet.collocations.query import Query
 from niyet.errors import InputError
 
-Columns = dict[str, Numbers]
+Statistics = dict[str, Numbers]
 """Arrays with an entry per pair: `key`, and fields of `Collocation`."""
-Scored = tuple[Columns, Numbers | bool]
+Scored = tuple[Statistics, Numbers | bool]
 """With whether each pair meets the method's own conditions."""
 
 
@@ -51,11 +51,13 @@ def find(corpus: Corpus, query: Query) -> list[Collocation]:
     ]
 
 
-def rank(corpus: Corpus, queries: Sequence[Query], among: Integers | None = None) -> list[Columns]:
+def rank(
+    corpus: Corpus, queries: Sequence[Query], among: Integers | None = None
+) -> list[Statistics]:
     """Each query's pairs, or those `among` some keys. Queries that count alike count once."""
     if any(query.pos for query in queries) and not corpus.tags.any():
         raise InputError("pos: the input has no parts of speech; CoNLL-U files can carry them")
-    parts: dict[Query, list[Columns]] = {query: [] for query in queries}
+    parts: dict[Query, list[Statistics]] = {query: [] for query in queries}
     for counting in {(query.reach, query.least_count) for query in parts}:
         for pairs in count_pairs(corpus, *counting):
             for query, found in parts.items():
@@ -64,7 +66,7 @@ def rank(corpus: Corpus, queries: Sequence[Query], among: Integers | None = None
     return [_best_first(parts[query], query.top) for query in queries]
 
 
-def _selected(pairs: Pairs, query: Query, among: Integers | None) -> Columns:
+def _selected(pairs: Pairs, query: Query, among: Integers | None) -> Statistics:
     own, passes = _SCORERS[query.method](pairs, query)
     columns = {"key": pairs.keys, "count": pairs.counts, **own}
     keep = np.ones(len(pairs.keys), dtype=bool) & passes
@@ -82,7 +84,7 @@ def _selected(pairs: Pairs, query: Query, among: Integers | None) -> Columns:
     return columns if keep.all() else {name: column[keep] for name, column in columns.items()}
 
 
-def _best_first(parts: list[Columns], top: int) -> Columns:
+def _best_first(parts: list[Statistics], top: int) -> Statistics:
     """Ties go to the higher count, and then by the words' code points."""
     if not parts:
         return {"key": np.empty(0, dtype=np.int64)}

@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from niyet import turkish
 from niyet.data.dataset import Dataset, Example
 from niyet.errors import InputError, first_few
 from niyet.files import digest
+from niyet.text import turkish
 
 logger = logging.getLogger(__name__)
 

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from niyet import turkish
-from niyet.data.columns import JOIN
 from niyet.data.dataset import Dataset, Row
-from niyet.data.reading import Reading
+from niyet.data.formats.columns import JOIN
+from niyet.data.read_options import ReadOptions
 from niyet.errors import InputError, first_few, nearest
+from niyet.text import turkish
 
 logger = logging.getLogger(__name__)
 
@@ -18,7 +18,7 @@ MIN_TEXTS_A_SCENARIO = 2
 MAX_SHARED_FRACTION = 0.05
 
 
-def resolve_labels(dataset: Dataset, reading: Reading) -> Dataset:
+def resolve_labels(dataset: Dataset, reading: ReadOptions) -> Dataset:
     label, every = reading.out_of_scope_label, dataset.rows
     if label is not None:
         label = turkish.visible(turkish.compose(label).strip())

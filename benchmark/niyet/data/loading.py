@@ -5,18 +5,18 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from niyet.data.card import CARD_NAME, Card, DataFile, HubSource, builtin_cards, read_card
 from niyet.data.dataset import Dataset
-from niyet.data.download import download
-from niyet.data.folders import Part, parts_of, read_parts
-from niyet.data.hub import PREFIX, parse_reference, read_hub
+from niyet.data.formats import folder_format
+from niyet.data.formats.documents import OtherYaml
+from niyet.data.formats.input_file import EntityResources, InputFile
+from niyet.data.formats.rows import build_rows
 from niyet.data.labels import resolve_labels
-from niyet.data.out_of_scope import read_out_of_scope
-from niyet.data.readers import folder_format
-from niyet.data.readers.documents import OtherYaml
-from niyet.data.readers.source import Hints, Source
-from niyet.data.reading import UNSAID, Reading
-from niyet.data.records import build_rows
+from niyet.data.read_options import DEFAULT_READ_OPTIONS, ReadOptions
+from niyet.data.sources.card import CARD_NAME, Card, DataFile, HubSource, builtin_cards, read_card
+from niyet.data.sources.download import download
+from niyet.data.sources.folders import DatasetFile, parts_of, read_parts
+from niyet.data.sources.hub import PREFIX, parse_reference, read_hub
+from niyet.data.sources.out_of_scope import read_out_of_scope
 from niyet.errors import InputError, UnavailableError, suggest
 from niyet.files import cache_folder
 
@@ -28,7 +28,7 @@ DATA_DIR = "NIYET_DATA_DIR"
 def load_dataset(
     reference: str | os.PathLike[str],
     base: Path = Path(),
-    reading: Reading = UNSAID,
+    reading: ReadOptions = DEFAULT_READ_OPTIONS,
     *,
     check_fingerprint: bool = True,
 ) -> Dataset:
@@ -44,7 +44,7 @@ def load_dataset(
     return replace(dataset, name=dataset.name.encode(errors="backslashreplace").decode())
 
 
-def _load(name: str, base: Path, reading: Reading, check_fingerprint: bool) -> Dataset:
+def _load(name: str, base: Path, reading: ReadOptions, check_fingerprint: bool) -> Dataset:
     if name.startswith(PREFIX):
         source = parse_reference(name)
         return _from_hub(
@@ -85,16 +85,16 @@ def supplied_folders() -> dict[str, Path]:
     return {folder.name: folder for folder in folders if folder.is_dir()}
 
 
-def _from_file(path: Path, reading: Reading) -> Dataset:
+def _from_file(path: Path, reading: ReadOptions) -> Dataset:
     if path.name == CARD_NAME:
         return _from_card(path, path.resolve().parent.name, [path.parent], reading)
     try:
-        return _from_parts([Part(path)], path.stem, path, reading)
+        return _from_parts([DatasetFile(path)], path.stem, path, reading)
     except OtherYaml:
         return _from_card(path, path.stem, [path.parent], reading)
 
 
-def _from_folder(folder: Path, name: str, reading: Reading) -> Dataset:
+def _from_folder(folder: Path, name: str, reading: ReadOptions) -> Dataset:
     if (folder / CARD_NAME).is_file():
         return _from_card(folder / CARD_NAME, name, [folder], reading)
     if not (parts := parts_of(folder)):
@@ -103,9 +103,13 @@ def _from_folder(folder: Path, name: str, reading: Reading) -> Dataset:
 
 
 def _from_parts(
-    parts: list[Part], name: str, place: object, reading: Reading, file_format: str | None = None
+    parts: list[DatasetFile],
+    name: str,
+    place: object,
+    reading: ReadOptions,
+    file_format: str | None = None,
 ) -> Dataset:
-    hints = Hints()
+    hints = EntityResources()
     rows, skipped = build_rows(read_parts(parts, reading, hints, file_format), place)
     dataset = Dataset(
         name=name,
@@ -121,8 +125,8 @@ def _from_parts(
     return resolve_labels(dataset, reading)
 
 
-def _from_hub(source: HubSource, name: str, reading: Reading) -> Dataset:
-    own = Reading(text_column=source.text_column, intent_column=source.intent_column)
+def _from_hub(source: HubSource, name: str, reading: ReadOptions) -> Dataset:
+    own = ReadOptions(text_column=source.text_column, intent_column=source.intent_column)
     reading = reading.over(own)
     rows, skipped = build_rows(read_hub(source, reading), source.id)
     # `datasets` also takes a folder on this machine.
@@ -131,7 +135,7 @@ def _from_hub(source: HubSource, name: str, reading: Reading) -> Dataset:
 
 
 def _from_card(
-    path: Path, name: str, folders: list[Path], reading: Reading, check_fingerprint: bool = True
+    path: Path, name: str, folders: list[Path], reading: ReadOptions, check_fingerprint: bool = True
 ) -> Dataset:
     """The rows come from the first of `folders` that has them, and else from the card's source."""
     card = read_card(path)
@@ -141,7 +145,7 @@ def _from_card(
     # Flags meant for a user's file also reach the other datasets of a run.
     reading = card if card.fingerprint else reading.over(card)
     if card.part_of:
-        label = Reading(out_of_scope_label=reading.out_of_scope_label)
+        label = ReadOptions(out_of_scope_label=reading.out_of_scope_label)
         whole = load_dataset(card.part_of, check_fingerprint=check_fingerprint)
         found = resolve_labels(whole, label)
     elif card.hub:
@@ -153,7 +157,7 @@ def _from_card(
         rows = tuple(row for row in rows if row.split == card.only_split)
         if not rows:
             raise InputError(f"{name}: only_split: it has no {card.only_split} rows")
-    listed = (text for file in beside for text in read_out_of_scope(Source(file, reading)))
+    listed = (text for file in beside for text in read_out_of_scope(InputFile(file, reading)))
     dataset = replace(
         found,
         name=name,
@@ -181,12 +185,12 @@ def _from_card(
     return dataset
 
 
-def _files(card: Card, name: str, folders: list[Path], others: list[Path]) -> list[Part]:
+def _files(card: Card, name: str, folders: list[Path], others: list[Path]) -> list[DatasetFile]:
     """`others` lie among the rows' files, and aren't any."""
     if card.files:
         found = ((path, file) for file in card.files for path in _find(file, name, folders))
         if parts := [
-            Part(path, file.split) for path, file in found if path.resolve() not in others
+            DatasetFile(path, file.split) for path, file in found if path.resolve() not in others
         ]:
             return parts
         raise InputError(f"{name}: 'files' names no file but the card and its 'out_of_scope'")

@@ -1,1 +1,1 @@
-"""The model interface, and a file or folder per family."""
+"""The model interface, the registry of families, and a model's YAML."""

@@ -24,7 +24,7 @@ _PICKLES = (".bin", ".joblib", ".pickle", ".pkl", ".pt", ".pth")
 
 
 @dataclass(frozen=True)
-class Finding:
+class RuleCheck:
     rule: str
     outcome: Literal["kept", "broken", "not checked"]
     detail: str = ""
@@ -39,7 +39,7 @@ def seed_everything(seed: int) -> None:
 
 def check_contract(
     make: Callable[[], Any], examples: Sequence[Example], device: str = "cpu"
-) -> list[Finding]:
+) -> list[RuleCheck]:
     """`make` gives an unfitted model. `examples` are of two to four easily learned intents."""
     with ExitStack() as cleanup:
         trial = _Trial(make, examples, device, cleanup)
@@ -55,17 +55,17 @@ def check_contract(
             "A saved model loads and answers alike": trial.survives_saving,
         }
         if basics.outcome == "broken":
-            return [basics, *(Finding(rule, "not checked") for rule in rules)]
+            return [basics, *(RuleCheck(rule, "not checked") for rule in rules)]
         return [basics, *(_finding(rule, check) for rule, check in rules.items())]
 
 
-def _finding(rule: str, check: Callable[[], str | None]) -> Finding:
+def _finding(rule: str, check: Callable[[], str | None]) -> RuleCheck:
     """A check raises where the rule is broken, and returns a reason where it can't tell."""
     try:
         obstacle = check()
     except (Exception, SystemExit) as error:
-        return Finding(rule, "broken", summarize(error))
-    return Finding(rule, "not checked", obstacle) if obstacle else Finding(rule, "kept")
+        return RuleCheck(rule, "broken", summarize(error))
+    return RuleCheck(rule, "not checked", obstacle) if obstacle else RuleCheck(rule, "kept")
 
 
 def _require_alike(

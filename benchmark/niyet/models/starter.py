@@ -3,8 +3,8 @@
 import json
 import re
 
-from niyet import turkish
 from niyet.errors import InputError, require_choice
+from niyet.text import turkish
 
 FAMILIES = ("finetune", "frozen", "class")
 DEFAULT_CHECKPOINT = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -78,5 +78,5 @@ def starter_files(name: str, family: str, checkpoint: str | None) -> dict[str, s
     if checkpoint:
         raise InputError("--checkpoint goes with the family finetune or frozen, not with a class")
     # The prefix keeps a name such as `random` or `2gram` from being another module, or none.
-    module = "model_" + re.sub(r"[^a-z0-9]", "_", turkish.fold_letters(name).lower())
+    module = "model_" + re.sub(r"[^a-z0-9]", "_", turkish.ascii_fold(name).lower())
     return {f"{name}.yaml": _CLASS_YAML.format(name=name, module=module), f"{module}.py": _CLASS}

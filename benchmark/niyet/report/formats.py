@@ -16,7 +16,7 @@ from niyet.report.tables import Table, leaderboard_notes, leaderboard_tables
 from niyet.report.text import for_latex, for_markdown, for_spreadsheet, printable
 from niyet.scoring.curves import CurvePoint
 from niyet.scoring.leaderboard import Leaderboard, Result
-from niyet.scoring.verdicts import Standing
+from niyet.scoring.verdicts import LeaderboardRow
 
 JSON_VERSION = 1
 
@@ -58,7 +58,7 @@ def to_latex(board: Leaderboard) -> str:
 
 
 def to_json(board: Leaderboard) -> str:
-    tables: list[tuple[list[str], Sequence[Standing]]] = [
+    tables: list[tuple[list[str], Sequence[LeaderboardRow]]] = [
         *(([dataset], results) for dataset, results in board.by_dataset().items()),
         *((means[0].datasets, means) for means in board.mean_tables()),
     ]
@@ -114,7 +114,7 @@ def _latex_table(table: Table) -> str:
     return "\n".join(lines)
 
 
-def _flat(row: Standing | CurvePoint) -> dict[str, Any]:
+def _flat(row: LeaderboardRow | CurvePoint) -> dict[str, Any]:
     fields = asdict(row)
     numbers = {**fields.pop("scores"), **fields.pop("costs", {})}
     return {"model": row.model, **numbers, **fields}

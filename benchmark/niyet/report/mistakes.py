@@ -16,14 +16,14 @@ _WIDEST_COLUMN = 70
 _TERMINAL_CHARACTERS = 100
 
 
-class Part(NamedTuple):
+class ReportSection(NamedTuple):
     title: str
     columns: dict[str, str]
     """The header of each field."""
 
 
 PARTS = {
-    "intents": Part(
+    "intents": ReportSection(
         "Worst intents",
         {
             "intent": "Intent",
@@ -34,7 +34,7 @@ PARTS = {
             "mistaken_for": "Mostly mistaken for",
         },
     ),
-    "confusions": Part(
+    "confusions": ReportSection(
         "Most confused pairs",
         {
             "intent": "Intent",
@@ -45,7 +45,7 @@ PARTS = {
             "example": "Example",
         },
     ),
-    "mistakes": Part(
+    "mistakes": ReportSection(
         "Confident mistakes",
         {
             "confidence": "Confidence",

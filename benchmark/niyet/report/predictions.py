@@ -16,11 +16,11 @@ def describe_threshold(point: OperatingPoint) -> str:
     )
     right = "" if point.precision is None else f", and {point.precision:.1%} of those rightly"
     caught = point.out_of_scope_caught
-    strays = "" if caught is None else f" It catches {caught:.1%} of the out-of-scope rows."
+    out_of_scope = "" if caught is None else f" It catches {caught:.1%} of the out-of-scope rows."
     return (
         f"{'' if point.reaches_target else missed}"
         f"The model falls back below a confidence of {point.threshold:.3f}. On rows that didn't "
-        f"choose the threshold, it answered {point.answered:.1%}{right}.{strays}\n"
+        f"choose the threshold, it answered {point.answered:.1%}{right}.{out_of_scope}\n"
     )
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from niyet.report.text import printable
-from niyet.scoring.answers import Answers
+from niyet.results.groups import EntryResults
 
 _MODEL, _SUITE = "model.yaml", "suite.yaml"
 
@@ -19,7 +19,7 @@ class Recipe:
     """None for answers that were made elsewhere."""
 
 
-def recipe_of(answers: Answers) -> Recipe:
+def recipe_of(answers: EntryResults) -> Recipe:
     entry = answers.entry
     if entry.self_reported:
         return Recipe({}, None)

@@ -12,11 +12,11 @@ from niyet.scoring.curves import CurvePoint
 from niyet.scoring.leaderboard import Leaderboard, Mean, Result
 from niyet.scoring.metrics import METRICS
 from niyet.scoring.thresholds import Fallback
-from niyet.scoring.verdicts import SAME_EVERYWHERE, Interval, Standing
+from niyet.scoring.verdicts import SAME_EVERYWHERE, Interval, LeaderboardRow
 
 _ALWAYS_SHOWN = ("weighted_f1", "macro_f1", "accuracy")
 _UNBEATEN = "*"
-Columns = list[tuple[str, list[str]]]
+TableColumns = list[tuple[str, list[str]]]
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ def leaderboard_notes(board: Leaderboard) -> list[str]:
     return notes
 
 
-def verdict_sentence(board: Leaderboard, table: Sequence[Standing]) -> str:
+def verdict_sentence(board: Leaderboard, table: Sequence[LeaderboardRow]) -> str:
     verdict, cost = board.verdict(table), COSTS[board.cost]
     if len(table) == 1:
         return f"{table[0].model} is the only model."
@@ -103,7 +103,7 @@ def verdict_sentence(board: Leaderboard, table: Sequence[Standing]) -> str:
     best = {row.model: row for row in table if row.model in verdict.best}
     places = {tuple(row.hardware) for row in best.values()}
 
-    def priced(row: Standing) -> str:
+    def priced(row: LeaderboardRow) -> str:
         place = (
             f" on {row.hardware[0]}" if board.cost != SAME_EVERYWHERE and len(places) > 1 else ""
         )
@@ -141,9 +141,9 @@ def _mean_table(board: Leaderboard, means: list[Mean]) -> Table:
 def _ranking(
     board: Leaderboard,
     title: str,
-    rows: Sequence[Standing],
-    more_scores: Columns,
-    credits: Columns,
+    rows: Sequence[LeaderboardRow],
+    more_scores: TableColumns,
+    credits: TableColumns,
     notes: list[str],
 ) -> Table:
     unbeaten = board.verdict(rows).unbeaten
@@ -218,7 +218,10 @@ def _thesis_table() -> Table:
 
 
 def _table(
-    title: str, columns: Columns, texts: Collection[str] = ("Model",), notes: Sequence[str] = ()
+    title: str,
+    columns: TableColumns,
+    texts: Collection[str] = ("Model",),
+    notes: Sequence[str] = (),
 ) -> Table:
     """Without the columns that are empty."""
     headers, cells = zip(*(column for column in columns if any(column[1])), strict=True)
@@ -227,18 +230,18 @@ def _table(
     return Table(title, list(headers), rows, list(notes), text_columns)
 
 
-def _hardware_of(rows: Sequence[Standing]) -> list[str]:
+def _hardware_of(rows: Sequence[LeaderboardRow]) -> list[str]:
     return sorted({name for row in rows for name in row.hardware})
 
 
-def _score(row: Standing | CurvePoint, name: str) -> str:
+def _score(row: LeaderboardRow | CurvePoint, name: str) -> str:
     if name not in row.intervals:
         return f"{row.scores[name]:.4g}" if name in row.scores else ""
     value, (low, high) = row.scores[name], row.intervals[name]
     return f"{percent(value)} ±{percent(max(value - low, high - value))}"
 
 
-def _cost(row: Standing, name: str) -> str:
+def _cost(row: LeaderboardRow, name: str) -> str:
     value = row.costs[name]
     return "" if value is None else COSTS[name].written(value)
 

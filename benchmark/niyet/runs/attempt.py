@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from niyet.errors import summarize
+from niyet.results.schema import JobResult
 from niyet.runs.fitting import Progress
 from niyet.runs.jobs import Job
 from niyet.runs.perform import Performed
-from niyet.runs.records import JobResult
 
 MICRO_BATCHES = (1, 2, 4, 8, 16, 32)
 _COLLECT_AFTER_SECONDS = 1

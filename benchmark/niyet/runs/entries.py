@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
+from niyet.results.schema import BenchmarkRecord, Entry, FoldRecord
+from niyet.results.store import Store
 from niyet.runs.jobs import Benchmark, Job
-from niyet.runs.records import BenchmarkRecord, Entry, FoldRecord
 from niyet.runs.sizes import TrainSize
-from niyet.runs.store import Store
 
 
 def register(jobs: Sequence[Job], store: Store) -> list[Entry]:

@@ -4,10 +4,10 @@ import logging
 from collections.abc import Sequence
 from contextlib import closing
 
+from niyet.results.store import Store
 from niyet.runs.attempt import Failure
 from niyet.runs.backends.base import Backend, Observer
 from niyet.runs.jobs import Job
-from niyet.runs.store import Store
 
 logger = logging.getLogger(__name__)
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
-from niyet.data import retyping
+from niyet.data import perturbations
 from niyet.data.dataset import Dataset
 from niyet.data.folds import Fold, Partition, cross_validation, official_split
 from niyet.files import digest
 from niyet.models.spec import ModelSpec
-from niyet.runs.records import OUT_OF_SCOPE, TYPED
+from niyet.results.schema import OUT_OF_SCOPE, TYPED
 from niyet.runs.sizes import TrainSize, describe_size, subsample
 
 
@@ -88,7 +88,7 @@ class Job:
     @property
     def extra_sets(self) -> dict[str, str]:
         """The prediction sets beside `test`, each with a stamp that changes with its texts."""
-        sets = {TYPED + style: retyping.VERSION for style in self.styles}
+        sets = {TYPED + style: perturbations.VERSION for style in self.styles}
         if self.benchmark.dataset.out_of_scope:
             sets[OUT_OF_SCOPE] = self.benchmark.out_of_scope_digest
         return sets

@@ -10,12 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from niyet.data.dataset import Entity, Row
-from niyet.data.retyping import retype
+from niyet.data.perturbations import perturb
 from niyet.models.interface import Probabilities, checked_probabilities
-from niyet.runs import costs
-from niyet.runs.fitting import Progress, fresh_model, training_inputs
-from niyet.runs.jobs import Job
-from niyet.runs.records import (
+from niyet.results.schema import (
     OUT_OF_SCOPE,
     PREDICTIONS,
     TOP_LABELS,
@@ -24,15 +21,18 @@ from niyet.runs.records import (
     JobRecord,
     JobResult,
 )
+from niyet.runs import costs
+from niyet.runs.fitting import Progress, fresh_model, training_inputs
+from niyet.runs.jobs import Job
 
-Columns = dict[str, list[Any]]
+PredictionColumns = dict[str, list[Any]]
 
 
 class Performed(NamedTuple):
     """In plain lists: Arrow imports pandas to make a table, which each worker would repeat."""
 
     record: JobRecord
-    sets: list[Columns]
+    sets: list[PredictionColumns]
 
     def result(self) -> JobResult:
         return JobResult(self.record, pa.concat_tables(map(_table, self.sets)))
@@ -88,10 +88,10 @@ def perform(
 
 def _extra_sets(
     job: Job, model: Any, test: Sequence[Row], as_written: Probabilities
-) -> Iterator[Columns]:
-    labels, strays = job.benchmark.dataset.intents, job.benchmark.dataset.out_of_scope
+) -> Iterator[PredictionColumns]:
+    labels, out_of_scope = job.benchmark.dataset.intents, job.benchmark.dataset.out_of_scope
     for style in job.styles:
-        texts = [retype(row.text, style) for row in test]
+        texts = [perturb(row.text, style) for row in test]
         # A text that the style leaves alone keeps its answer, which spares an encoder much work.
         changed = [i for i, row in enumerate(test) if texts[i] != row.text]
         probabilities = as_written.copy()
@@ -99,13 +99,13 @@ def _extra_sets(
             model, [texts[i] for i in changed], len(labels)
         )
         yield _answers(TYPED + style, probabilities, labels) | _golds(test, probabilities, labels)
-    if strays:
-        probabilities = checked_probabilities(model, strays, len(labels))
-        numbers = [str(number) for number in range(1, len(strays) + 1)]
+    if out_of_scope:
+        probabilities = checked_probabilities(model, out_of_scope, len(labels))
+        numbers = [str(number) for number in range(1, len(out_of_scope) + 1)]
         yield _answers(OUT_OF_SCOPE, probabilities, labels) | {"row_id": numbers}
 
 
-def _answers(name: str, probabilities: Probabilities, labels: Sequence[str]) -> Columns:
+def _answers(name: str, probabilities: Probabilities, labels: Sequence[str]) -> PredictionColumns:
     top = np.argsort(-probabilities, axis=1, kind="stable")[:, :TOP_LABELS]
     return {
         "set": [name] * len(probabilities),
@@ -114,7 +114,9 @@ def _answers(name: str, probabilities: Probabilities, labels: Sequence[str]) -> 
     }
 
 
-def _golds(rows: Sequence[Row], probabilities: Probabilities, labels: Sequence[str]) -> Columns:
+def _golds(
+    rows: Sequence[Row], probabilities: Probabilities, labels: Sequence[str]
+) -> PredictionColumns:
     column = {label: position for position, label in enumerate(labels)}
     columns = [column[row.intent] for row in rows]
     return {
@@ -124,11 +126,11 @@ def _golds(rows: Sequence[Row], probabilities: Probabilities, labels: Sequence[s
     }
 
 
-def _spans(rows: Sequence[Row], found: Sequence[Sequence[Entity]] | None) -> Columns:
+def _spans(rows: Sequence[Row], found: Sequence[Sequence[Entity]] | None) -> PredictionColumns:
     spans = {"gold_entities": [list(map(asdict, row.entities)) for row in rows]}
     return spans if found is None else spans | {"entities": [list(map(asdict, f)) for f in found]}
 
 
-def _table(columns: Columns) -> pa.Table:
+def _table(columns: PredictionColumns) -> pa.Table:
     nothing = [None] * len(columns["set"])
     return pa.table([columns.get(name, nothing) for name in PREDICTIONS.names], schema=PREDICTIONS)

@@ -8,14 +8,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from niyet.data.loading import load_dataset, storable
-from niyet.data.retyping import STYLES
-from niyet.errors import InputError, UnavailableError, blaming
+from niyet.data.perturbations import STYLES
+from niyet.errors import InputError, UnavailableError, error_context
+from niyet.models.fetching import fetch
 from niyet.models.hardware import HERE, Machine, resolve_device
-from niyet.models.spec import ModelSpec, Overrides, fetch, pin, read_model
+from niyet.models.identity import pin
+from niyet.models.spec import ModelSpec, Overrides, read_model
+from niyet.results.schema import TYPED
+from niyet.results.store import Store
 from niyet.runs.jobs import Benchmark, Job, benchmark_for
-from niyet.runs.records import TYPED
 from niyet.runs.shards import WHOLE, Shard
-from niyet.runs.store import Store
 from niyet.runs.suite import ModelChoice, Origin, Suite
 from niyet.threads import in_threads
 
@@ -72,7 +74,7 @@ def make_plan(
     for number, (spec, (choice, origin)) in enumerate(zip(specs, suite.models, strict=True)):
         with (
             _skipping(plan, spec.name, choice.optional),
-            blaming(origin.file, origin.key, spec.name),
+            error_context(origin.file, origin.key, spec.name),
         ):
             pinned = pin(spec, device, machine)
             placed = {
@@ -121,7 +123,7 @@ def _against(store: Store, jobs: list[Job]) -> tuple[list[Job], set[str]]:
 
 def _read(choice: ModelChoice, origin: Origin) -> ModelSpec:
     overrides = Overrides(choice.params, origin.file, f"{origin.key}.params")
-    with blaming(origin.file, origin.key):
+    with error_context(origin.file, origin.key):
         spec = read_model(choice.model, origin.folder, overrides)
     return dataclasses.replace(spec, name=choice.name or spec.name)
 
@@ -131,7 +133,7 @@ def _benchmarks(suite: Suite, plan: Plan) -> dict[int, Benchmark]:
     benchmarks, origins = {}, []
     for number, (choice, origin) in enumerate(suite.datasets):
         name = choice.name or choice.dataset
-        with _skipping(plan, name, choice.optional), blaming(origin.file, origin.key):
+        with _skipping(plan, name, choice.optional), error_context(origin.file, origin.key):
             dataset = load_dataset(choice.dataset, origin.folder, choice)
             dataset = dataclasses.replace(dataset, name=choice.name or dataset.name)
             chosen = choice.model_dump(exclude={"name", "optional"}, exclude_defaults=True)
@@ -146,7 +148,7 @@ def _refuse_repeats(kind: str, names: list[str], origins: list[Origin]) -> None:
     seen = set()
     for name, origin in zip(names, origins, strict=True):
         if name in seen:
-            with blaming(origin.file, origin.key):
+            with error_context(origin.file, origin.key):
                 raise InputError(f"two {kind}s are named '{name}'; in a suite, give one a 'name'")
         seen.add(name)
 

@@ -3,12 +3,12 @@
 import os
 from pathlib import Path
 
-from niyet.data.card import builtin_cards
 from niyet.data.dataset import Dataset
 from niyet.data.escaping import quoted
-from niyet.data.hub import PREFIX
 from niyet.data.loading import supplied_folders
-from niyet.data.reading import Reading
+from niyet.data.read_options import ReadOptions
+from niyet.data.sources.card import builtin_cards
+from niyet.data.sources.hub import PREFIX
 
 _TEMPLATE = """\
 # {rows:,} rows and {intents:,} intents. `niyet audit` checks them, and `niyet run` takes this file.
@@ -30,7 +30,7 @@ seeds: [0]  # with several, scores allow for the luck of training
 """
 
 
-def starter_suite(dataset: Dataset, reference: str, reading: Reading, path: Path) -> str:
+def starter_suite(dataset: Dataset, reference: str, reading: ReadOptions, path: Path) -> str:
     splits = {row.split for row in dataset.rows}
     official = {"train", "test"} <= splits and None not in splits
     given = reading.settings()

@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, JsonValue, field_validator
 
 from niyet.config import Section, find_config, read_yaml, validate
-from niyet.data.reading import UNSAID, Reading
-from niyet.data.retyping import STYLES
+from niyet.data.perturbations import STYLES
+from niyet.data.read_options import DEFAULT_READ_OPTIONS, ReadOptions
 from niyet.errors import InputError, suggest
 from niyet.files import BUILTIN
 from niyet.runs.sizes import TrainSize, parse_size
@@ -25,7 +25,7 @@ class ModelChoice(Section):
     params: dict[str, JsonValue] = {}
 
 
-class DatasetChoice(Reading):
+class DatasetChoice(ReadOptions):
     dataset: str
     name: str | None = None
     optional: bool = False
@@ -98,7 +98,7 @@ def read_suite(
     models: Sequence[str] = (),
     datasets: Sequence[str] = (),
     settings: Mapping[str, Any] | None = None,
-    reading: Reading = UNSAID,
+    reading: ReadOptions = DEFAULT_READ_OPTIONS,
 ) -> Suite:
     """All but `reference` come from the caller, and replace the file's."""
     path = find_config(reference, SUITES_FOLDER, "suite", Path()) if reference else None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from niyet.errors import InputError, require_choice
-from niyet.scoring.answers import Answers, Column, Sources, gather
+from niyet.results.groups import EntryResults, ResultGroup, Sources, gather
 from niyet.scoring.metrics import METRICS, Array, count, per_intent
 from niyet.scoring.verdicts import Interval
 
@@ -46,7 +46,7 @@ def compare_models(sources: Sources, model_a: str, model_b: str, metric: str) ->
     return [_difference(column, model_a, model_b, metric) for column in shared]
 
 
-def _difference(column: Column, model_a: str, model_b: str, metric: str) -> Difference:
+def _difference(column: ResultGroup, model_a: str, model_b: str, metric: str) -> Difference:
     a, b = column.models[model_a], column.models[model_b]
     first, second = (column.estimates(answers)[metric] for answers in (a, b))
     gap = first - second
@@ -69,7 +69,7 @@ def _difference(column: Column, model_a: str, model_b: str, metric: str) -> Diff
     )
 
 
-def _f1(answers: Answers) -> Array:
+def _f1(answers: EntryResults) -> Array:
     """Of each intent: the median over the seeds."""
     each = [
         per_intent(*count(run.gold, run.predicted, len(run.labels)))["f1"][: len(run.intents)]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
-from niyet.runs.records import Costs
+from niyet.results.schema import Costs
 
 MeanCosts = dict[str, float | None]
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from statistics import fmean
 
-from niyet.scoring.answers import Answers, Column
+from niyet.results.groups import EntryResults, ResultGroup
 from niyet.scoring.verdicts import Interval
 
 
@@ -19,14 +19,14 @@ class CurvePoint:
     intervals: dict[str, Interval]
 
 
-def learning_curves(column: Column) -> list[CurvePoint]:
+def learning_curves(column: ResultGroup) -> list[CurvePoint]:
     """Each ends in the model's result on all the rows, where it has one."""
     curved = {name for name, _ in column.subsets}
     points = [_point(column, name, answers) for name, answers in column.everyone if name in curved]
     return sorted(points, key=lambda p: (p.model, p.training_rows, p.train_size is None))
 
 
-def _point(column: Column, model: str, answers: Answers) -> CurvePoint:
+def _point(column: ResultGroup, model: str, answers: EntryResults) -> CurvePoint:
     benchmark, estimates = column.benchmark, column.estimates(answers)
     held_out = fmean(len(f.test) + len(f.dev) + len(f.unused) for f in benchmark.folds)
     # Jobs from before sizes were recorded had all the rows.

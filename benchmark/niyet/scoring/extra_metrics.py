@@ -10,11 +10,11 @@ from dataclasses import fields
 from numbers import Real
 from pathlib import Path
 
-from niyet.errors import InputError, blaming, suggest, summarize
-from niyet.runs.records import Costs, Entry
-from niyet.runs.store import Store
+from niyet.errors import InputError, error_context, suggest, summarize
+from niyet.results.groups import EntryResults, read_entry
+from niyet.results.schema import Costs, Entry
+from niyet.results.store import Store
 from niyet.runs.suite import MetricChoice, Origin
-from niyet.scoring.answers import Answers, read_answers
 from niyet.scoring.leaderboard import Result
 from niyet.scoring.metrics import METRICS, SPAN_F1
 
@@ -32,7 +32,7 @@ class ExtraMetric:
         self.name = choice.name or Path(choice.metric).stem
         self._params = choice.params
         local = origin.folder / choice.metric
-        with blaming(origin.file, origin.key):
+        with error_context(origin.file, origin.key):
             if self.name in RESERVED_NAMES:
                 raise InputError(
                     f"'{self.name}' is a name that Niyet uses; give this metric another 'name'"
@@ -74,8 +74,8 @@ def load_metrics(choices: Sequence[tuple[MetricChoice, Origin]]) -> list[ExtraMe
 
 def add_metrics(metrics: Sequence[ExtraMetric], entries: Sequence[Entry], store: Store) -> None:
     for entry in entries if metrics else ():
-        answers = read_answers(entry, store)
-        if not isinstance(answers, Answers):
+        answers = read_entry(entry, store)
+        if not isinstance(answers, EntryResults):
             continue
         found: dict[str, dict[int, float]] = {}
         for run in answers.runs:

@@ -10,24 +10,24 @@ from typing import Any, TypeVar
 import numpy as np
 
 from niyet.errors import require_choice
-from niyet.runs.records import Entry
-from niyet.scoring.answers import Answers, Column, Incomplete, Sources, Status, gather
+from niyet.results.arrays import SeedPredictions
+from niyet.results.groups import EntryResults, Incomplete, ResultGroup, Sources, Status, gather
+from niyet.results.schema import Entry
 from niyet.scoring.bootstrap import Estimate, average, shared_ranks
 from niyet.scoring.costs import mean_over_datasets, mean_over_jobs
 from niyet.scoring.curves import CurvePoint, learning_curves
 from niyet.scoring.metrics import METRICS, SPAN_F1, score
-from niyet.scoring.predictions import Run
 from niyet.scoring.spans import span_f1
 from niyet.scoring.thresholds import DEFAULT_PRECISION, Fallback, assess_fallback, check_precision
-from niyet.scoring.verdicts import COSTS, DEFAULT_COST, Interval, Standing, Verdict, judge
+from niyet.scoring.verdicts import COSTS, DEFAULT_COST, Interval, LeaderboardRow, Verdict, judge
 
 Scores = dict[str, float]
 Estimates = dict[str, Estimate]
-StandingT = TypeVar("StandingT", bound=Standing)
+RowT = TypeVar("RowT", bound=LeaderboardRow)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Result(Standing):
+class Result(LeaderboardRow):
     """One model on one dataset. Scores are pooled over folds, and the median over seeds."""
 
     dataset: str
@@ -53,7 +53,7 @@ class Result(Standing):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Mean(Standing):
+class Mean(LeaderboardRow):
     """One model's plain mean over datasets, each counting the same."""
 
     datasets: list[str]
@@ -79,7 +79,7 @@ class Leaderboard:
     cost: str = DEFAULT_COST
     target_precision: float = DEFAULT_PRECISION
     curves: list[CurvePoint] = field(default_factory=list)
-    columns: list[Column] = field(default_factory=list, repr=False, compare=False)
+    columns: list[ResultGroup] = field(default_factory=list, repr=False, compare=False)
     """Internal: the predictions, for the page."""
     unaveraged: list[Unaveraged] = field(default_factory=list)
 
@@ -89,7 +89,7 @@ class Leaderboard:
     def mean_tables(self) -> list[list[Mean]]:
         return [list(rows) for _, rows in groupby(self.means, lambda mean: mean.model_written)]
 
-    def verdict(self, table: Sequence[Standing]) -> Verdict:
+    def verdict(self, table: Sequence[LeaderboardRow]) -> Verdict:
         """On one of the tables that `by_dataset` and `mean_tables` give."""
         return judge(table, self.metric, self.cost)
 
@@ -124,7 +124,7 @@ def build_leaderboard(
 
 
 class _Ranked:
-    def __init__(self, column: Column, metric: str, precision: float) -> None:
+    def __init__(self, column: ResultGroup, metric: str, precision: float) -> None:
         self.column = column
         self.estimates = {model: column.estimates(a) for model, a in column.models.items()}
         self.results = {
@@ -147,7 +147,7 @@ def _standings(estimates: Mapping[str, Estimates], metric: str) -> Iterator[dict
         }
 
 
-def _result(column: Column, standing: dict[str, Any], precision: float) -> Result:
+def _result(column: ResultGroup, standing: dict[str, Any], precision: float) -> Result:
     answers = column.models[standing["model"]]
     runs, typical = answers.runs, answers.typical
     by_seed = _by_seed(answers)
@@ -181,7 +181,7 @@ def _result(column: Column, standing: dict[str, Any], precision: float) -> Resul
     )
 
 
-def _by_seed(answers: Answers) -> dict[str, list[float]]:
+def _by_seed(answers: EntryResults) -> dict[str, list[float]]:
     """Every score that all the seeds have."""
     pooled = [score(run.gold, run.predicted) for run in answers.runs]
     found = {metric: [scores[metric] for scores in pooled] for metric in METRICS}
@@ -191,7 +191,7 @@ def _by_seed(answers: Answers) -> dict[str, list[float]]:
     return {name: values for name, values in found.items() if len(values) == len(pooled)}
 
 
-def _retyped(runs: Sequence[Run]) -> tuple[dict[str, Scores], dict[str, Scores]]:
+def _retyped(runs: Sequence[SeedPredictions]) -> tuple[dict[str, Scores], dict[str, Scores]]:
     """A style is scored, before and after, on the seeds that have it."""
     as_written = {run: score(run.gold, run.predicted) for run in runs if run.typed}
     typed, drops = {}, {}
@@ -260,5 +260,5 @@ def _means(group: list[_Ranked], metric: str) -> list[Mean]:
     return _best_first(means, metric)
 
 
-def _best_first(rows: Iterable[StandingT], metric: str) -> list[StandingT]:
+def _best_first(rows: Iterable[RowT], metric: str) -> list[RowT]:
     return sorted(rows, key=lambda row: (row.rank, -row.scores[metric], row.model))

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from niyet.data.dataset import Dataset
-from niyet.scoring.answers import Column
+from niyet.results.arrays import SeedPredictions
+from niyet.results.groups import ResultGroup
 from niyet.scoring.metrics import Labels, count, per_intent
-from niyet.scoring.predictions import Run
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class ErrorReport:
     mistakes: list[Mistake]
 
 
-def analyse(column: Column, model: str, dataset: Dataset | None) -> ErrorReport:
+def analyse(column: ResultGroup, model: str, dataset: Dataset | None) -> ErrorReport:
     """`dataset` holds the very rows that were run."""
     run = column.models[model].typical
     mistakes = confident_mistakes(column, run, None)
@@ -103,7 +103,7 @@ def analyse(column: Column, model: str, dataset: Dataset | None) -> ErrorReport:
     )
 
 
-def confused_pairs(run: Run) -> Labels:
+def confused_pairs(run: SeedPredictions) -> Labels:
     """A line for each pair that occurs: the gold label, the wrong answer, and how often."""
     wrong, width = ~run.correct, len(run.labels)
     pairs, rows = np.unique(run.gold[wrong] * width + run.predicted[wrong], return_counts=True)
@@ -111,7 +111,7 @@ def confused_pairs(run: Run) -> Labels:
 
 
 def confident_mistakes(
-    column: Column, run: Run, texts: Sequence[str] | None, limit: int | None = None
+    column: ResultGroup, run: SeedPredictions, texts: Sequence[str] | None, limit: int | None = None
 ) -> list[Mistake]:
     wrong = np.flatnonzero(~run.correct)
     if run.confidence is not None:

@@ -22,7 +22,7 @@ _LEAST_ROWS = 20
 
 
 @dataclass(frozen=True)
-class Outcome:
+class HeldOutCoverage:
     """What thresholds did on rows that didn't choose them."""
 
     answered: float
@@ -63,7 +63,7 @@ def choose_threshold(confidence: Array, correct: Flags, precision: float) -> flo
 
 def measure_threshold(
     confidence: Array, correct: Flags, groups: Labels, precision: float
-) -> Outcome:
+) -> HeldOutCoverage:
     """Each fifth of the rows gets the threshold that the others chose. A group stays together."""
     return _held_out(confidence, correct, groups, partial(_lowest, precision=precision))
 
@@ -82,7 +82,9 @@ def choose_operating_point(
     reaches = threshold is not None and bool((confidence >= threshold).sum() >= enough)
     if threshold is None or not reaches:
         rule, threshold = _best_trade, _best_trade(*ranked)
-    outcome = _held_out(confidence, correct, groups, rule) if len(groups) else Outcome(0, None)
+    outcome = (
+        _held_out(confidence, correct, groups, rule) if len(groups) else HeldOutCoverage(0, None)
+    )
     return OperatingPoint(
         calibration_error=calibration_error(confidence, correct) if len(groups) else 0.0,
         threshold=min(threshold, 1.0),
@@ -140,7 +142,7 @@ def coverage_curve(confidence: Array, correct: Flags, points: int) -> Array:
 
 def _held_out(
     confidence: Array, correct: Flags, groups: Labels, rule: Callable[[Array, Flags], float | None]
-) -> Outcome:
+) -> HeldOutCoverage:
     _, units = np.unique(groups, return_inverse=True)
     # RandomState's stream never changes, so neither does a published figure.
     parts = np.random.RandomState(0).permutation(units.max() + 1)[units] % _PARTS
@@ -152,7 +154,7 @@ def _held_out(
         if threshold is not None:
             answered |= ~others & (confidence >= threshold)
     reached = float(correct[answered].mean()) if answered.any() else None
-    return Outcome(float(answered.mean()), reached)
+    return HeldOutCoverage(float(answered.mean()), reached)
 
 
 def _most_confident_first(confidence: Array, *others: NDArray[Any]) -> tuple[Any, ...]:

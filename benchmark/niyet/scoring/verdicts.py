@@ -24,7 +24,7 @@ Interval = tuple[float, float]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Standing:
+class LeaderboardRow:
     """A model's line in a table."""
 
     model: str
@@ -40,7 +40,7 @@ class Standing:
     hardware: list[str]
 
 
-Priced = list[tuple[Standing, float]]
+Priced = list[tuple[LeaderboardRow, float]]
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Verdict:
     """Those of the best whose cost isn't known."""
 
 
-def judge(table: Sequence[Standing], metric: str, cost: str) -> Verdict:
+def judge(table: Sequence[LeaderboardRow], metric: str, cost: str) -> Verdict:
     by_score = sorted(table, key=lambda row: (-row.scores[metric], row.model))
     best = [row for row in by_score if row.ranks[metric] == 1]
     return Verdict(
@@ -91,7 +91,7 @@ def _frontier(rivals: Priced, metric: str, cost: str) -> list[list[str]]:
     return steps
 
 
-def _priced(table: Sequence[Standing], cost: str) -> list[Priced]:
+def _priced(table: Sequence[LeaderboardRow], cost: str) -> list[Priced]:
     """Groups of two or more whose costs can be compared. A lower price is better."""
     groups: dict[str, Priced] = defaultdict(list)
     for row in table:

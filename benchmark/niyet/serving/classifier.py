@@ -9,15 +9,15 @@ from typing import Any, Self, overload
 
 import numpy as np
 
-from niyet import turkish
 from niyet.data.dataset import Entity
 from niyet.errors import InputError, NiyetError, summarize
+from niyet.inference.fallback import Reason, refusal
+from niyet.inference.gibberish import GibberishDetector
+from niyet.inference.inputs import checked_texts, located
 from niyet.models.interface import Probabilities, checked_probabilities
 from niyet.models.own_code.saved import saved_class
-from niyet.serving.fallback import Reason, refusal
-from niyet.serving.gibberish import GibberishDetector
 from niyet.serving.manifest import Manifest, read_manifest
-from niyet.serving.texts import checked_texts, located
+from niyet.text import turkish
 
 _TEXTS_AT_A_TIME = 2048
 
@@ -64,12 +64,12 @@ class Classifier:
         """One answer for one text, and a list for any iterable of texts."""
         if top < 1:
             raise InputError(f"top: should be at least 1, not {top}")
-        bar = self.threshold if threshold is None else checked_share("threshold", threshold)
+        cutoff = self.threshold if threshold is None else checked_fraction("threshold", threshold)
         several = checked_texts([texts] if isinstance(texts, str) else texts)
         answers = [
             answer
             for start in range(0, len(several), _TEXTS_AT_A_TIME)
-            for answer in self._answers(several[start : start + _TEXTS_AT_A_TIME], top, bar)
+            for answer in self._answers(several[start : start + _TEXTS_AT_A_TIME], top, cutoff)
         ]
         return answers[0] if isinstance(texts, str) else answers
 
@@ -133,7 +133,7 @@ def load_model(folder: str | os.PathLike[str], *, trust_code: bool = False) -> C
         ) from None
 
 
-def checked_share(name: str, value: float) -> float:
+def checked_fraction(name: str, value: float) -> float:
     if not 0 <= value <= 1:
         raise InputError(f"{name}: should be from 0 to 1, such as 0.9, not {value}")
     return value

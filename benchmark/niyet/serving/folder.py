@@ -15,8 +15,8 @@ from filelock import FileLock
 
 from niyet.errors import InputError, first_few
 from niyet.files import write_errors
+from niyet.inference.description import DESCRIPTION
 from niyet.models.own_code.saved import CODE
-from niyet.models.storage import DESCRIPTION
 from niyet.serving.manifest import NAME, NewerFormatError, read_manifest
 
 logger = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
 
 @contextmanager
-def drafting(folder: Path) -> Iterator[Path]:
+def atomic_directory(folder: Path) -> Iterator[Path]:
     """A folder to fill, which then takes the place of an empty one or of an earlier model."""
     folder = Path(os.path.realpath(folder))
     with write_errors(folder):
@@ -99,7 +99,9 @@ def _carry_over(folder: Path, draft: Path) -> None:
             kept.append(name)
     if kept:
         logger.warning(
-            "%s had no readable manifest, so its other files were kept: %s", folder, first_few(kept)
+            "%s had no readable manifest, so its other files were kept: %s",
+            folder,
+            first_few(kept),
         )
 
 

@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from niyet.inference.fallback import refusal
+from niyet.inference.gibberish import GibberishDetector
+from niyet.results.schema import OUT_OF_SCOPE, JobResult
 from niyet.runs.jobs import Job
-from niyet.runs.records import OUT_OF_SCOPE, JobResult
-from niyet.serving.fallback import refusal
-from niyet.serving.gibberish import GibberishDetector
 
 
 class OutOfFold(NamedTuple):

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from niyet.files import digest
-from niyet.runs.records import Entry
+from niyet.results.schema import Entry
 from niyet.submissions.opening import Submission
 from niyet.submissions.sets import rows_of
 
 
 @dataclass(frozen=True)
-class Ground:
+class EvaluationSetup:
     """What a submission was scored on. Small, so that a whole leaderboard's fit in memory."""
 
     folder: Path
@@ -22,10 +22,10 @@ class Ground:
     gold: str
 
 
-def ground_of(submission: Submission) -> Ground:
+def setup_of(submission: Submission) -> EvaluationSetup:
     entry, record = submission.entry, submission.benchmark
     gold = rows_of(next(iter(submission.jobs.values()))).select(["gold", "gold_entities"])
-    return Ground(
+    return EvaluationSetup(
         submission.folder,
         entry,
         rows=digest([entry.dataset, entry.model_written, record.fingerprint]),
@@ -34,9 +34,11 @@ def ground_of(submission: Submission) -> Ground:
     )
 
 
-def disagreements(grounds: Iterable[Ground]) -> Iterator[tuple[Ground, str]]:
+def disagreements(grounds: Iterable[EvaluationSetup]) -> Iterator[tuple[EvaluationSetup, str]]:
     """Those that differ from most others on their dataset or, in a tie, from the earliest."""
-    camps: dict[str, dict[tuple[str, ...], list[Ground]]] = defaultdict(lambda: defaultdict(list))
+    camps: dict[str, dict[tuple[str, ...], list[EvaluationSetup]]] = defaultdict(
+        lambda: defaultdict(list)
+    )
     for ground in sorted(grounds, key=lambda ground: ground.entry.requested_at):
         camps[ground.folder.name][ground.rows, ground.folds, ground.gold].append(ground)
     for on_dataset in camps.values():
@@ -46,7 +48,7 @@ def disagreements(grounds: Iterable[Ground]) -> Iterator[tuple[Ground, str]]:
                 yield ground, problem
 
 
-def difference(ground: Ground, usual: Ground) -> str | None:
+def difference(ground: EvaluationSetup, usual: EvaluationSetup) -> str | None:
     entry = usual.entry
     theirs = f"{entry.model}'s on {entry.dataset}"
     if ground.rows != usual.rows:

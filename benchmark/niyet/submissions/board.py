@@ -5,18 +5,18 @@ from pathlib import Path
 from niyet.errors import InputError
 from niyet.files import content_digest, real_path, write_files
 from niyet.report.formats import to_markdown
-from niyet.runs.store import Store
-from niyet.scoring.answers import Credit, Source, Status
+from niyet.results.groups import Credit, ResultSource, Status
+from niyet.results.store import Store
 from niyet.scoring.leaderboard import build_leaderboard
 from niyet.scoring.metrics import DEFAULT_METRIC
 from niyet.submissions.layout import (
-    MARKS,
     README,
+    REPRODUCED,
     RESULTS,
     SUBMISSION,
     Claims,
-    Mark,
-    Marks,
+    Reproduction,
+    Reproductions,
     read_json,
     write_json,
 )
@@ -43,26 +43,26 @@ The gold labels are public, so only a rerun shows that a model gave an entry's a
 """
 
 
-def sources(folder: Path) -> list[Source]:
+def sources(folder: Path) -> list[ResultSource]:
     """The submissions in a leaderboard folder or its results/; none for any other folder."""
     root = _root_of(folder)
     submissions = _submissions(root)
-    marks = read_marks(root) if submissions else {}
+    marks = read_reproductions(root) if submissions else {}
     found = []
     for place, path in submissions.items():
         claims = read_json(Claims, path / SUBMISSION)
         credit = Credit(status_of(path, marks.get(place)), claims.author, claims.pretraining)
-        found.append(Source(Store(path), credit))
+        found.append(ResultSource(Store(path), credit))
     return found
 
 
 def own_paths(folder: Path) -> list[Path]:
     """All that Niyet keeps in a leaderboard folder; nothing for any other folder."""
     root = _root_of(folder)
-    return [root / name for name in (README, MARKS, RESULTS)] if _submissions(root) else []
+    return [root / name for name in (README, REPRODUCED, RESULTS)] if _submissions(root) else []
 
 
-def status_of(submission: Path, mark: Mark | None) -> Status:
+def status_of(submission: Path, mark: Reproduction | None) -> Status:
     if any(entry.self_reported for entry in Store(submission).entries()):
         return "self-reported"
     return "reproduced" if mark and mark.content == content_digest(submission) else "submitted"
@@ -83,12 +83,16 @@ def leaderboard_root(folder: Path) -> Path:
     return root
 
 
-def read_marks(root: Path) -> dict[str, Mark]:
-    return read_json(Marks, root / MARKS).reproduced if (root / MARKS).exists() else {}
+def read_reproductions(root: Path) -> dict[str, Reproduction]:
+    return (
+        read_json(Reproductions, root / REPRODUCED).reproduced
+        if (root / REPRODUCED).exists()
+        else {}
+    )
 
 
-def write_marks(root: Path, marks: dict[str, Mark]) -> None:
-    write_json(Marks(reproduced=dict(sorted(marks.items()))), root / MARKS)
+def write_reproductions(root: Path, marks: dict[str, Reproduction]) -> None:
+    write_json(Reproductions(reproduced=dict(sorted(marks.items()))), root / REPRODUCED)
 
 
 def write_readme(root: Path) -> None:

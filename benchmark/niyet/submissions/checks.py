@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from niyet.data.dataset import Dataset
 from niyet.errors import InputError, first_few
+from niyet.results.schema import JobResult
 from niyet.runs.entries import describe
 from niyet.runs.jobs import Benchmark
-from niyet.runs.records import JobResult
 from niyet.submissions.differences import differing_rows
 from niyet.submissions.layout import IMPORTED, SUBMISSION, place_of
 from niyet.submissions.opening import Submission

@@ -8,31 +8,31 @@ from typing import Any, Literal, NamedTuple
 
 import pyarrow as pa
 
-from niyet import turkish
 from niyet.config import Section
-from niyet.data.card import builtin_cards
 from niyet.data.dataset import Dataset, Row
+from niyet.data.formats.documents import keyed_lines
+from niyet.data.formats.rows import plain_name
+from niyet.data.formats.writers import to_jsonl
 from niyet.data.loading import load_dataset, storable, supplied_folders
-from niyet.data.readers.documents import keyed_lines
-from niyet.data.reading import UNSAID, Reading
-from niyet.data.records import plain_name
-from niyet.data.writers import to_jsonl
-from niyet.errors import InputError, blaming, first_few, nearest
+from niyet.data.read_options import DEFAULT_READ_OPTIONS, ReadOptions
+from niyet.data.sources.card import builtin_cards
+from niyet.errors import InputError, error_context, first_few, nearest
 from niyet.files import digest, real_path, write_files
 from niyet.models.spec import ModelSpec
+from niyet.results.schema import PREDICTIONS, JobRecord, JobResult
+from niyet.results.store import Store
 from niyet.runs.entries import register
 from niyet.runs.jobs import Job, benchmark_for
-from niyet.runs.records import PREDICTIONS, JobRecord, JobResult
-from niyet.runs.store import Store
 from niyet.submissions.layout import IMPORTED, NO_ANSWER, json_text, read_json
+from niyet.text import turkish
 
 MANIFEST = "folds.json"
 
 
-class Manifest(Section):
+class ExportedFolds(Section):
     format_version: Literal[1, 2] = 2
     data: str
-    reading: Reading = UNSAID
+    reading: ReadOptions = DEFAULT_READ_OPTIONS
     """New in version 2."""
     split: Literal["cv", "official"]
     folds: int
@@ -46,7 +46,9 @@ class Answer(NamedTuple):
     confidence: float | None
 
 
-def export_folds(data: str, reading: Reading, settings: Mapping[str, Any], out: Path) -> list[Path]:
+def export_folds(
+    data: str, reading: ReadOptions, settings: Mapping[str, Any], out: Path
+) -> list[Path]:
     """Returns the files of test rows."""
     benchmark = benchmark_for(load_dataset(data, reading=reading), settings)
     if real_path(out).is_file() or any(real_path(out).glob("*")):
@@ -63,7 +65,7 @@ def export_folds(data: str, reading: Reading, settings: Mapping[str, Any], out: 
         tests.append(folder / "test.jsonl")
         files[tests[-1]] = "".join(lines)
     source = str(Path(data).expanduser().resolve()) if _is_path(data) else data
-    manifest = Manifest(
+    manifest = ExportedFolds(
         data=storable(source),
         reading=reading,
         benchmark=benchmark.id,
@@ -75,12 +77,12 @@ def export_folds(data: str, reading: Reading, settings: Mapping[str, Any], out: 
 
 
 def import_answers(
-    folds: Path, files: Sequence[Path], model: str, store: Store, reading: Reading
+    folds: Path, files: Sequence[Path], model: str, store: Store, reading: ReadOptions
 ) -> None:
-    manifest = read_json(Manifest, folds / MANIFEST)
+    manifest = read_json(ExportedFolds, folds / MANIFEST)
     reading = reading.over(manifest.reading)
     choice = {"dataset": manifest.data, **reading.settings()}
-    with blaming(folds / MANIFEST):
+    with error_context(folds / MANIFEST):
         dataset = load_dataset(manifest.data, reading=reading)
         benchmark = benchmark_for(dataset, manifest.model_dump(), choice)
     if benchmark.id != manifest.benchmark:
@@ -114,7 +116,7 @@ def _read_answers(files: Sequence[Path], ids: list[str], intents: list[str]) -> 
             raise InputError(f"{place}: no test row has the id '{row_id}'")
         if row_id in answers:
             raise InputError(f"{place}: a second answer for the id '{row_id}'")
-        with blaming(place):
+        with error_context(place):
             answers[row_id] = Answer(_intent(intent, spellings), _confidence(confidence))
     if missing := [row_id for row_id in ids if row_id not in answers]:
         raise InputError(

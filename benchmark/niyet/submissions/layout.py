@@ -7,16 +7,16 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from niyet import turkish
 from niyet.config import Section, SectionT, validate
 from niyet.errors import InputError
 from niyet.files import read_text, write_files
 from niyet.report.text import printable
-from niyet.runs.records import Entry
+from niyet.results.schema import Entry
+from niyet.text import turkish
 
 RESULTS = "results"
 README = "README.md"
-MARKS = "reproduced.json"
+REPRODUCED = "reproduced.json"
 SUBMISSION = "submission.json"
 INCLUDED = "files"
 IMPORTED = "imported answers"
@@ -51,7 +51,7 @@ class Claims(Section):
     scores: dict[str, float]
 
 
-class Mark(Section):
+class Reproduction(Section):
     content: str
     """The hash of the submission that was rerun. Any edit to it voids the mark."""
     date: str
@@ -60,18 +60,18 @@ class Mark(Section):
     same_answers: float
 
 
-class Marks(Section):
+class Reproductions(Section):
     """reproduced.json: by each submission's place. It lies apart from what submitters write."""
 
     format_version: Literal[1] = 1
-    reproduced: dict[str, Mark] = {}
+    reproduced: dict[str, Reproduction] = {}
 
 
 def slug(name: str) -> str:
     """A folder's name that is safe, and the same, on every file system."""
     if len(name) > MAX_NAME or printable(name) != name:
         raise InputError(f"'{name[:MAX_NAME]}': a name is one line of up to {MAX_NAME} characters")
-    plain = re.sub(r"[^a-z0-9._]+", "-", turkish.fold_letters(name).lower()).strip("-._")
+    plain = re.sub(r"[^a-z0-9._]+", "-", turkish.ascii_fold(name).lower()).strip("-._")
     if not plain or _WINDOWS_DEVICE.match(plain):
         raise InputError(f"'{name}' can't be made into a folder's name; choose another")
     return plain

@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 
 from niyet.errors import InputError, first_few, summarize
 from niyet.files import MEGABYTE
-from niyet.runs.records import PREDICTIONS, BenchmarkRecord, Entry, JobResult
-from niyet.runs.store import DAMAGE, RecordT, parse_record, read_job
+from niyet.results.schema import PREDICTIONS, BenchmarkRecord, Entry, JobResult
+from niyet.results.store import DAMAGE, RecordT, parse_record, read_job
 from niyet.submissions.layout import (
     INCLUDED,
     INCLUDED_NAME,

@@ -4,13 +4,13 @@ import dataclasses
 from collections.abc import Sequence
 from contextlib import suppress
 
-from niyet.data.card import builtin_cards, read_card
 from niyet.data.dataset import Dataset
 from niyet.data.loading import load_dataset, supplied_folders
-from niyet.data.reading import UNSAID, Reading
+from niyet.data.read_options import DEFAULT_READ_OPTIONS, ReadOptions
+from niyet.data.sources.card import builtin_cards, read_card
 from niyet.errors import InputError, UnavailableError
+from niyet.results.schema import Entry
 from niyet.runs.jobs import Benchmark, benchmark_for
-from niyet.runs.records import Entry
 from niyet.submissions.layout import slug
 
 
@@ -27,11 +27,13 @@ class Reference:
     why_missing: str = ""
     other_copy: Dataset | None = None
     """The rows found here, where they aren't those that the card pins."""
-    reading: Reading = UNSAID
+    reading: ReadOptions = DEFAULT_READ_OPTIONS
 
 
 class References:
-    def __init__(self, given: Sequence[str] = (), reading: Reading = UNSAID) -> None:
+    def __init__(
+        self, given: Sequence[str] = (), reading: ReadOptions = DEFAULT_READ_OPTIONS
+    ) -> None:
         """`given` are the checker's own files, for datasets that have no name here."""
         self._given = [_loaded(source, reading) for source in given]
         self._names = {}
@@ -68,7 +70,7 @@ class References:
         return self._benchmarks[key]
 
 
-def _loaded(source: str, reading: Reading = UNSAID) -> Reference:
+def _loaded(source: str, reading: ReadOptions = DEFAULT_READ_OPTIONS) -> Reference:
     dataset = load_dataset(source, reading=reading)
     facts = (dataset.fingerprint, dataset.model_written)
     return Reference(dataset.name, source, dataset, *facts, reading=reading)

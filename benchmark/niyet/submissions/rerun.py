@@ -11,10 +11,10 @@ from statistics import fmean
 
 from niyet.errors import NiyetError
 from niyet.files import content_digest
-from niyet.runs.records import TYPED, JobResult
-from niyet.runs.store import Store
+from niyet.results.schema import TYPED, JobResult
+from niyet.results.store import Store
 from niyet.submissions.agreement import settings_as_flags
-from niyet.submissions.layout import Mark
+from niyet.submissions.layout import Reproduction
 from niyet.submissions.opening import Submission
 from niyet.submissions.references import Reference
 from niyet.submissions.scores import DIGITS, headline, scores_of
@@ -24,7 +24,7 @@ from niyet.submissions.sets import first_choices, rows_of, shared_names
 TOLERANCE = 0.01
 
 
-def rerun(submission: Submission, data: Reference, device: str) -> Mark:
+def rerun(submission: Submission, data: Reference, device: str) -> Reproduction:
     """What the rerun gave. Raises NiyetError if it couldn't be done."""
     content = content_digest(submission.folder)
     jobs = _retrain(submission, data, device)
@@ -32,7 +32,7 @@ def rerun(submission: Submission, data: Reference, device: str) -> Mark:
         zip(first_choices(rows_of(jobs[seed])), first_choices(rows_of(submitted)), strict=True)
         for seed, submitted in submission.jobs.items()
     )
-    return Mark(
+    return Reproduction(
         content=content,
         date=datetime.now(UTC).date().isoformat(),
         hardware=sorted({str(job.record.hardware) for folds in jobs.values() for job in folds}),
@@ -41,7 +41,7 @@ def rerun(submission: Submission, data: Reference, device: str) -> Mark:
     )
 
 
-def shortfall(submission: Submission, mark: Mark) -> str | None:
+def shortfall(submission: Submission, mark: Reproduction) -> str | None:
     gaps = [
         f"{name} {100 * mark.scores.get(name, 0):.1f} for {100 * stated:.1f}"
         for name, stated in headline(submission.claims.scores).items()

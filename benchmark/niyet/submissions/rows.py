@@ -8,12 +8,12 @@ import pyarrow as pa
 
 from niyet.data.dataset import Dataset
 from niyet.errors import first_few
-from niyet.runs.records import OUT_OF_SCOPE, TOP_LABELS, JobResult
+from niyet.results.schema import OUT_OF_SCOPE, TOP_LABELS, JobResult
 from niyet.submissions.layout import NO_ANSWER
 from niyet.submissions.sets import TEST, rows_of
 
 _SHOWN = 5
-Gold = dict[str, str | None]
+GoldLabels = dict[str, str | None]
 """Each row's id and intent, in the order that they are answered in."""
 
 
@@ -29,7 +29,7 @@ def row_problems(
     for name in sets:
         rows = rows_of([job], name)
         if name == OUT_OF_SCOPE:
-            gold: Gold = dict.fromkeys(_out_of_scope_ids(rows, dataset))
+            gold: GoldLabels = dict.fromkeys(_out_of_scope_ids(rows, dataset))
         else:
             gold = {row_id: known.get(row_id, "") or "" for row_id in ids}
         found = [*_coverage_problems(rows, list(gold))] or [*_gold_problems(rows, gold)]
@@ -57,7 +57,7 @@ def _coverage_problems(rows: pa.Table, wanted: list[str]) -> Iterator[str]:
     yield from list(_in_rows(faults)) or ["its rows are not in the fold's order"]
 
 
-def _gold_problems(rows: pa.Table, gold: Gold) -> Iterator[str]:
+def _gold_problems(rows: pa.Table, gold: GoldLabels) -> Iterator[str]:
     pairs = zip(gold.items(), rows["gold"].to_pylist(), strict=True)
     changed = [
         f"{name} ({given!r:.60} for {true!r})" for (name, true), given in pairs if given != true

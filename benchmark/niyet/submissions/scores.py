@@ -6,7 +6,7 @@ from statistics import median
 import numpy as np
 import pyarrow as pa
 
-from niyet.runs.records import TYPED, JobResult
+from niyet.results.schema import TYPED, JobResult
 from niyet.scoring.metrics import SPAN_F1, score
 from niyet.scoring.spans import span_counts, span_f1
 from niyet.submissions.sets import first_choices, rows_of, shared_names

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from niyet.data.retyping import STYLES
-from niyet.runs.records import OUT_OF_SCOPE, PREDICTIONS, TYPED, JobResult
+from niyet.data.perturbations import STYLES
+from niyet.results.schema import OUT_OF_SCOPE, PREDICTIONS, TYPED, JobResult
 
 TEST = "test"
 SETS = (TEST, *(TYPED + style for style in STYLES), OUT_OF_SCOPE)

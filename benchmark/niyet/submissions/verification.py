@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from niyet.errors import InputError, NiyetError, suggest
-from niyet.scoring.answers import Status
+from niyet.results.groups import Status
 from niyet.submissions import board
-from niyet.submissions.agreement import Ground, disagreements, ground_of
+from niyet.submissions.agreement import EvaluationSetup, disagreements, setup_of
 from niyet.submissions.checks import problems_of
 from niyet.submissions.differences import differing_rows
-from niyet.submissions.layout import MARKS, README, RESULTS, Mark, slug
+from niyet.submissions.layout import README, REPRODUCED, RESULTS, Reproduction, slug
 from niyet.submissions.opening import open_submission
 from niyet.submissions.references import References
 from niyet.submissions.rerun import rerun, shortfall
@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass
-class Verdict:
+class SubmissionCheck:
     submission: str
     """Its folder under results/."""
     status: Status | None = None
@@ -32,7 +32,7 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Verification:
-    verdicts: list[Verdict]
+    verdicts: list[SubmissionCheck]
     problems: list[str]
     """Of the leaderboard itself, such as a README that is out of date."""
     ok: bool
@@ -45,9 +45,9 @@ class Verifier:
     def __init__(self, root: Path, references: References) -> None:
         self._root, self._references = root, references
         self._problems: list[str] = []
-        self._verdicts: dict[Path, Verdict] = {}
+        self._verdicts: dict[Path, SubmissionCheck] = {}
         try:
-            self._marks = board.read_marks(root)
+            self._marks = board.read_reproductions(root)
         except InputError as error:
             self._marks = {}
             self._problems.append(str(error))
@@ -88,7 +88,7 @@ class Verifier:
         return Verification(verdicts, problems, ok=not problems and not any(failed))
 
     def _submission_folders(self) -> list[Path]:
-        own = [self._root / name for name in (README, MARKS, RESULTS)]
+        own = [self._root / name for name in (README, REPRODUCED, RESULTS)]
         self._problems += [f"{path}: a link, not a plain file" for path in own if path.is_symlink()]
         folders = [] if own[-1].is_symlink() else own[-1:]
         for _ in ("models", "datasets"):
@@ -98,9 +98,9 @@ class Verifier:
             self._problems += [f"{path}: not a submission's folder" for path in stray]
         return folders
 
-    def _check(self, folder: Path) -> Ground | None:
+    def _check(self, folder: Path) -> EvaluationSetup | None:
         place = f"{folder.parent.name}/{folder.name}"
-        verdict = self._verdicts[folder] = Verdict(place)
+        verdict = self._verdicts[folder] = SubmissionCheck(place)
         try:
             submission = open_submission(folder)
         except InputError as error:
@@ -121,9 +121,9 @@ class Verifier:
         verdict.status = board.status_of(folder, self._marks.get(place))
         if place in self._marks and verdict.status != "reproduced":
             verdict.notes.append("it has changed since it was reproduced")
-        return ground_of(submission)
+        return setup_of(submission)
 
-    def _rerun(self, folder: Path, verdict: Verdict, device: str) -> None:
+    def _rerun(self, folder: Path, verdict: SubmissionCheck, device: str) -> None:
         submission = open_submission(folder)
         reference = self._references.find(submission.entry, submission.benchmark.fingerprint)
         if reference.dataset is None:
@@ -136,10 +136,10 @@ class Verifier:
         verdict.notes = [f"the rerun gave the same answer in {mark.same_answers:.1%} of the rows"]
         verdict.problems += filter(None, [problem])
 
-    def _record(self, place: str, mark: Mark | None) -> None:
+    def _record(self, place: str, mark: Reproduction | None) -> None:
         """At once, so that stopping a long series of reruns loses none of them."""
         earlier = self._marks.pop(place, None)
         if mark:
             self._marks[place] = mark
         if mark or earlier:
-            board.write_marks(self._root, self._marks)
+            board.write_reproductions(self._root, self._marks)

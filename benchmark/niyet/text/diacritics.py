@@ -1,4 +1,4 @@
-"""Puts Turkish letters back into text that was typed without them."""
+"""Restores the diacritics of Turkish that was typed without them."""
 
 import heapq
 import re
@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
-from niyet import turkish
-from niyet.text.spelling import Spelling
+from niyet.text import turkish
+from niyet.text.character_lm import CharacterLM
 
 WORD = re.compile(r"[^\W\d_]+")
 _MAY_BE = {plain: plain + own for plain, own in zip("cgiosu", "çğıöşü", strict=True)}
@@ -15,17 +15,17 @@ _BEAM = 8
 LONGEST_WORD = 40
 
 
-class LetterRestorer:
+class DiacriticRestorer:
     """A known word gets its usual spelling, and a new one the likeliest run of letters."""
 
     def __init__(self, counts: Mapping[str, int]) -> None:
         self.counts = dict(counts)
         rarest_first = sorted(counts, key=lambda word: (counts[word], word))
-        self.usual = {turkish.fold_letters(word): word for word in rarest_first}
+        self.usual = {turkish.ascii_fold(word): word for word in rarest_first}
 
     @cached_property
-    def _spelling(self) -> Spelling:
-        return Spelling.of(self.counts)
+    def _lm(self) -> CharacterLM:
+        return CharacterLM.of(self.counts)
 
     def __call__(self, text: str) -> str:
         """In lower case. Whoever typed one Turkish letter could type the rest, and is trusted."""
@@ -39,7 +39,7 @@ class LetterRestorer:
         best = [(0.0, " ")]
         for typed in f"{word} ":
             longer = (
-                (cost + self._spelling.surprise(start, letter), start + letter)
+                (cost + self._lm.surprisal(start, letter), start + letter)
                 for cost, start in best
                 for letter in _MAY_BE.get(typed, typed)
             )
@@ -52,4 +52,4 @@ def word_counts(texts: Iterable[str]) -> Counter[str]:
 
 
 def _is_plain(text: str) -> bool:
-    return turkish.fold_letters(text) == text
+    return turkish.ascii_fold(text) == text

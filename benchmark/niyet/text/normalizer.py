@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
-from niyet import turkish
+from niyet.text import turkish
 from niyet.text.cleaning import Aligned, clean, clean_aligned, unstretch
-from niyet.text.diacritics import WORD, LetterRestorer, word_counts
+from niyet.text.diacritics import WORD, DiacriticRestorer, word_counts
 
 # With fewer rows that have a Turkish letter, the data is English, or was typed without them.
 _MIN_TURKISH_ROWS = 0.05
@@ -19,13 +19,13 @@ class Normalizer:
 
     def __init__(self, spellings: Mapping[str, int], vocabulary: Iterable[str]) -> None:
         """`spellings` counts words that were typed with care, and `vocabulary` is ASCII-folded."""
-        self._restore = LetterRestorer(spellings)
+        self._restore = DiacriticRestorer(spellings)
         self._vocabulary = frozenset(vocabulary)
 
     @classmethod
     def fit(cls, texts: Iterable[str]) -> Self:
         cleaned = list(map(clean, texts))
-        folded = list(map(turkish.fold_letters, cleaned))
+        folded = list(map(turkish.ascii_fold, cleaned))
         careful = [text for text, plain in zip(cleaned, folded, strict=True) if text != plain]
         spellings = word_counts(careful) if len(careful) >= _MIN_TURKISH_ROWS * len(folded) else {}
         return cls(spellings, {word for text in folded for word in WORD.findall(text.lower())})
@@ -40,7 +40,7 @@ class Normalizer:
     def aligned(self, text: str) -> Aligned:
         """With the way back to the offsets of `text`."""
         cleaned = clean_aligned(text)
-        folded = turkish.fold_letters(cleaned.text).lower()
+        folded = turkish.ascii_fold(cleaned.text).lower()
         kept = self._unstretched(folded)
         typed = "".join(cleaned.text[place] for place in kept)
         lasts = [place - 1 for place in [*kept[1:], len(folded)][: len(kept)]]
@@ -52,18 +52,18 @@ class Normalizer:
 
     def folded(self, text: str) -> str:
         """Without diacritics, which is quicker, and all that n-grams need."""
-        folded = turkish.fold_letters(clean(text)).lower()
+        folded = turkish.ascii_fold(clean(text)).lower()
         return _STRETCHED.sub(lambda word: self._shortened(word[0]), folded)
 
     def _with_diacritics(self, text: str) -> str:
         if not self._restore.counts:
-            return turkish.fold_letters(text).lower()
+            return turkish.ascii_fold(text).lower()
 
         def respell(found: re.Match[str]) -> str:
             word = found[0]
             if word in self._restore.counts:
                 return word
-            plain = turkish.fold_letters(word)
+            plain = turkish.ascii_fold(word)
             usual = self._restore.usual.get(plain, word)
             # A word may have lost some of its diacritics, and an I may stand for either letter.
             letters = zip(text[found.start() : found.end()], word, usual, strict=True)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from niyet import turkish
 from niyet.data.dataset import Dataset, Row
+from niyet.text import turkish
 
 Severity = Literal["error", "warning", "hint"]
 # Most serious first. A hint takes a person's judgment, so it never fails a strict audit.

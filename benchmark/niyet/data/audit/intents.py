@@ -5,12 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from niyet import turkish
 from niyet.data.audit.findings import Case, Finding, Subject, counted, finding
+from niyet.text import turkish
 
 IMBALANCE = 10
 # In shorter words one letter changes the meaning: aç and al, yaz and yaş.
-MIN_LETTERS_FOR_A_SLIP = 5
+MIN_LETTERS_FOR_A_TYPO = 5
 MAX_NAME_LETTERS = 80
 # Rasa raises these itself, so they need no example.
 _RASA_DEFAULTS = {"restart", "back", "out_of_scope", "session_start", "nlu_fallback"}
@@ -106,7 +106,7 @@ def similar_names(subject: Subject) -> Finding | None:
 
 def _words(name: str) -> list[str]:
     parted = re.sub(r"(?<=[a-zçğıöşü])(?=[A-ZÇĞİÖŞÜ])", " ", name)
-    plain = turkish.fold_letters(turkish.lower(parted))
+    plain = turkish.ascii_fold(turkish.lower(parted))
     # Numbers keep their sign and stay apart, so that -1 is not 1, and 1_10 is not 11_0.
     words = re.findall(r"^-\d+|\d+|[^\W\d_]+|[^\w\s./-]", plain)
     return [f"<{word}>" if word[-1].isdigit() else word for word in words]
@@ -121,7 +121,7 @@ def _by_spelling(subject: Subject) -> dict[str, list[str]]:
 
 def _less_a_letter(words: list[str]) -> Iterator[str]:
     for at, word in enumerate(words):
-        if word.isalpha() and len(word) >= MIN_LETTERS_FOR_A_SLIP:
+        if word.isalpha() and len(word) >= MIN_LETTERS_FOR_A_TYPO:
             before, after = "".join(words[:at]), "".join(words[at + 1 :])
             # The first letter is rarely the slip, and often the meaning: kayıp and ayıp.
             yield from (before + word[:i] + word[i + 1 :] + after for i in range(1, len(word)))

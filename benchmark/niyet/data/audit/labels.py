@@ -15,8 +15,8 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer, TfidfTransformer
 
-from niyet import turkish
 from niyet.data.audit.findings import Case, Finding, Subject, Suspect, counted, finding
+from niyet.text import turkish
 
 FOLDS = 10
 SMOOTHING = 0.03
@@ -27,7 +27,7 @@ ROWS_AT_A_TIME = 2_000
 INTENTS_AT_A_TIME = 128
 MIN_ODDS = 50
 MIN_CONFIDENCE = 0.5
-MIN_CONFUSED_SHARE = 0.25
+MIN_CONFUSED_FRACTION = 0.25
 MIN_CONFUSED_ROWS = 3
 NOT_CHECKED = (
     "Wrong labels and overlapping intents weren't looked for: that takes "
@@ -104,7 +104,7 @@ def overlaps(subject: Subject, guesses: list[Guess]) -> Finding | None:
     for (one, other), there in confused.items():
         if one < other and (back := confused.get((other, one))):
             size = len(subject.by_intent[one]) + len(subject.by_intent[other])
-            if len(there) + len(back) >= max(MIN_CONFUSED_ROWS, MIN_CONFUSED_SHARE * size):
+            if len(there) + len(back) >= max(MIN_CONFUSED_ROWS, MIN_CONFUSED_FRACTION * size):
                 shares[one, other] = (len(there) + len(back)) / size
     return finding(
         "overlapping_intents",
@@ -132,7 +132,7 @@ def _features(texts: list[str]) -> Any:
 
 
 def _words(text: str) -> list[str]:
-    return turkish.words(turkish.fold_letters(turkish.lower(text))) or [text]
+    return turkish.words(turkish.ascii_fold(turkish.lower(text))) or [text]
 
 
 def _scores(

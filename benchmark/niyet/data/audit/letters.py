@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from niyet import turkish
 from niyet.data.audit.findings import Case, Finding, Subject, counted, finding
 from niyet.data.dataset import Row
+from niyet.text import turkish
 
 MIN_KNOWN_LETTERS = 4
 MIN_MARKED_ROWS = 3
@@ -78,11 +78,11 @@ def plain_letters(subject: Subject) -> Finding | None:
     proper = {
         plain: word
         for word, count in sorted(uses.items(), key=lambda item: item[1])
-        if (plain := turkish.fold_letters(word)) != word
+        if (plain := turkish.ascii_fold(word)) != word
         and len(word) > 2
         and count > uses[plain]
         and re.search("[çğıöşü]", word)
-    } | {turkish.fold_letters(word): word for word in _COMMON.split() if len(word) > 2}
+    } | {turkish.ascii_fold(word): word for word in _COMMON.split() if len(word) > 2}
     without = [row for row in rows if not re.search("[çğıöşüÇĞİÖŞÜ]", row.text)]
     cases = []
     for row in without:

@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from niyet import turkish
 from niyet.data.audit.findings import Case, Finding, Subject, counted, finding
+from niyet.text import turkish
 
 SIMILARITY = 0.75
 """The share of their letter triples that two texts must have in common."""
@@ -18,7 +18,7 @@ _WORTH_COMPARING = 0.55
 
 def near_duplicates(subject: Subject) -> Finding | None:
     keys = list(subject.by_text)
-    texts = [f"^{turkish.fold_letters(key)}$ " for key in keys]
+    texts = [f"^{turkish.ascii_fold(key)}$ " for key in keys]
     pairs = [(a, b) for a, b in _candidates(_signatures(texts)) if _alike(texts[a], texts[b])]
     links = np.array(pairs, dtype=np.int64).reshape(-1, 2).T
     graph = sparse.coo_matrix((np.ones(len(pairs)), tuple(links)), shape=(len(keys), len(keys)))

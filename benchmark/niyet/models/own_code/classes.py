@@ -12,11 +12,11 @@ from typing import Any, NoReturn
 
 from niyet.errors import InputError
 from niyet.files import digest, sha256_of
-from niyet.models.families import import_class
 from niyet.models.own_code import script
 from niyet.models.own_code.importing import LOCK, Importer, importer_for
 from niyet.models.own_code.search import Search
 from niyet.models.own_code.sources import OwnCode
+from niyet.models.registry import import_class
 
 _GUARD = 'if __name__ == "__main__"'
 _under_way: set[str] = set()

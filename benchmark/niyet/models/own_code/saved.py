@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import Any
 
 from niyet.errors import InputError, first_few, suggest
-from niyet.models.families import BUILTINS, import_class
+from niyet.models.families.rasa.project import archived_components
 from niyet.models.own_code.classes import class_in
 from niyet.models.own_code.importing import Importer
 from niyet.models.own_code.sources import OwnCode
-from niyet.models.rasa.project import archived_components
+from niyet.models.registry import BUILTINS, builtin_family, import_class
 
 CODE = "code"
 
@@ -22,13 +22,14 @@ def save_code(code: OwnCode | None, folder: Path) -> None:
 
 def saved_class(folder: Path, family: str, target: str | None, trust_code: bool) -> type[Any]:
     """The class whose `load` opens the folder. `target` is None for a built-in family."""
-    if not target and family not in BUILTINS:
+    builtin = builtin_family(family)
+    if not (target or builtin):
         raise InputError(f"{folder}: unknown family '{family}'; {suggest(family, BUILTINS)}")
     own = [target] if target else archived_components(folder) if family == "rasa" else []
     if own and not trust_code:
         raise InputError(
             f"{folder} runs its own code, {first_few(own)}; if you trust it, pass --trust-code"
         )
-    if not target:
-        return import_class(BUILTINS[family].target)
-    return class_in(Importer(OwnCode.in_folder(folder / CODE), complete=False), target)
+    if builtin and not target:
+        return import_class(builtin.target)
+    return class_in(Importer(OwnCode.in_folder(folder / CODE), complete=False), str(target))

@@ -15,7 +15,7 @@ from pathlib import Path
 from niyet.errors import InputError
 from niyet.files import sha256_of
 from niyet.models.own_code.paths import Paths
-from niyet.models.own_code.sources import DataFile, OwnCode, SourceFile
+from niyet.models.own_code.sources import OwnCode, ResourceFile, SourceFile
 
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
 _IMPORT_FUNCTIONS = ("import_module", "__import__")
@@ -58,7 +58,7 @@ class Search:
         importlib.invalidate_caches()
         self.files: dict[str, SourceFile] = {}
         self._imports: dict[str, list[str]] = {}
-        self._data: dict[str, DataFile] = {}
+        self._data: dict[str, ResourceFile] = {}
 
     def code(self) -> OwnCode:
         """Without the bare folders that turned out to hold none of it."""
@@ -109,7 +109,7 @@ class Search:
         for path in paths.data_files():
             place = Path(os.path.relpath(path, file.root)).as_posix()
             with suppress(OSError):  # the module will meet that itself
-                self._data[str(path)] = DataFile(str(path), place, sha256_of(path))
+                self._data[str(path)] = ResourceFile(str(path), place, sha256_of(path))
 
     def _spec(self, name: str) -> ModuleSpec | None:
         parent, _, last = name.rpartition(".")

@@ -50,7 +50,7 @@ class SourceFile:
 
 
 @dataclass(frozen=True)
-class DataFile:
+class ResourceFile:
     """One that a module finds from its `__file__`."""
 
     path: str
@@ -63,7 +63,7 @@ class OwnCode:
     files: tuple[SourceFile, ...] = ()
     folders: tuple[str, ...] = ()
     """Where modules were looked for."""
-    data: tuple[DataFile, ...] = ()
+    data: tuple[ResourceFile, ...] = ()
     script_class: bytes | None = None
     """For a class in `__main__`, which can't be imported again: the class itself."""
     script_digest: str = ""

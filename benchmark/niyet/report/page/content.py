@@ -9,13 +9,13 @@ import numpy as np
 
 from niyet.report import thesis
 from niyet.report.recipe import recipe_of
-from niyet.scoring.answers import Column
+from niyet.results.arrays import SeedPredictions
+from niyet.results.groups import ResultGroup
 from niyet.scoring.leaderboard import Leaderboard, Result
 from niyet.scoring.metrics import METRICS
 from niyet.scoring.mistakes import confident_mistakes, confused_pairs
-from niyet.scoring.predictions import Run
 from niyet.scoring.thresholds import CALIBRATION_BINS, binned, coverage_curve
-from niyet.scoring.verdicts import COSTS, SAME_EVERYWHERE, Standing, judge
+from niyet.scoring.verdicts import COSTS, SAME_EVERYWHERE, LeaderboardRow, judge
 
 HISTOGRAM_BINS = 20
 CURVE_POINTS = 50
@@ -63,7 +63,7 @@ def page_content(board: Leaderboard, texts: Mapping[str, Sequence[str]]) -> Cont
 
 
 def _dataset(
-    board: Leaderboard, column: Column, results: list[Result], texts: Sequence[str] | None
+    board: Leaderboard, column: ResultGroup, results: list[Result], texts: Sequence[str] | None
 ) -> Content:
     run = column.everyone[0][1].typical
     return {
@@ -81,15 +81,15 @@ def _dataset(
     }
 
 
-def _row(row: Standing) -> Content:
+def _row(row: LeaderboardRow) -> Content:
     return {name: _rounded(value) for name, value in asdict(row).items() if name not in _NOT_DRAWN}
 
 
-def _verdicts(table: Sequence[Standing]) -> Content:
+def _verdicts(table: Sequence[LeaderboardRow]) -> Content:
     return {m: {cost: vars(judge(table, m, cost)) for cost in COSTS} for m in METRICS}
 
 
-def _details(column: Column, model: str, texts: Sequence[str] | None) -> Content:
+def _details(column: ResultGroup, model: str, texts: Sequence[str] | None) -> Content:
     answers = column.models[model]
     run = answers.typical
     mistakes = confident_mistakes(column, run, texts, MISTAKES_SHOWN) if texts else None
@@ -106,7 +106,7 @@ def _details(column: Column, model: str, texts: Sequence[str] | None) -> Content
     }
 
 
-def _confidence(run: Run) -> Content | None:
+def _confidence(run: SeedPredictions) -> Content | None:
     if run.confidence is None:
         return None
     rows, hits, _ = binned(run.confidence, run.correct, HISTOGRAM_BINS).astype(int)

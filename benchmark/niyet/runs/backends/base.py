@@ -49,7 +49,7 @@ def jobs_to_measure(jobs: Iterable[Job]) -> set[Job]:
     return set(first.values())
 
 
-def now_and_then(report: Progress) -> Progress:
+def throttled(report: Progress) -> Progress:
     """For progress that crosses to another process: a GPU takes hundreds of steps a second."""
     last = 0.0
 

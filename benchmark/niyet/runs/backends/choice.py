@@ -6,11 +6,11 @@ from pathlib import Path
 
 from niyet.models.hardware import Machine
 from niyet.runs.attempt import Failure, T, Work, attempt
+from niyet.runs.backends.allocation import Allocation
 from niyet.runs.backends.base import Backend
 from niyet.runs.backends.cluster import Cluster, RayBackend
 from niyet.runs.backends.pool import Pool
 from niyet.runs.backends.process import Worker
-from niyet.runs.backends.sharing import Share
 from niyet.runs.costs import usable_cores
 from niyet.runs.fitting import Progress
 from niyet.runs.jobs import Job
@@ -25,7 +25,7 @@ def choose_backend(jobs: Sequence[Job], machine: Machine, workers: int | None) -
         return RayBackend(machine, on_gpu, workers)
     gpus = machine.gpus() if on_gpu else 0
     # The thread count decides the last digits, so it doesn't follow how many jobs are left.
-    share = Share.of(usable_cores(), gpus, workers)
+    share = Allocation.of(usable_cores(), gpus, workers)
     return Pool(share, gpus, in_order=not workers and gpus < 2)
 
 
@@ -33,7 +33,7 @@ def run_apart(job: Job, work: Work[T], progress: Progress, log: Path) -> T | Fai
     """In a fresh process, so that a model's crash is a Failure. `work` has to be picklable."""
     if _in_process():
         return attempt(job, work, progress, log)
-    worker = Worker(Share.of(usable_cores(), 0, 1).variables())
+    worker = Worker(Allocation.of(usable_cores(), 0, 1).variables())
     try:
         worker.assign_work(job, work, log, fresh=True)
         outcome: T | Failure = worker.outcome(progress)

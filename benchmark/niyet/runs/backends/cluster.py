@@ -17,10 +17,10 @@ from niyet.errors import InputError, NiyetError, summarize
 from niyet.files import cache_folder, replacing
 from niyet.models.hardware import Machine
 from niyet.runs.attempt import Failure, Outcome, as_outcome
+from niyet.runs.backends.allocation import Allocation, longest_first
 from niyet.runs.backends.base import Backend, LogPath, Observer, Outcomes, jobs_to_measure
-from niyet.runs.backends.parcels import Parcel, pack
+from niyet.runs.backends.bundles import ModelBundle, pack
 from niyet.runs.backends.process import Worker
-from niyet.runs.backends.sharing import Share, longest_first
 from niyet.runs.jobs import Benchmark, Job
 from niyet.runs.perform import Performed
 
@@ -74,7 +74,7 @@ class RayBackend(Backend):
         self._ray = cluster.ray
         nodes = [node for node in cluster.nodes if node.cores and (node.gpus or not on_gpu)]
         cores, gpus = min(n.cores for n in nodes), min(n.gpus for n in nodes) * on_gpu
-        self._share = Share.of(cores, gpus, workers)
+        self._share = Allocation.of(cores, gpus, workers)
         # Ray takes a fraction of a resource only below one.
         self._cores = cores // self._share.workers or cores / self._share.workers
         self.at_once = self._share.workers * len(nodes)
@@ -138,7 +138,7 @@ class RayBackend(Backend):
 
 
 def _run_on_node(
-    parcel: Parcel,
+    parcel: ModelBundle,
     benchmark: Benchmark,
     details: dict[str, Any],
     measure: bool,

@@ -7,14 +7,14 @@ from queue import SimpleQueue
 from typing import Any
 
 from niyet.runs.attempt import as_outcome
+from niyet.runs.backends.allocation import Allocation, longest_first, visible_gpus
 from niyet.runs.backends.base import Backend, LogPath, Observer, Outcomes, jobs_to_measure
 from niyet.runs.backends.process import Worker
-from niyet.runs.backends.sharing import Share, longest_first, visible_gpus
 from niyet.runs.jobs import Job
 
 
 class Pool(Backend):
-    def __init__(self, share: Share, gpus: int, in_order: bool = False) -> None:
+    def __init__(self, share: Allocation, gpus: int, in_order: bool = False) -> None:
         self.at_once = share.workers
         self._share, self._gpus, self._in_order = share, visible_gpus(gpus), in_order
 

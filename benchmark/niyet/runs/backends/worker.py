@@ -19,7 +19,7 @@ import psutil
 from niyet.models.spec import ModelSpec
 from niyet.runs import costs
 from niyet.runs.attempt import Work, attempt
-from niyet.runs.backends.base import now_and_then
+from niyet.runs.backends.base import throttled
 from niyet.runs.jobs import Benchmark, Job
 
 # A fork is a fresh process without the third of a second that imports take. Only Linux's is safe.
@@ -88,7 +88,7 @@ def kill_children(pid: int) -> None:
 def _serve(orders: BinaryIO, send: Send) -> None:
     assignments: SimpleQueue[Assignment | None] = SimpleQueue()
     threading.Thread(target=_listen, args=(orders, assignments), daemon=True).start()
-    progress = now_and_then(lambda done, epochs: send("progress", (float(done), int(epochs))))
+    progress = throttled(lambda done, epochs: send("progress", (float(done), int(epochs))))
     benchmark = None
     for work, model, news, details, log in iter(assignments.get, None):
         benchmark = news or benchmark

@@ -1,0 +1,106 @@
+"""Streams plain text and CoNLL-U files as sentences."""
+
+import functools
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+
+from niyet.collocations.corpus import Sentence, sentences_of
+from niyet.collocations.query import TAGS, UNITS
+from niyet.errors import InputError
+from niyet.text import turkish
+
+SUFFIXES = (".txt", ".conllu")
+_PAPERWORK = ("readme", "license", "licence", "notice", "requirements")
+_TAG_NUMBERS = {tag: number for number, tag in enumerate(TAGS)}
+_TOKEN_ID = re.compile(r"(\d{1,9})(?:-(\d{1,9})|(\.\d+))?")
+_COLUMNS = 10
+
+
+def corpus_files(path: Path) -> list[Path]:
+    """The file itself, or those of a folder and its subfolders, if it has any."""
+    if not path.is_dir():
+        return [path] if path.suffix.lower() in SUFFIXES else []
+    return sorted(
+        file
+        for file in path.rglob("*")
+        if file.suffix.lower() in SUFFIXES
+        and file.stem.lower() not in _PAPERWORK
+        and not any(part.startswith(".") for part in file.relative_to(path).parts)
+        and file.is_file()
+    )
+
+
+def read_sentences(
+    files: Iterable[Path], unit: str, own_lemmas: bool = True, encoding: str | None = None
+) -> Iterator[Sentence]:
+    """Without `own_lemmas`, CoNLL-U gets the lemmas that plain text would."""
+    normal = functools.cache(UNITS[unit])
+    listed = functools.cache(turkish.surface_form)
+
+    def word(form: str, lemma: str) -> str:
+        return listed(lemma) if unit == "lemma" and own_lemmas and lemma != "_" else normal(form)
+
+    for path in files:
+        if path.suffix.lower() == ".conllu":
+            yield from _conllu(path, word, encoding)
+        else:
+            yield from sentences_of(_plain_lines(path, encoding), unit)
+
+
+def _lines(path: Path, encoding: str | None) -> Iterator[str]:
+    try:
+        with path.open(encoding=encoding or "utf-8") as file:
+            yield file.readline().removeprefix("\ufeff")
+            yield from file
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except UnicodeError:
+        raise InputError(
+            f"{path}: not {encoding or 'UTF-8'}; save it as UTF-8, or name its --encoding"
+        ) from None
+
+
+def _plain_lines(path: Path, encoding: str | None) -> Iterator[str]:
+    for number, line in enumerate(_lines(path, encoding), 1):
+        if "\0" in line:
+            raise InputError(f"{path}: line {number}: not text; save it as UTF-8")
+        if line.startswith("1\t") and line.count("\t") == _COLUMNS - 1 and "\t_" in line:
+            raise InputError(f"{path}: line {number}: looks like CoNLL-U; name the file .conllu")
+        yield line
+
+
+def _conllu(
+    path: Path, word: Callable[[str, str], str], encoding: str | None
+) -> Iterator[Sentence]:
+    """A multiword token is one word, with the lemma and the tag of its first part."""
+    words: list[str] = []
+    tags = bytearray()
+    whole, previous, parts = "", 0, range(0)
+    for number, line in enumerate(chain(_lines(path, encoding), [""]), 1):
+        if line.startswith("#"):
+            continue
+        fields = line.rstrip("\n").split("\t")
+        token = _TOKEN_ID.fullmatch(fields[0])
+        if line.strip() and (not token or len(fields) < _COLUMNS or not all(fields[1:3])):
+            raise InputError(
+                f"{path}: line {number}: not CoNLL-U, which has ten filled columns between tabs"
+            )
+        if token and token[3]:  # an empty node stands for a word that nobody wrote
+            continue
+        # Numbering that starts again ends a sentence, even where the blank line is missing.
+        if not token or int(token[1]) <= previous:
+            yield Sentence(words, bytes(tags))
+            words, tags, previous, parts = [], bytearray(), 0, range(0)
+        if not token:
+            continue
+        if token[2]:
+            whole, parts = fields[1], range(int(token[1]), int(token[2]) + 1)
+            continue
+        previous = int(token[1])
+        form, lemma, tag = fields[1:4]
+        is_word = turkish.WHOLE_WORD.search(form) if tag == "_" else tag != "PUNCT"
+        if is_word and previous not in parts[1:]:
+            words.append(word(whole if previous in parts else form, lemma))
+            tags.append(_TAG_NUMBERS.get(tag, 0))

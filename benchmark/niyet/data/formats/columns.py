@@ -1,0 +1,189 @@
+"""Finds the columns of texts and intents by their usual English and Turkish names.
+
+A name counts only if all its words are known ones. So 'Müşteri Mesajı' and 'intent_name' are found,
+and 'Cevap Metni', 'answer_text' and 'Soru No' never are.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+
+from niyet.data.formats.rows import NoExamples, RawRow, plain_name
+from niyet.data.read_options import ReadOptions
+from niyet.errors import InputError, first_few, nearest
+from niyet.text import turkish
+
+OPTIONAL = ("id", "split", "fold", "entities")
+JOIN = "+"
+MIN_ROWS_TO_TELL_NUMBERING = 5
+
+_TEXT = (
+    "text|utterance|utt|sentence|query|queries|question|message|example|sample|phrase|pattern"
+    "|input|prompt|request|expression|usersays|metin|metni|cumle|soru|mesaj|ifade|ornek|ornegi"
+    "|sorgu|girdi|kalip|kalibi|desen|soylem|talep|talebi|yazi"
+)
+_INTENT = "intent|niyet"
+_CLASS = (
+    "label|class|classes|category|categories|tag|topic|target"
+    "|etiket|sinif|kategori|konu|baslik|basligi|amac"
+)
+_WHOSE = (
+    "user|customer|client|training|example|sample|raw|gold|true"
+    "|kullanici|musteri|egitim|ornek|dogru|gercek"
+)
+_ENDING = "(?:s|i|u|si|su|l[ae]r|l[ae]ri)?"
+_TEXT_NAME = f"(?:{_WHOSE})?(?:(?:{_TEXT}){_ENDING}){{1,2}}(?:tr)?"
+_OF = f"(?:{_WHOSE}|{_TEXT})?"
+_SPEAKER = ("user", "human", "kullanici")
+"""The texts of a chat log, or else people's names, so its cells are looked at too."""
+_SCENARIO = ("scenario", "domain", "senaryo", "alan")
+_NAMED = "(?:name|text|adi|ismi)"
+# Best first. Two columns on one level are ambiguous.
+_LEVELS = {
+    "text": ["text", _TEXT_NAME],
+    "intent": [
+        "intent",
+        f"{_OF}(?:{_INTENT})(?:{_NAMED}|{_CLASS})?{_ENDING}",
+        f"{_OF}(?:{_CLASS}){_NAMED}",
+        f"{_OF}(?:{_CLASS}){_ENDING}",
+    ],
+}
+
+
+def candidates(kind: str, names: Sequence[str], reading: ReadOptions) -> list[int]:
+    """The positions of the names that are equally likely to be the 'text' or 'intent' column."""
+    wanted, other = _asked(kind, reading), _asked("intent" if kind == "text" else "text", reading)
+    if wanted is not None:
+        return _named(_parts(wanted, names)[-1] if kind == "intent" else wanted, names)
+    free = [(i, name) for i, name in enumerate(names) if _letters(name) != _letters(other or "")]
+    if exact := [i for i, name in free if plain_name(name) == kind]:
+        return exact
+    for level in _LEVELS[kind]:
+        if found := [i for i, name in free if re.fullmatch(level, _letters(name))]:
+            return found
+    return []
+
+
+def is_header(names: Sequence[str], reading: ReadOptions) -> bool:
+    return all(candidates(kind, names, reading) for kind in _LEVELS)
+
+
+def find_columns(names: Sequence[str], reading: ReadOptions, place: object) -> dict[str, int]:
+    """The position of each of a row's fields."""
+    asked = {"text": reading.text_column, "intent": reading.intent_column}
+    if reading.intent_column and len(parts := _parts(reading.intent_column, names)) == 2:
+        asked["scenario"], asked["intent"] = parts
+    found = {
+        kind: candidates(kind, names, reading)
+        if wanted is None
+        else _named(wanted, names) or _numbered(wanted, names)
+        for kind, wanted in asked.items()
+    }
+    if not found["text"] and asked["text"] is None:
+        found["text"] = _one_of(_SPEAKER, names)
+    if missing := {kind: asked[kind] for kind in found if not found[kind]}:
+        raise _not_found(missing, names, place)
+    if reading.intent_column is None:
+        found["scenario"] = _one_of(_SCENARIO, names)[:1]
+    found |= {kind: [i for i, n in enumerate(names) if plain_name(n) == kind] for kind in OPTIONAL}
+    for kind, positions in found.items():
+        rivals = [f"'{names[i].strip()}'" for i in positions]
+        if len(rivals) > len(set(map(plain_name, rivals))):
+            raise InputError(f"{place}: two columns are named {plain_name(rivals[0])}")
+        if len(rivals) > 1:
+            raise InputError(
+                f"{place}: the {kind}s could be in {' or '.join(rivals)}; "
+                f"choose with --{kind}-column"
+            )
+    if any(found["text"] == found[kind] for kind in asked if kind != "text"):
+        raise InputError(f"{place}: --text-column and --intent-column name the same column")
+    taken = found["text"] + found["intent"]
+    return {k: at[0] for k, at in found.items() if at and (k in _LEVELS or at[0] not in taken)}
+
+
+def refusing_row_numbers(
+    records: Iterable[RawRow], names: dict[str, str], reading: ReadOptions, place: object
+) -> Iterator[RawRow]:
+    """A column named 'Soru' or 'label' may still hold nothing but 1, 2, 3 and so on."""
+    if reading.text_column is None and _letters(names["text"]) in _SPEAKER:
+        records = _refusing_names(records, names["text"], place)
+    guessed = [k for k in _LEVELS if _asked(k, reading) is None and plain_name(names[k]) != k]
+    counted: dict[str, list[int]] = {kind: [] for kind in guessed}
+    for record in records:
+        for kind, numbers in list(counted.items()):
+            cell = str(record.fields.get(kind)).strip().removesuffix(".")
+            if re.fullmatch("[0-9]{1,9}", cell) and (not numbers or int(cell) > numbers[-1]):
+                numbers.append(int(cell))
+            elif cell not in ("", "None"):
+                del counted[kind]
+        yield record
+    for kind, numbers in counted.items():
+        if len(numbers) >= MIN_ROWS_TO_TELL_NUMBERING:
+            raise InputError(
+                f"{place}: '{names[kind]}' holds row numbers; "
+                f"name the column of {kind}s with --{kind}-column"
+            )
+
+
+def _refusing_names(records: Iterable[RawRow], column: str, place: object) -> Iterator[RawRow]:
+    sentences = total = 0
+    for record in records:
+        sentences += is_sentence(str(record.fields.get("text")))
+        total += 1
+        yield record
+    if 2 * sentences < total:
+        raise InputError(
+            f"{place}: '{column}' seems to hold names; name the column of texts with --text-column"
+        )
+
+
+def is_sentence(cell: str) -> bool:
+    """Three words or more, and not capitalised like a name."""
+    return len(cell.split(maxsplit=2)) == 3 and not cell.istitle()
+
+
+def _parts(wanted: str, names: Sequence[str]) -> list[str]:
+    """Of scenario+intent, unless a column has that very name."""
+    whole = plain_name(wanted) in map(plain_name, names) if JOIN in wanted else True
+    return [wanted] if whole else wanted.split(JOIN, 1)
+
+
+def _named(wanted: str, names: Sequence[str]) -> list[int]:
+    for spelt in (str.strip, plain_name, _letters):
+        if found := [i for i, name in enumerate(names) if spelt(name) == spelt(wanted) != ""]:
+            return found
+    return []
+
+
+def _numbered(wanted: str, names: Sequence[str]) -> list[int]:
+    return [i for i in range(len(names)) if str(i + 1) == wanted.strip()]
+
+
+def _one_of(known: Sequence[str], names: Sequence[str]) -> list[int]:
+    return [i for i, name in enumerate(names) if _letters(name) in known]
+
+
+def _asked(kind: str, reading: ReadOptions) -> str | None:
+    return reading.text_column if kind == "text" else reading.intent_column
+
+
+@lru_cache(maxsize=4096)
+def _letters(name: str) -> str:
+    plain = turkish.ascii_fold(turkish.lower(unicodedata.normalize("NFKC", name[:200])))
+    return "".join(filter(str.isalnum, plain))
+
+
+def _not_found(kinds: dict[str, str | None], names: Sequence[str], place: object) -> InputError:
+    """Each kind comes with the name that was asked for, if any."""
+    present = [name.strip()[:40] for name in names if name.strip()]
+    listed = first_few([f"'{name}'" for name in present], 20) or "none"
+    for wanted in kinds.values():
+        if wanted is not None:
+            close = nearest(wanted, present)
+            hint = f"did you mean '{close}'?" if close else f"its columns are {listed}"
+            return NoExamples(f"{place}: no column '{wanted}'; {hint}")
+    return NoExamples(
+        f"{place}: can't tell the column of {' or of '.join(f'{kind}s' for kind in kinds)} "
+        f"among {listed}; choose with {' and '.join(f'--{kind}-column' for kind in kinds)}"
+    )

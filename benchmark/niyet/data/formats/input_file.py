@@ -1,0 +1,127 @@
+"""What a reader is given."""
+
+import logging
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from niyet.data import limits
+from niyet.data.formats.rows import cleaned
+from niyet.data.formats.trees import SeveralDocuments, parse_json, place_of
+from niyet.data.read_options import DEFAULT_READ_OPTIONS, ReadOptions
+from niyet.errors import InputError
+from niyet.files import decode, read_bytes
+
+logger = logging.getLogger(__name__)
+
+_LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
+_ADVICE = (
+    "name its encoding: --encoding cp1254 for a file from Turkish Windows, "
+    "or utf-16 for Excel's 'Unicode Text'"
+)
+
+
+class EntityResources:
+    """The synonyms, regexes, lookups and out-of-scope texts beside the rows, from all files."""
+
+    KINDS = ("synonym", "regex", "lookup")
+
+    def __init__(self) -> None:
+        self.roles_dropped = False
+        self.out_of_scope: list[str] = []
+        self.declared_intents: dict[str, str] = {}
+        """Each with its place."""
+        self.files: list[Path] = []
+        """Every file that was opened."""
+        self._found: dict[str, dict[str, dict[str, None]]] = {kind: {} for kind in self.KINDS}
+
+    def add(self, kind: str, name: Any, items: Iterable[Any], place: object) -> None:
+        try:
+            name, texts = cleaned(name, kind), [cleaned(item, kind) for item in items]
+            for pattern in texts if kind == "regex" else ():
+                re.compile(pattern)
+        except (re.error, RecursionError, OverflowError) as error:
+            raise InputError(f"{place}: '{pattern}' is no regular expression: {error}") from None
+        except ValueError as error:
+            raise InputError(f"{place}: {error}") from None
+        if name and any(texts):
+            self._found[kind].setdefault(name, {}).update(dict.fromkeys(filter(None, texts)))
+
+    def add_entry(self, entity: Any, value: Any, synonyms: Any, place: str) -> None:
+        """One value of a list entity, with the other ways to say it."""
+        others = [s for s in synonyms if s != value] if isinstance(synonyms, list) else []
+        self.add("lookup", entity, [value, *others], place)
+        self.add("synonym", value, others, place)
+
+    def add_foreign_regex(self, name: Any, pattern: Any, place: str) -> None:
+        r"""Other dialects have forms, such as \p{L}, that Python's lacks."""
+        try:
+            self.add("regex", name, [pattern], place)
+        except InputError as error:
+            logger.warning("left out: %s", error)
+
+    def of(self, kind: str) -> dict[str, list[str]]:
+        return {name: list(items) for name, items in self._found[kind].items()}
+
+
+@dataclass(frozen=True)
+class InputFile:
+    path: Path
+    reading: ReadOptions = DEFAULT_READ_OPTIONS
+    hints: EntityResources = field(default_factory=EntityResources)
+    together: frozenset[Path] = frozenset()
+    """All the files that are read as one dataset."""
+
+    def content(self) -> bytes:
+        self.hints.files.append(self.path)
+        return read_bytes(self.path, limits.MAX_MEGABYTES)
+
+    def text(self) -> str:
+        return self._text
+
+    @cached_property
+    def _text(self) -> str:
+        return self.decoded(self.content(), self.path)
+
+    @cached_property
+    def document(self) -> Any:
+        """The file as JSON, parsed once for all the formats that look at it."""
+        return parse_json(self.text(), self.path)
+
+    @cached_property
+    def json(self) -> Any:
+        """The document, or None for JSON Lines."""
+        try:
+            return self.document
+        except SeveralDocuments:
+            return None
+
+    def as_object(self) -> dict[str, Any]:
+        return self.json if isinstance(self.json, dict) else {}
+
+    def objects(self, parent: Any, key: str) -> Iterator[tuple[str, dict[str, Any]]]:
+        """The list of objects under a key, each with its place. A missing key has none."""
+        items = (parent.get(key) if isinstance(parent, dict) else None) or []
+        place = place_of(parent, self.path, str(self.path))
+        if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
+            raise InputError(f"{place}: '{key:.60}' should be a list of objects")
+        return ((place_of(item, self.path, place), item) for item in items)
+
+    def decoded(self, content: bytes, place: object) -> str:
+        text = decode(content, place, self.reading.encoding, _ADVICE)
+        if "\0" in text[:2]:
+            raise InputError(f"{place}: not {self.reading.encoding or 'UTF-8'}; {_ADVICE}")
+        return text
+
+
+def lines_of(text: str, place: object) -> Iterator[str]:
+    """With their endings, and without a second copy of the text."""
+    limits.refuse_above(limits.MAX_LINES, max(text.count("\n"), text.count("\r")), "lines", place)
+    for number, line in enumerate(_LINE.finditer(text), 1):
+        if (length := line.end() - line.start()) > limits.MAX_LINE_CHARACTERS:
+            limit = limits.MAX_LINE_CHARACTERS
+            limits.refuse_above(limit, length, "characters a line", f"{place}: line {number}")
+        yield line[0]

@@ -1,0 +1,114 @@
+"""Label Studio's JSON and JSON-MIN exports: a choice is the intent, and labels are entities."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from niyet.data.formats import spans
+from niyet.data.formats.columns import candidates, is_header
+from niyet.data.formats.input_file import InputFile
+from niyet.data.formats.rows import RawRow, one_intent
+from niyet.data.formats.trees import dicts_in
+from niyet.data.read_options import DEFAULT_READ_OPTIONS
+from niyet.errors import InputError, first_few
+
+_BOOKKEEPING = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time"}
+Annotation = tuple[str, dict[str, Any], dict[str, Any], list[dict[str, Any]]]
+"""Its place, the task's data, the choices by field, and the labelled spans."""
+
+
+def matches(source: InputFile) -> bool:
+    tasks = dicts_in(source.json) or [source.as_object()]
+    if any(
+        _is_full(task) and not is_header(list(task), DEFAULT_READ_OPTIONS) for task in tasks[:10]
+    ):
+        return True
+    # JSON-MIN with neither spans nor a taxonomy is an ordinary list of rows.
+    flat = (task for task in tasks if "annotation_id" in task)
+    nested = (item for task in flat for value in task.values() for item in dicts_in(value))
+    return any("labels" in item or "taxonomy" in item for item in nested)
+
+
+def read(source: InputFile) -> Iterator[RawRow]:
+    tasks = source.document if isinstance(source.document, list) else [source.document]
+    found = [
+        annotation
+        for place, task in source.objects({"tasks": tasks}, "tasks")
+        for annotation in (_full(task, place, source) if _is_full(task) else [_flat(task, place)])
+    ]
+    # JSON-MIN mixes a task's data with its choices, so there a field's name has to tell.
+    apart = any(map(_is_full, tasks))
+    text_key = _field("text", [data for _, data, _, _ in found], apart, source)
+    intent_key = _field("intent", [choices for _, _, choices, _ in found], apart, source)
+    for place, data, choices, labels in found:
+        text = spans.text_of(data, place, text_key)
+        entities = spans.placed((s for label in labels for s in _spans(label, text, place)), place)
+        intent = one_intent(choices.get(intent_key), intent_key, place)
+        yield RawRow(
+            place, {"text": text, "intent": intent, "entities": entities, "id": data.get("id")}
+        )
+
+
+def _is_full(task: dict[str, Any]) -> bool:
+    return isinstance(task.get("data"), dict) and ("annotations" in task or "completions" in task)
+
+
+def _full(task: dict[str, Any], place: str, source: InputFile) -> list[Annotation]:
+    """The ground truth, or else a row for each distinct answer, so the audit shows a conflict."""
+    key = "annotations" if "annotations" in task else "completions"
+    done = [one for _, one in source.objects(task, key) if not one.get("was_cancelled")]
+    distinct: dict[str, Annotation] = {}
+    for annotation in [one for one in done if one.get("ground_truth")] or done or [{}]:
+        choices, labels = {}, []
+        for _, result in source.objects(annotation, "result"):
+            value = result["value"] if isinstance(result.get("value"), dict) else {}
+            if "labels" in value:
+                labels.append(value)
+            elif "start" not in value and (chosen := _chosen(value)):
+                choices[str(result.get("from_name"))] = chosen
+        data = {**task["data"], "id": task.get("id")}
+        distinct.setdefault(str(sorted(choices.items())), (place, data, choices, labels))
+    return [one for one in distinct.values() if one[2]] or list(distinct.values())
+
+
+def _flat(task: dict[str, Any], place: str) -> Annotation:
+    choices = {name: _chosen(value) for name, value in task.items()}
+    return place, task, {k: v for k, v in choices.items() if v}, _labels(task)
+
+
+def _chosen(value: Any) -> Any:
+    """A taxonomy's path is one intent, as in kart/kayip."""
+    value = next(iter(dicts_in(value)), value)
+    if not isinstance(value, dict):
+        return value
+    if isinstance(paths := value.get("taxonomy"), list):
+        return ["/".join(map(str, path)) for path in paths if isinstance(path, list)]
+    return value.get("choices")
+
+
+def _labels(task: dict[str, Any]) -> list[dict[str, Any]]:
+    return [span for value in task.values() for span in dicts_in(value) if "labels" in span]
+
+
+def _field(kind: str, rows: list[dict[str, Any]], apart: bool, source: InputFile) -> str:
+    """By its usual name, or the only one there is."""
+    names = [name for name in {n: None for row in rows for n in row} if name not in _BOOKKEEPING]
+    if not names:
+        raise InputError(f"{source.path}: no task has {'a text' if kind == 'text' else 'a choice'}")
+    likely = [names[at] for at in candidates(kind, names, source.reading)]
+    if apart and not likely and not getattr(source.reading, f"{kind}_column"):
+        likely = names
+    if len(likely) != 1:
+        raise InputError(
+            f"{source.path}: can't tell the field of {kind}s among {first_few(likely or names)}; "
+            f"choose with --{kind}-column"
+        )
+    return likely[0]
+
+
+def _spans(label: dict[str, Any], text: str, place: str) -> Iterator[spans.SpanFields]:
+    start, end = spans.offsets(label, place, "start", "end")
+    for kind in label["labels"] if isinstance(label["labels"], list) else [label["labels"]]:
+        # Older versions counted UTF-16 units, which the quoted words give away.
+        other = spans.from_utf16(text, start, end, kind)
+        is_other = text[start:end] != label.get("text") == text[other["start"] : other["end"]]
+        yield other if is_other else {"start": start, "end": end, "type": kind}

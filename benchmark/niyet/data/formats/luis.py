@@ -1,0 +1,54 @@
+"""A LUIS app's export, or a batch test file. Examples of the intent None are out of scope."""
+
+import logging
+from collections.abc import Iterator
+from typing import Any
+
+from niyet.data.formats import spans
+from niyet.data.formats.input_file import InputFile
+from niyet.data.formats.rows import RawRow
+from niyet.data.formats.trees import dicts_in
+
+logger = logging.getLogger(__name__)
+
+
+def matches(source: InputFile) -> bool:
+    app = source.as_object()
+    if "luis_schema_version" in app or {"culture", "intents", "utterances"} <= app.keys():
+        return True
+    return spans.marked_with("startPos", source.json)
+
+
+def read(source: InputFile) -> Iterator[RawRow]:
+    app = source.as_object() or {"utterances": source.document}
+    for place, entity in source.objects(app, "closedLists"):
+        for _, entry in source.objects(entity, "subLists"):
+            source.hints.add_entry(
+                entity.get("name"), entry.get("canonicalForm"), entry.get("list"), place
+            )
+    for key, field in (("regex_entities", "regexPattern"), ("regex_features", "pattern")):
+        for place, entity in source.objects(app, key):
+            source.hints.add_foreign_regex(entity.get("name"), entity.get(field), place)
+    if patterns := dicts_in(app.get("patterns")):
+        logger.warning(
+            "%s: left out the templates under 'patterns' (%d)", source.path, len(patterns)
+        )
+    in_tokens = str(app.get("luis_schema_version")).startswith("1.")
+    for place, row in source.objects(app, "utterances"):
+        text, entities = spans.text_of(row, place), []
+        for label in _labels(row, "entities", source):
+            spans.note_role(label, place, source)
+            first, last = spans.offsets(label, place, "startPos", "endPos")
+            if in_tokens:
+                entities.append(spans.from_tokens(text, first, last, label.get("entity")))
+            else:
+                entities.append(spans.from_utf16(text, first, last + 1, label.get("entity")))
+        fields = {**row, "entities": spans.placed(entities, place)}
+        yield RawRow(place, fields, out_of_scope=row.get("intent") == "None")
+
+
+def _labels(parent: dict[str, Any], key: str, source: InputFile) -> Iterator[dict[str, Any]]:
+    """Each entity, and then those inside it."""
+    for _, label in source.objects(parent, key):
+        yield label
+        yield from _labels(label, "children", source)

@@ -1,0 +1,119 @@
+"""Objects with named fields: one a row, or one an intent, as in a tutorial's intents.json."""
+
+import logging
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import lru_cache
+from itertools import chain, islice
+from typing import Any
+
+from niyet.data.formats.columns import (
+    OPTIONAL,
+    candidates,
+    find_columns,
+    is_header,
+    refusing_row_numbers,
+)
+from niyet.data.formats.input_file import InputFile
+from niyet.data.formats.massive import massive_fields
+from niyet.data.formats.rows import RawRow, one_intent, plain_name
+from niyet.data.formats.trees import place_of
+from niyet.data.read_options import DEFAULT_READ_OPTIONS, ReadOptions
+from niyet.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+OBJECTS_SAMPLED = 50
+_NAMES_OF_A_GROUP = ("name", "displayname", "ad", "adi", "isim", "title")
+_OF_ROWS = re.compile(
+    r"(?<![a-z])(?:tests?|testing|train|training|dev|val|valid\w*|eval\w*|oos|out_?of_?scope"
+    r"|negatives?|counterexamples|examples|utterances|patterns|samples|e[gğ]itim|[oö]rnekler)(?![a-z])"
+)
+_plain = lru_cache(maxsize=1024)(plain_name)
+
+
+def object_records(objects: Iterable[tuple[str, Any]], source: InputFile) -> Iterator[RawRow]:
+    """`objects` have their places."""
+    rest = (_checked(place, value) for place, value in objects)
+    sample = list(islice(rest, OBJECTS_SAMPLED))
+    if not sample:
+        return
+    names = list({_plain(key): key for _, value in sample for key in value}.values())
+    reading = _for_groups(sample[0][1], names, source.reading)
+    positions = find_columns(names, reading, sample[0][0])
+    keys = {kind: _plain(names[at]) for kind, at in positions.items()}
+    # The first row with entities may come long after the sample.
+    keys |= {kind: kind for kind in OPTIONAL if kind not in keys.values()}
+
+    def records() -> Iterator[RawRow]:
+        said = list(keys.values())
+        for place, value in chain(sample, rest):
+            named = {_plain(key): item for key, item in value.items()}
+            fields = {kind: named.get(key) for kind, key in keys.items()}
+            fields["intent"] = one_intent(fields["intent"], names[positions["intent"]], place)
+            if keys["text"] == "utt":
+                fields |= massive_fields(named, place)
+            if grouped or isinstance(fields["text"], list):
+                said += name_unread_keys(value, said, source)
+            if isinstance(fields["text"], list):
+                yield from group_records(fields, place, source)
+            elif value:
+                yield RawRow(place, fields)
+
+    columns = {kind: names[at] for kind, at in positions.items()}
+    grouped = isinstance(sample[0][1].get(columns["text"]), list)
+    yield from (
+        records() if grouped else refusing_row_numbers(records(), columns, reading, source.path)
+    )
+
+
+def group_records(fields: Mapping[str, Any], place: str, source: InputFile) -> Iterator[RawRow]:
+    """An intent with a list of texts. One with an empty list counts as a skipped row."""
+    for number, text in enumerate(fields["text"] or [None], 1):
+        own = place_of(text, source.path, f"{place} (text {number})")
+        if isinstance(text, dict) and (
+            found := candidates("text", list(text), DEFAULT_READ_OPTIONS)
+        ):
+            text = list(text.values())[found[0]]
+        shared = {kind: fields.get(kind) for kind in ("intent", "split", "scenario")}
+        yield RawRow(own, {"text": text, **shared})
+
+
+def name_unread_keys(
+    value: Mapping[str, Any], read: Collection[str], source: InputFile
+) -> list[str]:
+    """Warns of the other keys that seem to hold rows, and returns their plain names."""
+    unread = [k for k, items in value.items() if _plain(k) not in read and _holds_rows(k, items)]
+    for key in unread:
+        logger.warning("%s: left out the texts under '%.60s'", source.path, key)
+    return [_plain(key) for key in unread]
+
+
+def _holds_rows(key: str, items: Any) -> bool:
+    if not items or not isinstance(items, list | dict):
+        return False
+    if _OF_ROWS.search(_plain(re.sub("(?<=[a-z])(?=[A-Z])", "_", key))):
+        return True
+    if isinstance(items, list) and isinstance(items[0], dict):
+        names = list(items[0])
+        texts = [items[0][names[at]] for at in candidates("text", names, DEFAULT_READ_OPTIONS)]
+        return is_header(names, DEFAULT_READ_OPTIONS) or any(
+            isinstance(text, list) for text in texts
+        )
+    return bool(candidates("text", [key], DEFAULT_READ_OPTIONS))
+
+
+def _checked(place: str, value: Any) -> tuple[str, dict[str, Any]]:
+    if not isinstance(value, dict):
+        raise InputError(f"{place}: expected an object with a text and an intent")
+    return place, value
+
+
+def _for_groups(first: Mapping[str, Any], names: list[str], reading: ReadOptions) -> ReadOptions:
+    """Beside a list of texts, 'name' is the intent's. Beside one text, it is a person's."""
+    texts = candidates("text", names, reading)
+    lists = [names[at] for at in texts if isinstance(first.get(names[at]), list)]
+    if len(lists) != 1 or reading.intent_column or candidates("intent", names, reading):
+        return reading
+    name = next((n for n in _NAMES_OF_A_GROUP if n in map(_plain, names)), None)
+    return reading.model_copy(update={"intent_column": name})

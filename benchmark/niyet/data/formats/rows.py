@@ -1,0 +1,191 @@
+"""Turns what a reader found into clean rows, the same way for every format."""
+
+import json
+import logging
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from niyet.data import limits
+from niyet.data.dataset import Entity, Row
+from niyet.errors import InputError, first_few, suggest
+from niyet.text import turkish
+
+logger = logging.getLogger(__name__)
+
+SPLITS = {
+    "train": "train",
+    "training": "train",
+    "eğitim": "train",
+    "egitim": "train",
+    "dev": "dev",
+    "val": "dev",
+    "valid": "dev",
+    "validation": "dev",
+    "doğrulama": "dev",
+    "dogrulama": "dev",
+    "test": "test",
+}
+PLACES_IN_A_WARNING = 30
+_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
+
+
+class NoExamples(InputError):
+    """The file is sound, but is something else: a README, a config, another kind of table."""
+
+
+class NotData(NoExamples):
+    """Known to hold no rows, as a README or Rasa's stories, so a folder passes over it silently."""
+
+
+class RawRow(NamedTuple):
+    place: str
+    """File and line, for messages."""
+    fields: Mapping[str, Any]
+    split_is_guessed: bool = False
+    out_of_scope: bool = False
+    """The file itself says that the text belongs to no intent."""
+
+
+def plain_name(name: str) -> str:
+    """A column's name, whether it was typed INTENT, İntent or with spaces around it."""
+    return turkish.lower(name).strip().replace("ı", "i")
+
+
+def build_rows(
+    records: Iterable[RawRow], source: object
+) -> tuple[tuple[Row, ...], tuple[str, ...]]:
+    """The rows, and the places of those that lack a text or an intent."""
+    kept: list[dict[str, Any]] = []
+    skipped: list[str] = []
+    characters = 0
+    for record in records:
+        try:
+            row = _row(record)
+        except ValueError as error:
+            raise InputError(f"{record.place}: {error}") from None
+        if row["text"] and row["intent"]:
+            kept.append(row)
+        else:
+            skipped.append(record.place)
+        characters += len(row["text"]) + len(row["intent"])
+        limits.refuse_above(limits.MAX_ROWS, len(kept) + len(skipped), "rows", source)
+        limits.refuse_above(limits.MAX_TOTAL_CHARACTERS, characters, "characters", source)
+    if not kept:
+        raise InputError(f"{source}: no row has both a text and an intent")
+    if skipped:
+        count = f"{len(skipped):,} row{'s' * (len(skipped) > 1)}"
+        logger.warning("skipped %s without a text or an intent: %s", count, _listed(skipped))
+    if len({row["id"] for row in kept} - {""}) < len(kept):
+        for number, row in enumerate(kept, 1):
+            row["id"] = str(number)
+    return tuple(Row(**row) for row in kept), tuple(skipped)
+
+
+def cleaned(value: Any, name: str) -> str:
+    """Raises ValueError, naming the field, for a value that is no text."""
+    return _clean(_string(value, name))
+
+
+def out_of_scope_text(record: RawRow) -> list[str]:
+    """One text, or none if it is empty."""
+    try:
+        return [text] if (text := cleaned(record.fields.get("text"), "text")) else []
+    except ValueError as error:
+        raise InputError(f"{record.place}: {error}") from None
+
+
+def one_intent(value: Any, name: str, place: str) -> Any:
+    """A list of one intent stands for it. Label Studio writes several as {"choices": [...]}."""
+    if isinstance(value, str) and value.startswith('{"choices"'):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
+    if isinstance(value, dict) and isinstance(value.get("choices"), list):
+        value = value["choices"]
+    if not isinstance(value, list):
+        return value
+    if len(value) > 1:
+        raise InputError(
+            f"{place}: '{name}' has several intents ({first_few(value, 3):.120}); "
+            "this is multi-label data, and Niyet takes one intent a row"
+        )
+    return value[0] if value else None
+
+
+def _listed(places: Sequence[str]) -> str:
+    split = (place.rpartition(": ") for place in places[:PLACES_IN_A_WARNING])
+    listed = "; ".join(
+        f"{file}: {', '.join(line for _, _, line in lines)}"
+        for file, lines in groupby(split, key=lambda parts: parts[0])
+    )
+    more = len(places) - PLACES_IN_A_WARNING
+    return listed + (f" and {more:,} more, which niyet audit lists" if more > 0 else "")
+
+
+def _row(record: RawRow) -> dict[str, Any]:
+    get = record.fields.get
+    text = _string(get("text"), "text")
+    split = _string(get("split"), "split")
+    if split and split not in SPLITS and (split := plain_name(split)) and split not in SPLITS:
+        raise ValueError(f"unknown split '{split}'; {suggest(split, SPLITS)}")
+    intent = one_intent(get("intent"), "intent", record.place)
+    scenario = None if isinstance(get("scenario"), list | dict) else get("scenario")
+    return {
+        "text": _clean(text),
+        "intent": turkish.visible(cleaned(intent, "intent")),
+        "scenario": turkish.visible(cleaned(scenario, "scenario")) if scenario else "",
+        "entities": _entities(spans, text) if text and (spans := get("entities")) else (),
+        "id": cleaned(get("id"), "id"),
+        "split": SPLITS.get(split),
+        "fold": cleaned(get("fold"), "fold") or None,
+        "place": record.place,
+        "split_is_guessed": record.split_is_guessed,
+    }
+
+
+def _string(value: Any, name: str) -> str:
+    if value is None:
+        return ""
+    if not isinstance(value, str):
+        if isinstance(value, bool | int | float):
+            return json.dumps(value)
+        kind = "mapping" if isinstance(value, dict) else type(value).__name__
+        raise ValueError(f"'{name}' should be one piece of text, not a {kind}")
+    if len(value) > limits.MAX_CHARACTERS:
+        raise ValueError(
+            f"'{name}' is longer than the limit of {limits.MAX_CHARACTERS:,} characters"
+        )
+    if _HALF_A_CHARACTER.search(value):
+        raise ValueError(f"'{name}' holds half of a character, such as a cut-off emoji")
+    return str(value)
+
+
+def _clean(text: str) -> str:
+    return text and turkish.compose(text).replace("\r\n", "\n").replace("\xa0", " ").strip()
+
+
+def _entities(spans: Any, text: str) -> tuple[Entity, ...]:
+    clean = _clean(text)
+
+    def moved(offset: int) -> int:
+        if clean == text:
+            return offset
+        # Cleaning shortens the text; the marker keeps the spaces just before the offset.
+        return min(len(_clean(text[:offset] + "|")) - 1, len(clean))
+
+    entities = []
+    try:
+        for span in spans:
+            start, end = int(span["start"]), int(span["end"])
+            kind = cleaned(span.get("type") or span.get("entity"), "type")
+            if not (kind and 0 <= start < end <= len(text)):
+                raise ValueError
+            value = cleaned(span.get("value"), "value") or None
+            entities.append(Entity(moved(start), moved(end), kind, value))
+    except (KeyError, TypeError, ValueError, OverflowError):
+        raise ValueError(
+            "'entities' should be a list of {start, end, type}, with offsets inside the text"
+        ) from None
+    return tuple(entities)

@@ -1,0 +1,52 @@
+"""A Dataset as text in another format."""
+
+import csv
+import io
+import json
+import logging
+from collections.abc import Callable
+
+from niyet.data.dataset import Dataset
+from niyet.data.escaping import ESCAPED, guard, needs_guard, spell_out, with_byte_order_mark
+from niyet.data.formats.rasa_writer import to_rasa
+
+logger = logging.getLogger(__name__)
+
+
+def to_jsonl(dataset: Dataset) -> str:
+    lines = []
+    for row in dataset.rows:
+        spans = [span.fields() for span in row.entities]
+        fields = {"text": row.text, "intent": row.intent, "id": row.id}
+        optional = {"split": row.split, "fold": row.fold, "entities": spans}
+        present = {name: value for name, value in optional.items() if value}
+        lines.append(json.dumps(fields | present, ensure_ascii=False) + "\n")
+    _warn_of_lost_hints(dataset, "JSON Lines")
+    return spell_out("".join(lines))
+
+
+def to_csv(dataset: Dataset) -> str:
+    numbered = all(row.id == str(number) for number, row in enumerate(dataset.rows, 1))
+    rows = []
+    for row in dataset.rows:
+        cells = {"text": row.text, "intent": row.intent, "id": "" if numbered else row.id}
+        cells |= {"split": row.split or "", "fold": row.fold or ""}
+        risky = {name: guard(cell) for name, cell in cells.items() if needs_guard(cell)}
+        rows.append(cells | risky | {ESCAPED: " ".join(risky)})
+    output = io.StringIO()
+    used = [name for name in rows[0] if any(cells[name] for cells in rows)]
+    writer = csv.DictWriter(output, used, extrasaction="ignore", lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    if any(row.entities for row in dataset.rows):
+        logger.warning("CSV has no place for entities; jsonl and rasa keep them")
+    _warn_of_lost_hints(dataset, "CSV")
+    return with_byte_order_mark(output.getvalue())
+
+
+def _warn_of_lost_hints(dataset: Dataset, name: str) -> None:
+    if dataset.synonyms or dataset.regexes or dataset.lookups:
+        logger.warning("%s has no place for synonyms, regexes and lookups; rasa keeps them", name)
+
+
+WRITERS: dict[str, Callable[[Dataset], str]] = {"jsonl": to_jsonl, "csv": to_csv, "rasa": to_rasa}

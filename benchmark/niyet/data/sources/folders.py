@@ -1,0 +1,206 @@
+"""Which files of a folder hold a dataset's rows, and which split each one is."""
+
+import logging
+import os
+import re
+from collections.abc import Collection, Generator, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+from niyet.data import limits
+from niyet.data.formats import FORMAT_OF_SUFFIX, FORMATS, folder_format, read_records
+from niyet.data.formats.input_file import EntityResources, InputFile
+from niyet.data.formats.rasa_domain import note_intents
+from niyet.data.formats.rows import (
+    SPLITS,
+    NoExamples,
+    NotData,
+    RawRow,
+    out_of_scope_text,
+    plain_name,
+)
+from niyet.data.read_options import ReadOptions
+from niyet.data.sources.card import CARD_NAME
+from niyet.errors import InputError, first_few
+
+logger = logging.getLogger(__name__)
+
+_TABLES = (".jsonl", ".csv", ".tsv", ".conll")
+_ALWAYS_ROWS = (*_TABLES, ".ndjson", ".xlsx", ".xlsm", ".parquet")
+_RASA = (".yml", ".yaml", ".md", ".json")
+_IN_SUBFOLDERS = (".yml", ".yaml", ".md", ".parquet")
+_EXACT_SPLITS = ("train", "dev", "val", "valid", "validation", "test")
+MAX_REASONS_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class DatasetFile:
+    path: Path
+    split: str | None = None
+    split_is_guessed: bool = False
+    may_be_other: bool = False
+    """It can as well be a README or a config, and is then passed over."""
+    spare_in: Path | None = None
+    """The folder, if this is read only where the folder's other files hold no rows."""
+    is_domain: bool = False
+
+
+def parts_of(folder: Path, exclude: Collection[Path] = ()) -> list[DatasetFile]:
+    """`exclude` has resolved paths, which are neither read nor named."""
+    if name := folder_format(folder):
+        own = (*FORMATS[name].in_folder, ".md")
+        others = (path for path in _walk(folder) if _is_data(path) and not _ends(path, own))
+        spares = [
+            DatasetFile(path, spare_in=folder) for path in others if not _is_among(path, exclude)
+        ]
+        return [DatasetFile(folder), *spares]
+    project = _rasa_project(folder)
+    main, spare = project or _data_files(folder, exclude)
+    spares = [
+        replace(part, may_be_other=True, spare_in=folder) for part in _with_splits(spare, folder)
+    ]
+    domain = [DatasetFile(path, is_domain=True) for path in _domain(folder)] if project else []
+    parts = _with_splits(main, folder) + spares + domain
+    return [part for part in parts if not _is_among(part.path, exclude)]
+
+
+def read_parts(
+    parts: Sequence[DatasetFile],
+    reading: ReadOptions,
+    hints: EntityResources,
+    file_format: str | None = None,
+) -> Iterator[RawRow]:
+    """Out-of-scope texts go to `hints`. A file that may hold rows is read, or named as left out."""
+    source = InputFile(Path(), reading, hints)
+    for part in parts:
+        if part.is_domain:
+            note_intents(replace(source, path=part.path))
+    parts = [part for part in parts if not part.is_domain]
+    main, spare = [p for p in parts if not p.spare_in], [p for p in parts if p.spare_in]
+    passed = yield from _read(main, source, file_format)
+    if len(passed) == len(main):
+        passed |= yield from _read(spare, source, file_format)
+        spare = []
+    if len(passed) == len(parts):
+        raise InputError(str(passed[min(passed, key=lambda path: path.suffix.lower() == ".md")]))
+    unknown = [path for path, error in passed.items() if not isinstance(error, NotData)]
+    for path in unknown[:MAX_REASONS_SHOWN]:
+        logger.warning("left out %s", passed[path])
+    if rest := unknown[MAX_REASONS_SHOWN:]:
+        logger.warning("left out, as no examples were found in them: %s", first_few(rest))
+    if spare and (folder := spare[0].spare_in):
+        names = [part.path.relative_to(folder).as_posix() for part in spare]
+        logger.warning("%s: left out, unless a card lists them: %s", folder, first_few(names))
+
+
+def _read(
+    parts: Sequence[DatasetFile], shared: InputFile, file_format: str | None
+) -> Generator[RawRow, None, dict[Path, NoExamples]]:
+    """Returns the files that turned out to be something else."""
+    passed, together = {}, frozenset(part.path for part in parts)
+    for part in parts:
+        path, split, guessed = part.path, part.split, part.split_is_guessed
+        try:
+            for record in read_records(replace(shared, path=path, together=together), file_format):
+                if record.out_of_scope:
+                    shared.hints.out_of_scope += out_of_scope_text(record)
+                elif split and not (guessed and record.fields.get("split")):
+                    yield RawRow(record.place, {**record.fields, "split": split}, guessed)
+                else:
+                    yield record
+        except NoExamples as error:
+            if split or not part.may_be_other:
+                raise
+            # A traceback would keep the file's content in memory.
+            passed[path] = type(error)(str(error))
+    return passed
+
+
+def _with_splits(paths: list[Path], folder: Path) -> list[DatasetFile]:
+    exact = [SPLITS[name] if (name := plain_name(p.stem)) in _EXACT_SPLITS else None for p in paths]
+    guesses = [_split_in_name(path.relative_to(folder)) for path in paths]
+    if not {"train", "test"} <= set(guesses):
+        guesses = exact
+    return [
+        DatasetFile(path, named or guess, bool(guess and not named), not _ends(path, _ALWAYS_ROWS))
+        for path, named, guess in zip(paths, exact, guesses, strict=True)
+    ]
+
+
+def _rasa_project(folder: Path) -> tuple[list[Path], list[Path]] | None:
+    marks = ("domain.yml", "domain.yaml", "domain", "config.yml", "config.yaml")
+    if not any((folder / mark).exists() for mark in marks):
+        return None
+    files = _within_limit(_walk(folder / "data"), folder / "data")
+    tables = [path for path in (*_visible(folder), *files) if _ends(path, _ALWAYS_ROWS)]
+    return (main, tables) if (main := [path for path in files if _ends(path, _RASA)]) else None
+
+
+def _domain(folder: Path) -> list[Path]:
+    paths = [folder / "domain.yml", folder / "domain.yaml", *_walk(folder / "domain")]
+    return [path for path in paths if _ends(path, (".yml", ".yaml")) and path.is_file()]
+
+
+def _data_files(folder: Path, exclude: Collection[Path]) -> tuple[list[Path], list[Path]]:
+    """Those to read, and the spare ones: a subfolder as often holds backups or results as rows."""
+    top = [path for path in _within_limit(_visible(folder), folder) if _is_data(path)]
+    top = [path for path in top if not _is_among(path, exclude)]
+    # Walked only as far as the limit, which refuses the folder if its rows may lie down there.
+    deeper = [path for path in _walk(folder) if path.parent != folder]
+    if tables := {path for path in top if _ends(path, _TABLES)}:
+        # Beside a table, a workbook or a JSON file is usually the same rows, or a list of intents.
+        lacking = set(SPLITS.values()) - {SPLITS.get(plain_name(path.stem)) for path in tables}
+        main = [p for p in top if p in tables or SPLITS.get(plain_name(p.stem)) in lacking]
+    else:
+        _within_limit(_visible(folder) + deeper, folder)
+        main = top + [path for path in deeper if _ends(path, _IN_SUBFOLDERS) and path.is_file()]
+    main = [path for path in main if not _ends(path, (".zip",))]
+    chosen = set(main)
+    return main, [p for p in top + deeper if p not in chosen and _is_data(p) and p.suffix != ".md"]
+
+
+def _is_data(path: Path) -> bool:
+    return _ends(path, tuple(FORMAT_OF_SUFFIX)) and path.name != CARD_NAME and path.is_file()
+
+
+def _is_among(path: Path, resolved: Collection[Path]) -> bool:
+    return bool(resolved) and path.resolve() in resolved
+
+
+def _ends(path: Path, endings: tuple[str, ...]) -> bool:
+    return path.name.lower().endswith(endings)
+
+
+def _split_in_name(path: Path) -> str | None:
+    """As in bank_train.csv, tr.test.conll and train/0000.parquet."""
+    words = re.findall(r"[^\W\d_]+", plain_name(str(path.with_suffix(""))))
+    found = {SPLITS[word] for word in words if word in SPLITS}
+    return found.pop() if len(found) == 1 else None
+
+
+def _is_hidden(name: str) -> bool:
+    # Excel keeps a lock file, ~$NAME.xlsx, beside an open workbook.
+    return name.startswith((".", "~$")) or name == "__MACOSX"
+
+
+def _visible(folder: Path) -> list[Path]:
+    with os.scandir(folder) as entries:
+        names = sorted(entry.name for entry in entries if entry.is_file())
+    return [folder / name for name in names if not _is_hidden(name)]
+
+
+def _walk(folder: Path) -> list[Path]:
+    """One file past the limit at most."""
+
+    def files() -> Iterator[Path]:
+        for root, folders, names in os.walk(folder):
+            folders[:] = [name for name in folders if not _is_hidden(name)]
+            yield from (Path(root, name) for name in names if not _is_hidden(name))
+
+    return sorted(islice(files(), limits.MAX_FILES + 1))
+
+
+def _within_limit(paths: list[Path], folder: Path) -> list[Path]:
+    limits.refuse_above(limits.MAX_FILES, len(paths), "files", folder)
+    return [path for path in paths if path.is_file()]

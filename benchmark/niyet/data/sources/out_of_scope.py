@@ -1,0 +1,47 @@
+"""The file of texts that a card names as `out_of_scope`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from niyet.data import limits
+from niyet.data.formats import FORMAT_OF_SUFFIX
+from niyet.data.formats.columns import candidates
+from niyet.data.formats.documents import keyed_lines
+from niyet.data.formats.input_file import InputFile, lines_of
+from niyet.data.formats.rows import cleaned
+from niyet.data.formats.table import text_column
+from niyet.data.formats.trees import parse_json
+from niyet.data.read_options import DEFAULT_READ_OPTIONS
+from niyet.errors import InputError
+
+
+def read_out_of_scope(source: InputFile) -> tuple[str, ...]:
+    texts = []
+    for place, value in limits.within_row_limit(_values(source), source.path):
+        try:
+            texts.append(cleaned(value, "text"))
+        except ValueError as error:
+            raise InputError(f"{place}: {error}") from None
+    return tuple(filter(None, texts))
+
+
+def _values(source: InputFile) -> Iterator[tuple[str, Any]]:
+    path, suffix = source.path, source.path.suffix.lower()
+    opening = source.content().removeprefix(b"\xef\xbb\xbf").lstrip()[:1]
+    if opening == b"{" or suffix in (".jsonl", ".ndjson"):
+        yield from ((place, fields.get("text")) for place, fields in keyed_lines(path, "text"))
+    elif opening == b"[" and suffix == ".json":
+        for item in parse_json(InputFile(path).text(), path):
+            keys = (
+                candidates("text", list(item), DEFAULT_READ_OPTIONS)
+                if isinstance(item, dict)
+                else []
+            )
+            yield str(path), list(item.values())[keys[0]] if keys else item
+    elif suffix in (".csv", ".tsv"):
+        yield from text_column(source)
+    elif suffix == ".txt" or suffix not in FORMAT_OF_SUFFIX:
+        for number, line in enumerate(lines_of(source.text(), path), 1):
+            yield f"{path}: line {number}", line
+    else:
+        raise InputError(f"{path}: save out-of-scope texts as .txt, .csv, .jsonl or a .json list")

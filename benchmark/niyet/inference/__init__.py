@@ -1,0 +1,1 @@
+"""What a saved model needs to predict, shared with training. Nothing here imports torch."""

@@ -1,1 +1,0 @@
-"""DIET (Bunk et al., 2020) in PyTorch. docs/rasa.md lists where it differs from Rasa's."""

@@ -1,0 +1,34 @@
+"""The built-in families. Each module has a `FAMILY`, and keeps torch out of its own imports."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field
+
+from niyet.collocations.query import FeatureQuery
+from niyet.config import Section
+
+Fraction = Annotated[float, Field(ge=0, lt=1)]
+
+
+class FamilyParameters(Section):
+    """What every built-in family takes."""
+
+    collocations: FeatureQuery | None = None
+
+
+@dataclass(frozen=True)
+class FamilySpec:
+    target: str
+    """The model's class, as `module:Class`."""
+    parameters: type[FamilyParameters]
+    version: int
+    """Part of every job's key: raise it with any change that alters the family's predictions."""
+    seconds_per_row: float = 0.01
+    """For one epoch on a CPU, roughly. With `usual_epochs`, it tells which jobs to start first."""
+    usual_epochs: int = 15
+    uses_device: bool = True
+    fp16: bool = True
+    engine_version: Callable[[], str] | None = None
+    """For a family that runs another program: that program's version, also part of the key."""

@@ -1,0 +1,26 @@
+"""Niyet's own model: a fine-tuned sentence encoder and an n-gram SVM, answering together."""
+
+from typing import Annotated
+
+from pydantic import Field, PositiveInt
+
+from niyet.config import Section as Section
+from niyet.models.families import FamilyParameters as FamilyParameters
+from niyet.models.families import FamilySpec, Fraction
+from niyet.models.nn.parameters import Casing as Casing
+from niyet.models.nn.parameters import PooledParameters as PooledParameters
+from niyet.models.nn.parameters import Pooling as Pooling
+from niyet.models.nn.parameters import TrainingParameters
+
+
+class BlendParameters(TrainingParameters):
+    epochs: PositiveInt | None = 7
+    word_dropout: Fraction = 0.15
+    word_noise: Annotated[float, Field(ge=0)] = 0.15
+    slots: bool = True
+    intent_names: bool = True
+    mend_slips: bool = True
+    ngram_weight: Annotated[float, Field(ge=0, le=1)] = 0.25
+
+
+FAMILY = FamilySpec(f"{__name__}.model:Blend", BlendParameters, version=3)

@@ -1,0 +1,171 @@
+"""The DIET family."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import torch
+from safetensors.torch import load_file, save_file
+
+from niyet.data.dataset import Entity, Example
+from niyet.inference.description import read_description, write_description
+from niyet.inference.entities import EntityResolver, normalized
+from niyet.inference.spans import tag_count, to_entities, to_tags
+from niyet.models.families.diet import DietParameters
+from niyet.models.families.diet.batching import Collator, Inputs
+from niyet.models.families.diet.features import Features, Featurizer
+from niyet.models.families.diet.network import DietNetwork, Sizes
+from niyet.models.families.diet.training import train
+from niyet.models.hardware import resolve_precision
+from niyet.models.interface import Context, Probabilities
+from niyet.models.nn.checkpoints import checkpoint_folder
+from niyet.text import turkish
+from niyet.text.normalizer import fit_normalizer, load_normalizer
+
+if TYPE_CHECKING:
+    from niyet.models.families.diet.dense import WordEncoder
+
+_PREDICTION_BATCH = 128
+_WEIGHTS = "diet.safetensors"
+_ENCODER = "encoder"
+
+
+class Diet:
+    def __init__(self, **params: Any) -> None:
+        self.params = DietParameters(**params)
+        self.encoder: WordEncoder | None = None
+
+    def prepare(self) -> None:
+        self._open_encoder("cpu")
+
+    def fit(self, examples: Sequence[Example], context: Context) -> None:
+        precision = resolve_precision(self.params.precision, context.device, fp16=False)
+        params = self.params.model_copy(update={"precision": precision})
+        self.normalizer = fit_normalizer(params.normalize, (e.text for e in examples))
+        examples = [normalized(example, self.normalizer) for example in examples]
+        texts = [example.text for example in examples]
+        self._open_encoder(context.device)
+        self.labels = list(context.labels)
+        self.types = sorted(
+            {e.type for x in examples for e in x.entities if params.entity_recognition}
+        )
+        strip = params.tokenizer == "turkish"
+        self.resolve = EntityResolver.fit(
+            examples, context.synonyms, context.lookups, self.normalizer, strip
+        )
+        self.featurizer = Featurizer.fit(examples, context, params)
+        dense = self.encoder.model.config.hidden_size if self.encoder else 0
+        tags = tag_count(self.types) if self.types else 0
+        torch.manual_seed(context.seed)
+        sizes = Sizes(self.featurizer.width, dense, len(self.labels), tags)
+        self.network = DietNetwork(sizes, params).to(context.device)
+        collate = self._collator(texts)
+        if self.types:
+            collate = dataclasses.replace(collate, tags=self._tags(collate.features, examples))
+        self.history = train(self.network, collate, context.targets(examples), context)
+        self.history.warn_if_undertrained(context)
+
+    def predict_proba(self, texts: Sequence[str]) -> Probabilities:
+        return self._probabilities(self._collator(list(map(self.normalizer, texts))))
+
+    def predict_proba_uncached(self, texts: Sequence[str]) -> Probabilities:
+        return self._probabilities(self._collator(list(map(self.normalizer, texts)), cached=False))
+
+    def predict_entities_uncached(self, texts: Sequence[str]) -> list[list[Entity]] | None:
+        return self.predict_entities(texts, cached=False)
+
+    @torch.inference_mode()
+    def predict_entities(
+        self, texts: Sequence[str], cached: bool = True
+    ) -> list[list[Entity]] | None:
+        if not self.types:
+            return None
+        # Without a normaliser, offsets are those of the composed text, which the tokens come from.
+        typed = texts if self.params.normalize else list(map(turkish.compose, texts))
+        aligned = list(map(self.normalizer.aligned, typed))
+        collate = self._collator([one.text for one in aligned], cached)
+        tags = [path for inputs in _batches(collate) for path in self.network.entity_tags(inputs)]
+        return [
+            [
+                self.resolve(span, read, text)
+                for span in to_entities(tokens, path, self.types)
+                if span.end > span.start
+            ]
+            for text, read, tokens, path in zip(
+                typed, aligned, collate.features.tokens, tags, strict=True
+            )
+        ]
+
+    def save(self, folder: Path) -> None:
+        write_description(
+            folder,
+            params=self.params.model_dump()
+            | ({"pooling": self.encoder.pooling} if self.encoder else {}),
+            labels=self.labels,
+            types=self.types,
+            normalizer=self.normalizer.state(),
+            **self.resolve.state(),
+            featurizer=dataclasses.asdict(self.featurizer),
+            sizes=self.network.sizes,
+        )
+        save_file(self.network.state_dict(), folder / _WEIGHTS)
+        if self.encoder:
+            self.encoder.save(folder / _ENCODER)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        saved = read_description(folder)
+        own_encoder = (
+            {"checkpoint": str(folder / _ENCODER)} if saved["params"]["checkpoint"] else {}
+        )
+        model = cls(**saved["params"] | own_encoder)
+        model._open_encoder("cpu")
+        model.labels, model.types = saved["labels"], saved["types"]
+        model.normalizer = load_normalizer(saved.get("normalizer"))
+        model.resolve = EntityResolver.load(saved, model.normalizer)
+        model.featurizer = Featurizer.from_saved(saved["featurizer"])
+        model.network = DietNetwork(Sizes(*saved["sizes"]), model.params).eval()
+        model.network.load_state_dict(load_file(folder / _WEIGHTS))
+        return model
+
+    def _open_encoder(self, device: str) -> None:
+        if settings := self.params.encoder():
+            # Imported here, since transformers takes longer to load than diet-fast to train.
+            from niyet.models.families.diet.dense import WordEncoder
+
+            folder = checkpoint_folder(settings.checkpoint, settings.revision)
+            self.encoder = WordEncoder.shared(folder, settings, device)
+
+    def _collator(self, texts: Sequence[str], cached: bool = True) -> Collator:
+        composed = [turkish.compose(text) for text in texts]
+        features = self.featurizer.transform(composed)
+        dense = None
+        if self.encoder:
+            words = [
+                tuple(text[token.start : token.end] for token in tokens)
+                for text, tokens in zip(composed, features.tokens, strict=True)
+            ]
+            vectors = self.encoder.embed_cached(words) if cached else self.encoder.embed(words)
+            dense = np.vstack([np.zeros_like(vectors[0][:1]), *vectors])
+        shift = 0 if self.params.share_sparse_layer else self.featurizer.width
+        return Collator(features, self.network.sparse_weight.device, shift, dense)
+
+    def _tags(self, features: Features, examples: Sequence[Example]) -> Any:
+        tags = np.zeros(len(features.words), dtype=np.int64)
+        for tokens, rows, example in zip(features.tokens, features.rows, examples, strict=True):
+            tags[rows[:-1]] = to_tags(tokens, example.entities, self.types)
+        return tags
+
+    @torch.inference_mode()
+    def _probabilities(self, collate: Collator) -> Probabilities:
+        scores = torch.cat([self.network.intent_scores(inputs) for inputs in _batches(collate)])
+        return scores.double().softmax(dim=1).cpu().numpy()
+
+
+def _batches(collate: Collator) -> Iterator[Inputs]:
+    everything = range(len(collate.features.rows))
+    for start in everything[::_PREDICTION_BATCH]:
+        part = everything[start : start + _PREDICTION_BATCH]
+        yield collate(part, [0] * len(part))

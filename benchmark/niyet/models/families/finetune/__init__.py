@@ -1,0 +1,42 @@
+"""Fine-tunes any Hugging Face encoder, with sequence packing where its architecture is known."""
+
+from typing import Any, Literal
+
+from pydantic import Field, model_validator
+
+from niyet.config import Section as Section
+from niyet.models.families import FamilyParameters as FamilyParameters
+from niyet.models.families import FamilySpec
+from niyet.models.families import Fraction as Fraction
+from niyet.models.nn.parameters import Casing as Casing
+from niyet.models.nn.parameters import PooledParameters as PooledParameters
+from niyet.models.nn.parameters import Pooling as Pooling
+from niyet.models.nn.parameters import TrainingParameters
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "thesis": {
+        "normalize": False,
+        "epochs": 50,
+        "batch_size": 32,
+        "learning_rate": 2e-5,
+        "head_learning_rate": 2e-5,
+        "warmup_steps": 100,
+        "adam_epsilon": 1e-5,
+        "weight_decay": 0.0,
+        "label_smoothing": 0.0,
+    }
+}
+
+
+class FinetuneParameters(TrainingParameters):
+    preset: Literal["thesis"] | None = Field(default=None, exclude=True)
+    normalize: bool = True
+    tuned_path: bool = True
+
+    @model_validator(mode="before")
+    @classmethod
+    def _start_from_preset(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return PRESETS.get(str(given.get("preset")), {}) | given
+
+
+FAMILY = FamilySpec(f"{__name__}.model:FinetunedEncoder", FinetuneParameters, version=2)

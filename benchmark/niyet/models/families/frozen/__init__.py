@@ -1,0 +1,25 @@
+"""A frozen sentence encoder under a linear head."""
+
+from pydantic import PositiveFloat
+
+from niyet.config import Section as Section
+from niyet.models.families import FamilyParameters, FamilySpec
+from niyet.models.families import Fraction as Fraction
+from niyet.models.nn.parameters import Casing as Casing
+from niyet.models.nn.parameters import PooledParameters
+from niyet.models.nn.parameters import Pooling as Pooling
+from niyet.models.nn.parameters import TrainingParameters as TrainingParameters
+
+
+class FrozenParameters(PooledParameters, FamilyParameters):
+    normalize: bool = True
+    c: PositiveFloat = 1.0
+
+
+FAMILY = FamilySpec(
+    f"{__name__}.model:FrozenEncoder",
+    FrozenParameters,
+    version=2,
+    seconds_per_row=0.002,
+    usual_epochs=1,
+)

@@ -1,0 +1,28 @@
+"""Real Rasa, which needs Python 3.10 and TensorFlow, and so runs in an environment of its own."""
+
+from pydantic import PositiveInt
+
+from niyet.config import Section as Section
+from niyet.models.families import FamilyParameters, FamilySpec
+from niyet.models.families import Fraction as Fraction
+from niyet.models.families.rasa.environment import rasa_version
+from niyet.models.nn.parameters import Casing as Casing
+from niyet.models.nn.parameters import PooledParameters as PooledParameters
+from niyet.models.nn.parameters import Pooling as Pooling
+from niyet.models.nn.parameters import TrainingParameters as TrainingParameters
+
+
+class RasaParameters(FamilyParameters):
+    config: str | None = None
+    epochs: PositiveInt | None = None
+    entity_recognition: bool | None = None
+
+
+FAMILY = FamilySpec(
+    f"{__name__}.model:RasaPipeline",
+    RasaParameters,
+    version=1,
+    seconds_per_row=0.002,
+    usual_epochs=100,
+    engine_version=rasa_version,
+)

@@ -1,0 +1,84 @@
+"""Word and character n-grams under a linear SVM."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, PositiveFloat, PositiveInt, model_validator
+from sklearn.svm import LinearSVC
+
+from niyet.collocations.features import mine
+from niyet.data.dataset import Example
+from niyet.inference.description import read_description, write_description
+from niyet.inference.heads import LinearHead
+from niyet.inference.ngrams import NgramFeatures
+from niyet.models.families import FamilyParameters, FamilySpec
+from niyet.models.interface import Context, Probabilities
+from niyet.models.linear import fit_head
+from niyet.text.normalizer import fit_normalizer
+
+
+def _ascending(span: tuple[int, int]) -> tuple[int, int]:
+    if span[0] > span[1]:
+        raise ValueError(f"should be [shortest, longest], not {list(span)}")
+    return span
+
+
+NgramRange = Annotated[tuple[PositiveInt, PositiveInt], AfterValidator(_ascending)]
+
+
+class TfidfParameters(FamilyParameters):
+    normalize: bool = True
+    word_ngrams: NgramRange | None = (1, 2)
+    char_ngrams: NgramRange | None = (2, 5)
+    c: PositiveFloat = 1.0
+
+    @model_validator(mode="after")
+    def _has_features(self) -> "TfidfParameters":
+        if not (self.word_ngrams or self.char_ngrams):
+            raise ValueError("needs word_ngrams, char_ngrams or both")
+        return self
+
+
+class TfidfSvm:
+    def __init__(self, **params: Any) -> None:
+        self.params = TfidfParameters(**params)
+        self._sizes = self.params.word_ngrams, self.params.char_ngrams
+
+    def fit(self, examples: Sequence[Example], context: Context) -> None:
+        texts = [example.text for example in examples]
+        normalizer = fit_normalizer(self.params.normalize, texts)
+        # Collocations keep their diacritics, which lemmas and an outside corpus have too.
+        spelled = list(map(normalizer, texts)) if self.params.collocations else []
+        lexicon = mine(self.params.collocations, spelled, context.warn)
+        self.features = NgramFeatures(*self._sizes, normalizer, lexicon)
+        vectors = self.features.transform(texts, fit=True)
+        svm = LinearSVC(C=self.params.c, dual=True, max_iter=5000, random_state=context.seed)
+        self.labels = list(context.labels)
+        self.head = fit_head(svm, vectors, examples, context, self.features.as_new)
+
+    def predict_proba(self, texts: Sequence[str]) -> Probabilities:
+        return self.head.probabilities(self.features.transform(texts))
+
+    def save(self, folder: Path) -> None:
+        params = self.params.model_dump()
+        write_description(folder, params=params, labels=self.labels, **self.features.state())
+        self.head.save(folder)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        saved = read_description(folder)
+        model = cls(**saved["params"])
+        model.features = NgramFeatures.load(*model._sizes, saved)
+        model.labels, model.head = saved["labels"], LinearHead.load(folder)
+        return model
+
+
+FAMILY = FamilySpec(
+    f"{__name__}:TfidfSvm",
+    TfidfParameters,
+    version=2,
+    seconds_per_row=0.0007,
+    usual_epochs=1,
+    uses_device=False,
+)

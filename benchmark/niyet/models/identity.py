@@ -1,0 +1,48 @@
+"""Hashes all that decides a model's predictions."""
+
+import dataclasses
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from niyet.collocations.query import FEATURES_VERSION
+from niyet.files import content_digest, digest
+from niyet.models.hardware import HERE, Machine, resolve_device, resolve_precision
+from niyet.models.nn.checkpoints import pin_revision
+from niyet.models.own_code.classes import code_digest
+from niyet.models.own_code.sources import OwnCode
+from niyet.models.path_parameters import names_content, with_paths
+from niyet.models.registry import builtin_family
+from niyet.models.spec import ModelSpec
+
+
+def pin(spec: ModelSpec, device: str, machine: Machine = HERE) -> ModelSpec:
+    """Settles the device and the Hub revision, and so the model's identity."""
+    family = builtin_family(spec.family)
+    device = resolve_device(device, machine) if family is None or family.uses_device else "cpu"
+    params = dict(spec.params)
+    if family is None:
+        code = code_digest(spec.target, spec.code or OwnCode())
+        identity = digest([code, with_paths(params, content_digest)])
+        return dataclasses.replace(spec, device=device, identity=identity)
+    if params.get("precision", "auto") != "auto":  # refuses one that the device lacks
+        resolve_precision(params["precision"], device, family.fp16, machine)
+    if params.get("checkpoint") and not names_content(Path(params["checkpoint"])):
+        params["revision"] = pin_revision(params["checkpoint"], params["revision"])
+    settings = _without_unset(params)
+    if "collocations" in settings:
+        settings["collocations"] = _without_unset(params["collocations"])
+        settings["collocations"]["version"] = FEATURES_VERSION
+    if spec.project:
+        settings["config"] = spec.project.config_digest
+        if spec.project.code.files:
+            settings["components"] = spec.project.code.digest
+    if family.engine_version:
+        settings["engine"] = family.engine_version()
+    identity = digest([spec.family, family.version, with_paths(settings, content_digest)])
+    return dataclasses.replace(spec, params=params, device=device, identity=identity)
+
+
+def _without_unset(params: Mapping[str, Any]) -> dict[str, Any]:
+    """Leaving them out lets a release add a parameter without disowning finished jobs."""
+    return {key: value for key, value in params.items() if value is not None}

@@ -1,0 +1,1 @@
+"""What the neural families share: checkpoints, tokenizers, sequence packing and the trainer."""

@@ -1,0 +1,143 @@
+"""Where each known architecture keeps its layers, so that they can run on packed sequences."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from torch import Tensor, nn
+
+TensorFunction = Callable[[Tensor], Tensor]
+
+
+@dataclass(frozen=True)
+class Block:
+    """A post-norm transformer layer. The dropouts are rates."""
+
+    query: nn.Linear
+    key: nn.Linear
+    value: nn.Linear
+    attention_dropout: float
+    out_proj: nn.Linear
+    out_dropout: float
+    attention_norm: TensorFunction
+    ffn_in: nn.Linear
+    activation: TensorFunction
+    ffn_out: nn.Linear
+    ffn_dropout: float
+    ffn_norm: TensorFunction
+
+
+@dataclass(frozen=True)
+class ArchitectureAdapter:
+    blocks: list[Block]
+    head: TensorFunction
+    """From the first position's last state to the logits."""
+    project: TensorFunction = lambda embedded: embedded
+    first_position: int = 0
+
+
+def _bert_blocks(encoder: Any) -> list[Block]:
+    return [
+        Block(
+            query=layer.attention.self.query,
+            key=layer.attention.self.key,
+            value=layer.attention.self.value,
+            attention_dropout=layer.attention.self.dropout.p,
+            out_proj=layer.attention.output.dense,
+            out_dropout=layer.attention.output.dropout.p,
+            attention_norm=layer.attention.output.LayerNorm,
+            ffn_in=layer.intermediate.dense,
+            activation=layer.intermediate.intermediate_act_fn,
+            ffn_out=layer.output.dense,
+            ffn_dropout=layer.output.dropout.p,
+            ffn_norm=layer.output.LayerNorm,
+        )
+        for layer in encoder.layer
+    ]
+
+
+def _bert(model: Any) -> ArchitectureAdapter:
+    def head(first: Tensor) -> Any:
+        return model.classifier(model.dropout(model.bert.pooler(first[:, None])))
+
+    return ArchitectureAdapter(_bert_blocks(model.bert.encoder), head)
+
+
+def _roberta(model: Any) -> ArchitectureAdapter:
+    return ArchitectureAdapter(
+        _bert_blocks(model.roberta.encoder),
+        lambda first: model.classifier(first[:, None]),
+        first_position=model.config.pad_token_id + 1,
+    )
+
+
+def _distilbert(model: Any) -> ArchitectureAdapter:
+    blocks = [
+        Block(
+            query=layer.attention.q_lin,
+            key=layer.attention.k_lin,
+            value=layer.attention.v_lin,
+            attention_dropout=layer.attention.dropout.p,
+            out_proj=layer.attention.out_lin,
+            out_dropout=0.0,
+            attention_norm=layer.sa_layer_norm,
+            ffn_in=layer.ffn.lin1,
+            activation=layer.ffn.activation,
+            ffn_out=layer.ffn.lin2,
+            ffn_dropout=layer.ffn.dropout.p,
+            ffn_norm=layer.output_layer_norm,
+        )
+        for layer in model.distilbert.transformer.layer
+    ]
+    return ArchitectureAdapter(
+        blocks, lambda first: model.classifier(model.dropout(model.pre_classifier(first).relu()))
+    )
+
+
+def _albert(model: Any) -> ArchitectureAdapter:
+    config, encoder = model.config, model.albert.encoder
+    repeats = config.num_hidden_layers / config.num_hidden_groups
+    groups = [
+        encoder.albert_layer_groups[int(i / repeats)] for i in range(config.num_hidden_layers)
+    ]
+    # ALBERT spells the tanh GELU out in eight operations; torch has the same formula as one.
+    fused_gelu = nn.GELU(approximate="tanh") if config.hidden_act == "gelu_new" else None
+    blocks = [
+        Block(
+            query=layer.attention.query,
+            key=layer.attention.key,
+            value=layer.attention.value,
+            attention_dropout=layer.attention.attention_dropout.p,
+            out_proj=layer.attention.dense,
+            out_dropout=layer.attention.output_dropout.p,
+            attention_norm=layer.attention.LayerNorm,
+            ffn_in=layer.ffn,
+            activation=fused_gelu or layer.activation,
+            ffn_out=layer.ffn_output,
+            ffn_dropout=0.0,
+            ffn_norm=layer.full_layer_layer_norm,
+        )
+        for group in groups
+        for layer in group.albert_layers
+    ]
+    return ArchitectureAdapter(
+        blocks,
+        lambda first: model.classifier(model.dropout(model.albert.pooler(first).tanh())),
+        project=encoder.embedding_hidden_mapping_in,
+    )
+
+
+_ADAPTERS = {
+    "bert": _bert,
+    "distilbert": _distilbert,
+    "albert": _albert,
+    "roberta": _roberta,
+    "xlm-roberta": _roberta,
+}
+
+
+def adapter_for(model: Any) -> ArchitectureAdapter | None:
+    describe = _ADAPTERS.get(model.config.model_type)
+    if describe is None or getattr(model.config, "is_decoder", False):
+        return None
+    return describe(model)

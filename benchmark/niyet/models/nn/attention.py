@@ -1,0 +1,60 @@
+"""Attention and dropout on packed rows, quick on a CPU too."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+
+def dropout(values: Tensor, rate: float) -> Tensor:
+    """On a CPU torch makes a slow random draw per element; here one draw serves four."""
+    if not rate:
+        return values
+    if values.is_cuda:
+        return functional.dropout(values, rate)
+    draws = torch.empty(-(-values.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
+    kept = draws.view(torch.int16)[: values.numel()] >= round(rate * 2**16) - 2**15
+    return values * kept.view(values.shape).to(values.dtype) * (1 / (1 - rate))
+
+
+def block_diagonal_bias(segment_ids: Tensor) -> Tensor:
+    """The bias that keeps a token from attending to the other utterances in its row."""
+    device = segment_ids.device.type
+    mixed = torch.is_autocast_enabled(device)
+    strangers = segment_ids[:, None, :, None] != segment_ids[:, None, None, :]
+    bias = torch.where(strangers, -torch.inf, 0.0)
+    return bias.to(torch.get_autocast_dtype(device)) if mixed else bias
+
+
+@contextmanager
+def without_cudnn_attention(device: torch.device) -> Iterator[None]:
+    """In half precision torch may choose cuDNN, which plans anew for each shape, and with a mask
+    can give NaN gradients (pytorch#196678). The backward pass keeps to the forward's kernel.
+    """
+    if not (torch.is_autocast_enabled(device.type) and torch.backends.cuda.cudnn_sdp_enabled()):
+        yield
+        return
+    torch.backends.cuda.enable_cudnn_sdp(False)
+    try:
+        yield
+    finally:
+        torch.backends.cuda.enable_cudnn_sdp(True)
+
+
+def attend(
+    query: Tensor, key: Tensor, value: Tensor, bias: Tensor, heads: int, rate: float
+) -> Tensor:
+    """Takes and gives a row per position of the flattened grid."""
+    rows, _, width, _ = bias.shape
+    query, key, value = (
+        x.view(rows, width, heads, -1).transpose(1, 2) for x in (query, key, value)
+    )
+    if query.is_cuda or not query.requires_grad:
+        with without_cudnn_attention(query.device):
+            mixed = functional.scaled_dot_product_attention(query, key, value, bias, dropout_p=rate)
+    else:
+        scores = torch.add(bias, query @ key.transpose(2, 3), alpha=query.shape[-1] ** -0.5)
+        mixed = dropout(scores.softmax(dim=-1), rate) @ value
+    return mixed.transpose(1, 2).reshape(rows * width, -1)

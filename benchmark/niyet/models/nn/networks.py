@@ -1,0 +1,106 @@
+"""Two ways to get the same logits from a Hugging Face classifier: packed, and plainly padded."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from niyet.models.nn.adapters import ArchitectureAdapter
+from niyet.models.nn.attention import attend, block_diagonal_bias, dropout, without_cudnn_attention
+from niyet.models.nn.packing import Batch, one_per_row, pack
+from niyet.models.nn.padding import masked_convolutions, masks_padding
+from niyet.models.nn.prepacked import prepacked_linear
+
+Sequences = Sequence[NDArray[np.int64]]
+# Wider rows give a GPU fewer shapes to record; narrower ones spare a CPU attention work.
+_ROW_WIDTH = {"cpu": 32, "cuda": 64}
+
+
+class Network(ABC):
+    def __init__(self, model: Any) -> None:
+        self.model = model
+
+    @abstractmethod
+    def collate(self, sequences: Sequences, targets: Sequence[int], batch_size: int) -> Batch: ...
+
+    @abstractmethod
+    def __call__(self, batch: Batch) -> Tensor: ...
+
+    def for_training(self, batch: Batch) -> tuple[Tensor, Tensor | float]:
+        """The logits, and the loss of any second task."""
+        return self(batch), 0.0
+
+
+class PaddedNetwork(Network):
+    """Hugging Face's own forward pass, for any architecture."""
+
+    def collate(self, sequences: Sequences, targets: Sequence[int], batch_size: int) -> Batch:
+        return one_per_row(sequences, targets, self.model.config.pad_token_id)
+
+    def __call__(self, batch: Batch) -> Tensor:
+        ids, _, segment_ids = batch.grid
+        mask = (segment_ids > 0).long()
+        if masks_padding(self.model):
+            return self._logits(ids, mask)
+        # Not for answering: the hooks are the model's, and another thread may be using it.
+        if self.model.training and self.model.config.model_type == "convbert":
+            with masked_convolutions(self.model, mask):
+                return self._logits(ids, mask)
+        lengths = mask.sum(dim=1)
+        groups = {n: (lengths == n).nonzero()[:, 0] for n in sorted(set(lengths.tolist()))}
+        parts = [self._logits(ids[rows, :n], mask[rows, :n]) for n, rows in groups.items()]
+        return torch.cat(parts)[torch.cat(list(groups.values())).argsort()]
+
+    def _logits(self, ids: Tensor, mask: Tensor) -> Tensor:
+        with without_cudnn_attention(ids.device):
+            logits: Tensor = self.model(input_ids=ids, attention_mask=mask).logits
+        return logits
+
+
+class PackedNetwork(Network):
+    """The same modules on packed rows, where a token attends to its own utterance alone."""
+
+    def __init__(self, model: Any, adapter: ArchitectureAdapter) -> None:
+        super().__init__(model)
+        self.adapter = adapter
+
+    def collate(self, sequences: Sequences, targets: Sequence[int], batch_size: int) -> Batch:
+        # A lone utterance shares its row with none, so the row is just as wide as it.
+        width = _ROW_WIDTH[self.model.device.type] if batch_size > 1 else 1
+        return pack(sequences, targets, width, batch_size)
+
+    def __call__(self, batch: Batch) -> Tensor:
+        return self.adapter.head(self.states(batch, first_only=True))
+
+    def states(self, batch: Batch, first_only: bool = False) -> Tensor:
+        """The last layer's, for each cell of the grid or for each utterance's first position."""
+        ids, positions, segment_ids = batch.grid
+        embedded = self.model.base_model.embeddings(
+            input_ids=ids, position_ids=positions + self.adapter.first_position
+        )
+        states = self.adapter.project(embedded).flatten(0, 1)
+        bias = block_diagonal_bias(segment_ids)
+        heads, training = self.model.config.num_attention_heads, self.model.training
+        last = len(self.adapter.blocks) - 1
+        for depth, block in enumerate(self.adapter.blocks):
+            cast = states.to(bias.dtype)
+            query, key, value = (
+                prepacked_linear(one, cast) for one in (block.query, block.key, block.value)
+            )
+            attended = attend(query, key, value, bias, heads, block.attention_dropout * training)
+            if first_only and depth == last:
+                states = states.index_select(0, batch.starts)
+                attended = attended.index_select(0, batch.starts)
+            states = block.attention_norm(
+                states
+                + dropout(prepacked_linear(block.out_proj, attended), block.out_dropout * training)
+            )
+            update = prepacked_linear(
+                block.ffn_out, block.activation(prepacked_linear(block.ffn_in, states))
+            )
+            states = block.ffn_norm(states + dropout(update, block.ffn_dropout * training))
+        return states

@@ -1,0 +1,69 @@
+"""Loads pretrained weights, and runs a plain Hugging Face model on padded batches."""
+
+from collections.abc import Iterator, Sequence, Sized
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers.utils import logging as transformers_logging
+
+from niyet.errors import NiyetError, first_few
+from niyet.models.nn.checkpoints import checkpoint_folder
+from niyet.models.nn.parameters import EncoderParameters
+from niyet.models.nn.tokenization import load_tokenizer
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Without transformers' progress bars, and its report that a new head is untrained."""
+    verbosity = transformers_logging.get_verbosity()
+    bars = transformers_logging.is_progress_bar_enabled()
+    transformers_logging.set_verbosity_error()
+    transformers_logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        transformers_logging.set_verbosity(verbosity)
+        if bars:
+            transformers_logging.enable_progress_bar()
+
+
+def load_weights(auto_class: Any, folder: Path, **options: Any) -> Any:
+    """Safetensors are memory-mapped, so a load per fold is cheap and unread rows take no memory."""
+    with quietly():
+        model, report = auto_class.from_pretrained(
+            folder,
+            dtype=torch.float32,
+            trust_remote_code=False,
+            ignore_mismatched_sizes=True,
+            output_loading_info=True,
+            **options,
+        )
+    fresh = {*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])}
+    body = "" if model.base_model is model else f"{model.base_model_prefix}."
+    if lost := sorted(name for name in fresh if name.startswith(body) and "pooler" not in name):
+        raise NiyetError(f"{folder} lacks pretrained weights for {first_few(lost, 3)}")
+    return model
+
+
+def try_checkpoint(auto_class: Any, params: EncoderParameters) -> None:
+    """Downloads it, and raises whatever a job would meet on opening it."""
+    folder = checkpoint_folder(params.checkpoint, params.revision)
+    load_tokenizer(folder, params)
+    load_weights(auto_class, folder)
+
+
+def pad(sequences: Sequence[Sequence[int]], pad_id: int) -> torch.Tensor:
+    """Token ids and their attention mask, stacked."""
+    width = max(map(len, sequences))
+    ids = [[*sequence, *[pad_id] * (width - len(sequence))] for sequence in sequences]
+    mask = [[1] * len(sequence) + [0] * (width - len(sequence)) for sequence in sequences]
+    return torch.tensor([ids, mask])
+
+
+def by_length(sequences: Sequence[Sized], size: int) -> Iterator[list[int]]:
+    """Positions, in batches of similar length."""
+    order = sorted(range(len(sequences)), key=lambda position: len(sequences[position]))
+    for start in range(0, len(order), size):
+        yield order[start : start + size]

@@ -1,0 +1,1 @@
+"""A results folder: its schema, its store, and its predictions as arrays."""

@@ -1,0 +1,99 @@
+"""One seed's stored predictions, as the arrays that scores are made from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from niyet.results.schema import OUT_OF_SCOPE, TYPED
+from niyet.scoring.metrics import Array, Flags, Labels
+from niyet.scoring.spans import span_counts
+
+
+@dataclass(frozen=True, eq=False)
+class SeedPredictions:
+    """The first choices for the test rows, fold after fold. Labels are positions in `labels`."""
+
+    seed: int
+    labels: list[str]
+    """The gold intents in sorted order, and then any other answer that was given."""
+    gold: Labels
+    predicted: Labels
+    confidence: Array | None
+    spans: Array | None
+    typed: dict[str, Labels]
+    """The answers to the same rows, retyped."""
+    out_of_scope: Array | None
+    """Every fold's confidence for each row that has no intent."""
+
+    @property
+    def correct(self) -> Flags:
+        return np.asarray(self.predicted == self.gold)
+
+    @property
+    def intents(self) -> list[str]:
+        return self.labels[: self.gold.max() + 1]
+
+
+def read_predictions(
+    seed: int, folds: Sequence[pa.Table], row_ids: pa.Array | None = None
+) -> SeedPredictions:
+    """In the order of `row_ids`. Raises ValueError unless each of them is answered just once."""
+    table = pa.concat_tables(folds)
+    sets = _positions(table, folds)
+    ids = table["row_id"].combine_chunks()
+    wanted = ids.take(sets["test"]) if row_ids is None else row_ids
+    answered = {
+        name: _in_order(rows, ids, wanted)
+        for name, rows in sets.items()
+        if name == "test" or name.startswith(TYPED)
+    }
+    test = answered.pop("test")
+    gold = table["gold"].take(test)
+    chosen = pc.list_element(table["labels"], 0)
+    intents = sorted(gold.unique().to_pylist())
+    labels = intents + sorted(set(chosen.unique().to_pylist()).difference(intents))
+    predicted = _numbered(chosen, labels)
+    sureness = pc.list_element(table["probabilities"], 0)
+    confidence = None if sureness.null_count else sureness.to_numpy().astype(float)
+    extracts = table["entities"].is_valid().to_numpy()[test].all()
+    entities = table.select(["gold_entities", "entities"])
+    out_of_scope = sets.get(OUT_OF_SCOPE)
+    return SeedPredictions(
+        seed=seed,
+        labels=labels,
+        gold=_numbered(gold, labels),
+        predicted=predicted[test],
+        confidence=None if confidence is None else confidence[test],
+        spans=span_counts(entities.take(test)) if extracts else None,
+        typed={name.removeprefix(TYPED): predicted[rows] for name, rows in answered.items()},
+        out_of_scope=None
+        if confidence is None or out_of_scope is None
+        else confidence[out_of_scope],
+    )
+
+
+def _positions(table: pa.Table, folds: Sequence[pa.Table]) -> dict[str, Labels]:
+    """Of the rows of each set that every fold has."""
+    each = [fold["set"].unique().to_pylist() for fold in folds]
+    return {
+        name: np.flatnonzero(pc.equal(table["set"], name).to_numpy())
+        for name in each[0]
+        if all(name in names for names in each)
+    }
+
+
+def _in_order(rows: Labels, ids: pa.Array, wanted: pa.Array) -> Labels:
+    found = ids.take(rows)
+    if found.equals(wanted):
+        return rows
+    places = pc.index_in(wanted, found)
+    if places.null_count or len(found) != len(wanted):
+        raise ValueError("its answers are not for the rows of its folds")
+    return np.asarray(rows[places.to_numpy()])
+
+
+def _numbered(names: pa.ChunkedArray, labels: list[str]) -> Labels:
+    return np.asarray(pc.index_in(names, pa.array(labels)), dtype=np.int64)

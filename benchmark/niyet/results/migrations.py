@@ -1,0 +1,47 @@
+"""Reads results of format 1 as format 2. The stored files stay as they are."""
+
+import re
+from typing import Any
+
+import pyarrow as pa
+
+from niyet.results.schema import FORMAT_VERSION, Entry, JobRecord, StoredRecord
+
+_CROSS_VALIDATION = re.compile(r"(\d{1,3})(?:-fold cv(?:, fold seed (\d{1,10}))?| given folds)")
+_RAN_WITHOUT_NORMALIZING = ("tfidf-svm", "frozen", "finetune", "diet")
+
+
+def migrate(kind: type[StoredRecord], fields: dict[str, Any]) -> dict[str, Any]:
+    if fields["format_version"] != 1:
+        return fields
+    fields = fields | {"format_version": FORMAT_VERSION}
+    if kind is Entry:
+        if fields["family"] in _RAN_WITHOUT_NORMALIZING:
+            fields["params"] = fields["params"] | {"normalize": False}
+        return fields | _fold_settings(fields["protocol"])
+    if kind is JobRecord and fields["costs"]:
+        # Its memory was that of a process in which other models had run.
+        unknown = {"peak_memory_bytes": None, "peak_gpu_memory_bytes": None}
+        return fields | {"costs": fields["costs"] | unknown, "version_1_costs": fields["costs"]}
+    return fields
+
+
+def without_wrong_costs(record: JobRecord, predictions: pa.Table, entry: Entry) -> JobRecord:
+    """Format 1 left entities out of an answer's time, and cached embeddings out of a fit's."""
+    if not (record.costs and record.version_1_costs):
+        return record
+    wrong = []
+    if entry.family in ("frozen", "diet") and entry.params.get("checkpoint"):
+        wrong += ["fit_seconds"]
+    if predictions["entities"].null_count < len(predictions):
+        wrong += ["latency_ms", "latency_p95_ms", "texts_per_second"]
+    costs = record.costs.model_copy(update=dict.fromkeys(wrong))
+    return record.model_copy(update={"costs": costs})
+
+
+def _fold_settings(protocol: str) -> dict[str, Any]:
+    if protocol == "official split":
+        return {"split": "official"}
+    if found := _CROSS_VALIDATION.fullmatch(protocol):
+        return {"split": "cv", "folds": int(found[1]), "fold_seed": int(found[2] or 0)}
+    return {"split": None}

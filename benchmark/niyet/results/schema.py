@@ -1,0 +1,127 @@
+"""What a results folder holds. docs/results.md describes the files."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import pyarrow as pa
+from pydantic import BaseModel
+
+FORMAT_VERSION = 2
+TOP_LABELS = 5
+TYPED = "typed:"
+"""With a style after it, names the prediction set of the test rows retyped in that style."""
+OUT_OF_SCOPE = "oos"
+
+_SPAN = pa.struct([("start", pa.int32()), ("end", pa.int32()), ("type", pa.string())])
+PREDICTIONS = pa.schema(
+    [
+        ("set", pa.string()),
+        ("row_id", pa.string()),
+        ("gold", pa.string()),
+        ("gold_probability", pa.float32()),
+        ("labels", pa.list_(pa.string())),
+        ("probabilities", pa.list_(pa.float32())),
+        ("gold_entities", pa.list_(_SPAN)),
+        ("entities", pa.list_(_SPAN)),
+    ]
+)
+
+
+class StoredRecord(BaseModel):
+    format_version: int = FORMAT_VERSION
+
+
+class Costs(BaseModel):
+    """None for what this job couldn't measure rightly."""
+
+    fit_seconds: float | None
+    latency_ms: float | None
+    latency_p95_ms: float | None
+    texts_per_second: float | None
+    size_bytes: int | None
+    peak_memory_bytes: int | None
+    peak_gpu_memory_bytes: int | None
+
+
+class JobRecord(StoredRecord):
+    key: str
+    seed: int
+    precision: str | None
+    device: str | None
+    hardware: str | None
+    versions: dict[str, str]
+    costs: Costs | None
+    """None, like the device and the hardware, for answers that were made elsewhere."""
+    warnings: list[str]
+    micro_batches: int = 1
+    """Into how many parts each training batch was cut, to fit in memory."""
+    training_rows: int | None = None
+    extra_sets: dict[str, str] = {}
+    """The prediction sets beside `test`, each with a stamp that changes with its texts."""
+    version_1_costs: Costs | None = None
+    """All that a job of format 1 recorded, some of which isn't its model's."""
+
+
+@dataclass(frozen=True)
+class JobResult:
+    record: JobRecord
+    predictions: pa.Table
+
+
+class FoldRecord(BaseModel):
+    """Positions in `row_ids`. The fold trained on every row that isn't listed."""
+
+    test: list[int]
+    dev: list[int]
+    unused: list[int]
+
+
+class BenchmarkRecord(StoredRecord):
+    fingerprint: str
+    row_ids: list[str]
+    groups: list[int]
+    folds: list[FoldRecord]
+    unscored_intents: list[str]
+    leaked_rows: int
+
+
+class Entry(StoredRecord):
+    """One model on one benchmark: its names, and the jobs that make it complete."""
+
+    model: str
+    family: str
+    params: dict[str, Any]
+    identity: str
+    dataset: str
+    model_written: bool
+    protocol: str
+    """The folds, in words."""
+    split: Literal["cv", "official"] | None
+    """None for a protocol of format 1 that isn't known."""
+    folds: int | None = None
+    fold_seed: int | None = None
+    benchmark: str
+    jobs: dict[int, list[str]]
+    """For each seed, a key per fold."""
+    requested_at: str
+    extra_metrics: dict[str, dict[int, float]] = {}
+    """For each metric from `evaluate`, a value per seed."""
+    self_reported: bool = False
+    """The answers were made elsewhere and imported, so their costs are unknown."""
+    data: dict[str, Any] | None = None
+    """The dataset as the suite chose it, such as {"dataset": "xsid-tr"}."""
+    train_size: int | float | None = None
+    """Trained on this many rows per intent, or on this share of the rows; None is all of them."""
+
+    @property
+    def split_mark(self) -> str:
+        """After a dataset's name, it tells the official split from cross-validation."""
+        return "+official" if self.split == "official" else ""
+
+    @property
+    def settings(self) -> dict[str, Any] | None:
+        """The suite settings that give these folds, where they are known."""
+        if self.split == "official":
+            return {"split": self.split}
+        settings = {"split": self.split, "folds": self.folds, "fold_seed": self.fold_seed}
+        return None if None in settings.values() else settings

@@ -1,0 +1,166 @@
+"""A results folder. Each file is written whole or not at all."""
+
+import json
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from filelock import FileLock, Timeout
+
+from niyet.errors import InputError, NiyetError, summarize
+from niyet.files import digest, os_error, replacing
+from niyet.results.migrations import migrate
+from niyet.results.schema import (
+    FORMAT_VERSION,
+    BenchmarkRecord,
+    Entry,
+    JobRecord,
+    JobResult,
+    StoredRecord,
+)
+
+logger = logging.getLogger(__name__)
+RecordT = TypeVar("RecordT", bound=StoredRecord)
+DAMAGE = (OSError, ValueError, KeyError, TypeError, pa.ArrowException)
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        """As it was given, for messages."""
+        self.root = folder.absolute()
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Holds the folder for one run. The system frees it however the process ends."""
+        lock = FileLock(self.root / ".lock", blocking=False)
+        try:
+            self.root.mkdir(parents=True, exist_ok=True)
+            lock.acquire()
+        except Timeout:
+            raise InputError(
+                f"another run is writing to {self.folder}; wait for it, or pass another --out"
+            ) from None
+        except OSError as error:
+            raise os_error(error, f"can't write to {self.folder}") from None
+        try:
+            for leftover in self.root.glob("*/.*.partial"):
+                leftover.unlink()
+            yield
+        finally:
+            lock.release()
+
+    def is_finished(self, key: str) -> bool:
+        return self.job(key) is not None
+
+    def job(self, key: str) -> JobResult | None:
+        path = self._job_path(key)
+        if not path.exists():
+            return None
+        try:
+            return read_job(path)
+        except DAMAGE as error:
+            _report_damage(path, error)
+            return None
+
+    def save_job(self, result: JobResult) -> None:
+        table = result.predictions.replace_schema_metadata(
+            {"niyet": result.record.model_dump_json()}
+        )
+        with self._saving(self._job_path(result.record.key)) as draft:
+            pq.write_table(table, draft, compression="zstd", write_page_checksum=True)
+        self.traceback_path(result.record.key).unlink(missing_ok=True)
+
+    def log_path(self, key: str) -> Path:
+        return self.root / "logs" / f"{key}.log"
+
+    def traceback_path(self, key: str) -> Path:
+        return self.root / "logs" / f"{key}.error"
+
+    def save_traceback(self, key: str, text: str) -> None:
+        with self._saving(self.traceback_path(key)) as draft:
+            draft.write_text(text, encoding="utf-8", errors="replace")
+
+    def benchmark(self, benchmark_id: str) -> BenchmarkRecord | None:
+        """None if it is missing or damaged, which is for the caller to say."""
+        path = self.benchmark_path(benchmark_id)
+        try:
+            return parse_record(BenchmarkRecord, path.read_bytes(), path)
+        except DAMAGE:
+            return None
+
+    def benchmark_path(self, benchmark_id: str) -> Path:
+        return self.root / "folds" / f"{benchmark_id}.json"
+
+    def save_benchmark(self, benchmark_id: str, record: BenchmarkRecord) -> None:
+        with self._saving(self.benchmark_path(benchmark_id)) as draft:
+            draft.write_text(record.model_dump_json(), encoding="utf-8")
+
+    def entries(self) -> list[Entry]:
+        """Oldest first."""
+        found = (_read(Entry, path) for path in sorted(self.root.glob("entries/*.json")))
+        return sorted(filter(None, found), key=lambda entry: entry.requested_at)
+
+    def earlier(self, entry: Entry) -> Entry | None:
+        """What the folder already says of this model, under this name, on these folds."""
+        path = self._entry_path(entry)
+        return _read(Entry, path) if path.exists() else None
+
+    def save_entry(self, entry: Entry) -> None:
+        with self._saving(self._entry_path(entry)) as draft:
+            draft.write_text(entry.model_dump_json(indent=1), encoding="utf-8")
+
+    def _job_path(self, key: str) -> Path:
+        return self.root / "jobs" / f"{key}.parquet"
+
+    def _entry_path(self, entry: Entry) -> Path:
+        size = [] if entry.train_size is None else [entry.train_size]
+        name = digest([entry.model, entry.identity, entry.dataset, entry.benchmark, *size])
+        return self.root / "entries" / f"{name}.json"
+
+    @contextmanager
+    def _saving(self, path: Path) -> Iterator[Path]:
+        try:
+            with replacing(path) as draft:
+                yield draft
+        except OSError as error:
+            raise NiyetError(
+                f"can't write to {self.folder}: {error.strerror or error}. Finished jobs are kept; "
+                "when that is mended, run the same command again"
+            ) from None
+
+
+def read_job(path: Path) -> JobResult:
+    """Raises one of DAMAGE for a file that isn't whole."""
+    with pq.ParquetFile(path, page_checksum_verification=True, pre_buffer=False) as file:
+        record = parse_record(JobRecord, file.metadata.metadata[b"niyet"], path)
+        predictions = file.read(use_threads=False)
+    if record.key != path.stem:
+        raise ValueError("it holds another job")
+    return JobResult(record, predictions)
+
+
+def _read(kind: type[RecordT], path: Path) -> RecordT | None:
+    try:
+        return parse_record(kind, path.read_bytes(), path)
+    except DAMAGE as error:
+        _report_damage(path, error)
+        return None
+
+
+def parse_record(kind: type[RecordT], content: bytes, path: Path) -> RecordT:
+    fields = json.loads(content)
+    if fields["format_version"] > FORMAT_VERSION:
+        raise InputError(f"{path}: written by a newer release of Niyet; upgrade to open it")
+    return kind.model_validate(migrate(kind, fields))
+
+
+def _report_damage(path: Path, error: Exception) -> None:
+    logger.warning(
+        "%s is damaged (%s) and counts as missing; running its suite rebuilds it",
+        *(path, summarize(error)),
+    )

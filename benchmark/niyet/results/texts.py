@@ -1,0 +1,104 @@
+"""Finds the utterances behind stored predictions, which hold none, in the user's own data."""
+
+import logging
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from niyet.data.dataset import Dataset
+from niyet.data.loading import load_dataset
+from niyet.data.read_options import DEFAULT_READ_OPTIONS, ReadOptions
+from niyet.errors import InputError, NiyetError, first_few
+from niyet.files import real_path
+from niyet.results.groups import ResultGroup
+from niyet.results.schema import Entry
+
+logger = logging.getLogger(__name__)
+Texts = list[str]
+
+
+def choose_column(
+    columns: Sequence[ResultGroup], data: str | None, reading: ReadOptions, results: Path
+) -> tuple[ResultGroup, Dataset | None]:
+    """The one that `data` names, or whose rows it holds. Without `data` there must be just one."""
+    names = [column.name for column in columns]
+    if data is None and len(columns) > 1:
+        raise InputError(f"choose a dataset with --data: {first_few(names)}")
+    if data is None or data in names:
+        column = columns[names.index(data) if data else 0]
+        return column, _as_it_was_run(column, reading, results)
+    name, dataset = next(iter(_held_by(data, columns, reading).items()))
+    return columns[names.index(name)], dataset
+
+
+def texts_for(
+    columns: Sequence[ResultGroup],
+    given: Sequence[str],
+    reading: ReadOptions = DEFAULT_READ_OPTIONS,
+) -> dict[str, Texts]:
+    """By column. One that none of `given` holds is looked for where the run found it."""
+    found: dict[str, Dataset] = {}
+    for data in given:
+        found |= _held_by(data, columns, reading)
+    for column in columns:
+        if column.name not in found and (
+            dataset := _as_it_was_run(column, DEFAULT_READ_OPTIONS if given else reading, Path())
+        ):
+            found[column.name] = dataset
+    return {name: [row.text for row in dataset.rows] for name, dataset in found.items()}
+
+
+def data_of(entry: Entry) -> str:
+    """The name or the path that the run was given."""
+    return str((entry.data or {}).get("dataset", entry.dataset))
+
+
+def reading_of(entry: Entry) -> ReadOptions:
+    given = entry.data or {}
+    return ReadOptions.of({key: given[key] for key in ReadOptions.model_fields if key in given})
+
+
+def paths_near(entry: Entry, folders: Sequence[Path]) -> list[Path]:
+    """What the run's path names from each of `folders`, or from one above it.
+
+    A relative path is stored without the folder that it was given in.
+    """
+    data = Path(os.path.normpath(data_of(entry))).expanduser()
+    tail = Path(*(part for part in data.parts if part != ".."))
+    bases = [base for folder in map(real_path, folders) for base in (folder, *folder.parents)]
+    paths = [base / tail for base in bases if tail.name or base.name == entry.dataset]
+    return list(filter(os.path.exists, dict.fromkeys(paths)))
+
+
+def _held_by(data: str, columns: Sequence[ResultGroup], reading: ReadOptions) -> dict[str, Dataset]:
+    found, problem = {}, None
+    for column in columns:
+        try:
+            if dataset := _same_rows(data, column, reading):
+                found[column.name] = dataset
+        except NiyetError as error:
+            problem = error
+    if found:
+        return found
+    names = first_few([column.name for column in columns])
+    reason = problem or f"{data} has other rows than were run, so it was edited or is another set"
+    raise InputError(f"{reason}. The results are for: {names}")
+
+
+def _as_it_was_run(column: ResultGroup, reading: ReadOptions, results: Path) -> Dataset | None:
+    reasons: list[str] = []
+    for data in (data_of(column.newest), *map(str, paths_near(column.newest, [results]))):
+        try:
+            if dataset := _same_rows(data, column, reading):
+                return dataset
+            reasons.insert(0, f"{data_of(column.newest)} has changed since the run")
+        except NiyetError as error:
+            reasons.append(str(error))
+    logger.warning("no texts for %s: %s. Pass its rows with --data PATH", column.name, reasons[0])
+    return None
+
+
+def _same_rows(data: str, column: ResultGroup, reading: ReadOptions) -> Dataset | None:
+    """Row ids may be mere positions, so texts are joined only from the very rows that were run."""
+    dataset = load_dataset(data, reading=reading.over(reading_of(column.newest)))
+    return dataset if dataset.fingerprint == column.benchmark.fingerprint else None

@@ -1,0 +1,64 @@
+import numpy as np
+
+import niyet
+from niyet.data.folds import cross_validation
+from niyet.models.families.frozen import FrozenParameters
+from niyet.models.families.tfidf_svm import TfidfSvm
+from niyet.models.nn.sentence_encoder import SentenceEncoder
+from support.checkpoints import build
+from support.utterances import EXAMPLES, TEXTS, context
+
+
+def test_tfidf_reads_turkish_capitals():
+    model = TfidfSvm()
+    model.fit(EXAMPLES, context())
+    shouted, quiet = model.predict_proba(["KARTIMI İPTAL ET", "kartımı iptal et"])
+    np.testing.assert_array_equal(shouted, quiet)
+
+
+def test_tfidf_is_about_as_confident_as_it_is_right():
+    dataset = niyet.load_dataset("scld-synth")
+    fold = cross_validation(dataset, 3, 0).folds[0]
+    train, test = ([dataset.rows[i] for i in part] for part in (fold.train, fold.test))
+    model, given = TfidfSvm(), context(labels=dataset.intents)
+    model.fit(train, given)
+    probabilities = model.predict_proba([row.text for row in test])
+    accuracy = (probabilities.argmax(axis=1) == given.targets(test)).mean()
+    assert abs(probabilities.max(axis=1).mean() - accuracy) < 0.06
+
+
+def test_each_text_is_embedded_once_for_all_folds_and_seeds(tmp_path, bank, monkeypatch):
+    embedded, forward = [], SentenceEncoder._forward
+
+    def spy(self, sequences):
+        embedded.extend({tuple(sequence) for sequence in sequences})
+        return forward(self, sequences)
+
+    monkeypatch.setattr(SentenceEncoder, "_forward", spy)
+    monkeypatch.setattr(SentenceEncoder, "embed", SentenceEncoder.recall)  # leaves out the timing
+    model = tmp_path / "m.yaml"
+    model.write_text(f"family: frozen\nparams: {{checkpoint: {build(tmp_path / 'own')}}}")
+    assert niyet.run(data=bank, models=model, seeds=[0, 1]).ok
+    assert len(embedded) == len(TEXTS)
+
+
+def test_a_vector_does_not_depend_on_what_was_embedded_before(checkpoint):
+    params = FrozenParameters(checkpoint="")
+    first, second = (SentenceEncoder(checkpoint(), params, "cpu") for _ in range(2))
+    second.embed_cached(TEXTS[::-3])
+    np.testing.assert_array_equal(first.embed_cached(TEXTS), second.embed_cached(TEXTS))
+    np.testing.assert_allclose(first.embed_cached(TEXTS), first.embed(TEXTS), atol=1e-5)
+
+
+def test_a_sentence_transformers_own_pooling_is_used(tmp_path):
+    folder = build(tmp_path / "own")
+    (folder / "1_Pooling").mkdir()
+    (folder / "1_Pooling" / "config.json").write_text('{"pooling_mode_cls_token": true}')
+    auto, cls, mean = (
+        SentenceEncoder(folder, FrozenParameters(checkpoint="", pooling=pooling), "cpu").embed(
+            TEXTS
+        )
+        for pooling in ("auto", "cls", "mean")
+    )
+    np.testing.assert_array_equal(auto, cls)
+    assert not np.allclose(auto, mean, atol=0.01)
