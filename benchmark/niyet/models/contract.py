@@ -14,7 +14,14 @@ import numpy as np
 
 from niyet.data.dataset import Entity, Example
 from niyet.errors import NiyetError, first_few, summarize
-from niyet.models.interface import Context, Probabilities, checked_probabilities
+from niyet.models.interface import (
+    Closeable,
+    Context,
+    ExtractsEntities,
+    Probabilities,
+    Saveable,
+    checked_probabilities,
+)
 
 # Unsorted, and easy to take for numbers or missing values. The first and last get no example.
 LABELS = ("no", "şifre", "10", "faq/ücret", "2", "NA")
@@ -133,7 +140,11 @@ class _Trial:
         _require_alike(self.answers, later, 1e-4, "once other instances have been fitted")
 
     def entities_are_spans(self) -> str | None:
-        found = getattr(self.model, "predict_entities", lambda texts: None)(self.texts)
+        found = (
+            self.model.predict_entities(self.texts)
+            if isinstance(self.model, ExtractsEntities)
+            else None
+        )
         if found is None:
             return "it extracts none"
         if len(found) != len(self.texts):
@@ -147,7 +158,7 @@ class _Trial:
         return None
 
     def survives_saving(self) -> str | None:
-        if not (hasattr(self.model, "save") and hasattr(self.model, "load")):
+        if not isinstance(self.model, Saveable):
             return "it lacks save or load"
         folder = Path(self.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="niyet-")))
         self.model.save(folder)
@@ -170,7 +181,8 @@ class _Trial:
         return model
 
     def _closed_later(self, model: Any) -> Any:
-        self.cleanup.callback(getattr(model, "close", lambda: None))
+        if isinstance(model, Closeable):
+            self.cleanup.callback(model.close)
         return model
 
     def _ask(self, model: Any, texts: Sequence[str]) -> Probabilities:

@@ -4,12 +4,12 @@ import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, Self, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from niyet.data.dataset import Example
+from niyet.data.dataset import Entity, Example
 from niyet.errors import NiyetError
 
 Probabilities = NDArray[np.float64]
@@ -48,6 +48,26 @@ class Model(Protocol):
     def predict_proba(self, texts: Sequence[str]) -> ArrayLike:
         """A row per text and a column per `context.labels`; each row adds up to 1."""
         ...
+
+
+@runtime_checkable
+class ExtractsEntities(Protocol):
+    def predict_entities(self, texts: Sequence[str]) -> Sequence[Sequence[Entity]] | None:
+        """The entities of each text, or None if this model has learned none."""
+
+
+@runtime_checkable
+class Saveable(Protocol):
+    def save(self, folder: Path) -> None: ...
+
+    @classmethod
+    def load(cls, folder: Path) -> Self: ...
+
+
+@runtime_checkable
+class Closeable(Protocol):
+    def close(self) -> None:
+        """Called when the job ends, however it ends."""
 
 
 def checked_probabilities(model: Model, texts: Sequence[str], labels: int) -> Probabilities:

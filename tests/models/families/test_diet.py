@@ -133,7 +133,7 @@ def test_the_mask_loss_hides_the_right_shares_and_trains_its_own_layers(monkeypa
     assert shares == pytest.approx([0.7, 0.2], abs=0.03)
     inputs = model._collator(TEXTS)(range(60), [0] * 60)
     for share, learns in ((0.0, False), (0.15, True)):
-        monkeypatch.setattr(network, "MASKED_SHARE", share)
+        monkeypatch.setattr(network, "MASKED_FRACTION", share)
         model.network.loss(inputs)[0].backward()
         assert (model.network.guess_embedding.weight.grad is not None) == learns
 
