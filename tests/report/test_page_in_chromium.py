@@ -6,7 +6,8 @@ from sklearn.metrics import precision_recall_fscore_support
 
 import niyet
 from niyet.report.page.building import to_html
-from niyet.results.groups import Credit, ResultSource
+from niyet.results.groups import Credit
+from niyet.results.loading import ResultSource, gather
 from niyet.results.store import Store
 from niyet.scoring.leaderboard import build_leaderboard
 from support.browser import CHROMIUM, chromium, wait_for_charts
@@ -198,7 +199,9 @@ def test_names_that_look_like_markup_stay_text(visit):
     for place, name in enumerate(MARKUP):
         data.add(name, 0.8, latency=10**place, hardware=hostile, params={name: name})
     sources = [ResultSource(Store(Path("results")), Credit("submitted", hostile, hostile))]
-    page = visit(to_html(build_leaderboard(sources, "accuracy"), {hostile: MARKUP * 120}))
+    page = visit(
+        to_html(build_leaderboard(*gather(sources), metric="accuracy"), {hostile: MARKUP * 120})
+    )
 
     def check(table):
         assert sorted(page.locator(f"#{table} tbody th").evaluate_all(titles)) == sorted(MARKUP)

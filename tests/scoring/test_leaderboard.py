@@ -9,7 +9,8 @@ import niyet
 from niyet import InputError
 from niyet.api.results import FORMATS
 from niyet.report.tables import leaderboard_notes
-from niyet.results.groups import Credit, ResultSource
+from niyet.results.groups import Credit
+from niyet.results.loading import ResultSource, gather
 from niyet.results.store import Store
 from niyet.scoring.leaderboard import build_leaderboard
 from support.command import NOISY, write
@@ -156,7 +157,7 @@ def test_folders_are_ranked_together_each_with_its_credit():
     sources = [
         ResultSource(Store(Path(out)), Credit("submitted", f"team {out}", "news")) for out in "abcd"
     ]
-    board = build_leaderboard(sources, "accuracy")
+    board = build_leaderboard(*gather(sources), metric="accuracy")
     together = [result for result in board.results if result.dataset == "d"]
     assert {r.author: r.rank for r in together} == {"team a": 1, "team b": 2, "team c": 2}
     assert len({result.model for result in together}) == 3

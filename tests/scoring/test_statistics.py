@@ -5,10 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
+from niyet.results.arrays import span_counts
 from niyet.results.schema import PREDICTIONS
 from niyet.scoring.bootstrap import Bootstrap, shared_ranks
 from niyet.scoring.metrics import score
-from niyet.scoring.spans import span_counts, span_f1
+from niyet.scoring.spans import span_f1
 
 
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 6)), min_size=1, max_size=40))

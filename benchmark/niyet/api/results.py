@@ -10,9 +10,9 @@ from niyet.data.read_options import ReadKeywords, ReadOptions
 from niyet.errors import InputError, require_choice
 from niyet.report import formats
 from niyet.report.page.building import to_html
-from niyet.results.groups import Sources, gather
+from niyet.results.loading import Sources, gather
 from niyet.results.store import Store
-from niyet.results.texts import choose_column, texts_for
+from niyet.results.texts import choose_group, texts_for
 from niyet.scoring.comparison import Difference, compare_models
 from niyet.scoring.leaderboard import Leaderboard, build_leaderboard
 from niyet.scoring.metrics import DEFAULT_METRIC
@@ -43,7 +43,8 @@ def leaderboard(
 
     `superseded` adds the results that a later run with the same names has replaced.
     """
-    return build_leaderboard(_sources(folder), metric, superseded, cost=cost, precision=precision)
+    groups, hidden = gather(_sources(folder), superseded)
+    return build_leaderboard(groups, hidden, metric=metric, cost=cost, precision=precision)
 
 
 def render(
@@ -60,29 +61,31 @@ def render(
     if format != "html":
         raise InputError("only the page holds utterances; pass --format html")
     given = [] if texts is True else several(texts)
-    return to_html(board, texts_for(board.columns, given, ReadOptions.of(reading)))
+    return to_html(board, texts_for(board.groups, given, ReadOptions.of(reading)))
 
 
 def compare(
     folder: Location, model_a: str, model_b: str, *, metric: str = DEFAULT_METRIC
 ) -> list[Difference]:
     """A minus B, with its paired 95% interval, on each dataset that both have finished."""
-    return compare_models(_sources(folder), model_a, model_b, metric)
+    groups, _ = gather(_sources(folder), models=[model_a, model_b])
+    return compare_models(groups, model_a, model_b, metric)
 
 
 def mistakes(
     folder: Location, model: str, data: Location | None = None, **reading: Unpack[ReadKeywords]
 ) -> ErrorReport:
     """A model's errors on one dataset, given by name or by path, with their texts if it is here."""
-    columns, _ = gather(_sources(folder), with_superseded="@" in model, models=[model])
-    finished = [column for column in columns if model in column.models]
+    groups, _ = gather(_sources(folder), models=[model])
+    finished = [group for group in groups if model in group.models]
     if not finished:
         raise InputError(f"{model} has no finished run on all the rows of a dataset in {folder}")
     given = None if data is None else os.fspath(data)
-    column, dataset = choose_column(
+    group, dataset = choose_group(
         finished, given, ReadOptions.of(reading), Path(folder).expanduser()
     )
-    return analyse(column, model, dataset)
+    rows = dataset.rows if dataset else ()
+    return analyse(group, model, [row.text for row in rows], [row.place for row in rows])
 
 
 def _sources(folder: Location) -> Sources:

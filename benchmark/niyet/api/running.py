@@ -15,6 +15,7 @@ from niyet.data.read_options import ReadKeywords, ReadOptions
 from niyet.errors import InputError
 from niyet.models.hardware import HERE, Machine
 from niyet.report.progress import ProgressDisplay
+from niyet.results.loading import gather
 from niyet.results.merging import merge_into
 from niyet.results.store import Store
 from niyet.runs.attempt import Failure
@@ -23,13 +24,12 @@ from niyet.runs.backends.choice import choose_backend
 from niyet.runs.backends.cluster import connect
 from niyet.runs.entries import register
 from niyet.runs.executor import execute
+from niyet.runs.extra_metrics import add_metrics, load_metrics
 from niyet.runs.jobs import Job
 from niyet.runs.plan import Plan, Skipped, make_plan
 from niyet.runs.shards import Shard
 from niyet.runs.suite import read_suite
-from niyet.scoring.extra_metrics import add_metrics, load_metrics
 from niyet.scoring.leaderboard import Leaderboard, build_leaderboard
-from niyet.scoring.metrics import DEFAULT_METRIC
 
 logger = logging.getLogger(__name__)
 
@@ -71,8 +71,8 @@ class RunReport:
     def leaderboard(self) -> Leaderboard:
         """Of this run's datasets, with every model that the folder has for them."""
         if not self._benchmarks:
-            return Leaderboard(DEFAULT_METRIC, [], [], [], 0)
-        return build_leaderboard(self._store, DEFAULT_METRIC, only=self._benchmarks)
+            return build_leaderboard([])
+        return build_leaderboard(*gather(self._store, benchmarks=self._benchmarks))
 
 
 def run(

@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from niyet.results.schema import OUT_OF_SCOPE, TYPED
-from niyet.scoring.metrics import Array, Flags, Labels
-from niyet.scoring.spans import span_counts
+
+Array = NDArray[np.floating[Any]]
+Labels = NDArray[np.int64]
+Flags = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +77,21 @@ def read_predictions(
         if confidence is None or out_of_scope is None
         else confidence[out_of_scope],
     )
+
+
+def span_counts(predictions: pa.Table) -> Array:
+    """Two numbers per row: its gold and predicted spans that match, and all of them."""
+    sides = [predictions[name].combine_chunks() for name in ("gold_entities", "entities")]
+    rows = [np.from_dlpack(side.value_parent_indices()) for side in sides]
+    fields = pa.concat_arrays([side.flatten() for side in sides]).flatten()
+    codes = [np.from_dlpack(field.dictionary_encode().indices) for field in fields]
+    shape = [len(predictions), *(int(code.max(initial=0)) + 1 for code in codes)]
+    keys = np.ravel_multi_index([np.concatenate(rows), *codes], shape)
+    gold, predicted = map(np.unique, np.split(keys, [len(rows[0])]))
+    matching = np.intersect1d(gold, predicted, assume_unique=True)
+    counted = ([matching, matching], [gold, predicted])
+    in_rows = (np.concatenate(spans) // np.prod(shape[1:]) for spans in counted)
+    return np.array([np.bincount(found, minlength=shape[0]) for found in in_rows], dtype=float)
 
 
 def _positions(table: pa.Table, folds: Sequence[pa.Table]) -> dict[str, Labels]:

@@ -17,34 +17,34 @@ logger = logging.getLogger(__name__)
 Texts = list[str]
 
 
-def choose_column(
-    columns: Sequence[ResultGroup], data: str | None, reading: ReadOptions, results: Path
+def choose_group(
+    groups: Sequence[ResultGroup], data: str | None, reading: ReadOptions, results: Path
 ) -> tuple[ResultGroup, Dataset | None]:
     """The one that `data` names, or whose rows it holds. Without `data` there must be just one."""
-    names = [column.name for column in columns]
-    if data is None and len(columns) > 1:
+    names = [group.name for group in groups]
+    if data is None and len(groups) > 1:
         raise InputError(f"choose a dataset with --data: {first_few(names)}")
     if data is None or data in names:
-        column = columns[names.index(data) if data else 0]
-        return column, _as_it_was_run(column, reading, results)
-    name, dataset = next(iter(_held_by(data, columns, reading).items()))
-    return columns[names.index(name)], dataset
+        group = groups[names.index(data) if data else 0]
+        return group, _as_it_was_run(group, reading, results)
+    name, dataset = next(iter(_held_by(data, groups, reading).items()))
+    return groups[names.index(name)], dataset
 
 
 def texts_for(
-    columns: Sequence[ResultGroup],
+    groups: Sequence[ResultGroup],
     given: Sequence[str],
     reading: ReadOptions = DEFAULT_READ_OPTIONS,
 ) -> dict[str, Texts]:
-    """By column. One that none of `given` holds is looked for where the run found it."""
+    """By group. One that none of `given` holds is looked for where the run found it."""
     found: dict[str, Dataset] = {}
     for data in given:
-        found |= _held_by(data, columns, reading)
-    for column in columns:
-        if column.name not in found and (
-            dataset := _as_it_was_run(column, DEFAULT_READ_OPTIONS if given else reading, Path())
+        found |= _held_by(data, groups, reading)
+    for group in groups:
+        if group.name not in found and (
+            dataset := _as_it_was_run(group, DEFAULT_READ_OPTIONS if given else reading, Path())
         ):
-            found[column.name] = dataset
+            found[group.name] = dataset
     return {name: [row.text for row in dataset.rows] for name, dataset in found.items()}
 
 
@@ -70,35 +70,35 @@ def paths_near(entry: Entry, folders: Sequence[Path]) -> list[Path]:
     return list(filter(os.path.exists, dict.fromkeys(paths)))
 
 
-def _held_by(data: str, columns: Sequence[ResultGroup], reading: ReadOptions) -> dict[str, Dataset]:
+def _held_by(data: str, groups: Sequence[ResultGroup], reading: ReadOptions) -> dict[str, Dataset]:
     found, problem = {}, None
-    for column in columns:
+    for group in groups:
         try:
-            if dataset := _same_rows(data, column, reading):
-                found[column.name] = dataset
+            if dataset := _same_rows(data, group, reading):
+                found[group.name] = dataset
         except NiyetError as error:
             problem = error
     if found:
         return found
-    names = first_few([column.name for column in columns])
+    names = first_few([group.name for group in groups])
     reason = problem or f"{data} has other rows than were run, so it was edited or is another set"
     raise InputError(f"{reason}. The results are for: {names}")
 
 
-def _as_it_was_run(column: ResultGroup, reading: ReadOptions, results: Path) -> Dataset | None:
+def _as_it_was_run(group: ResultGroup, reading: ReadOptions, results: Path) -> Dataset | None:
     reasons: list[str] = []
-    for data in (data_of(column.newest), *map(str, paths_near(column.newest, [results]))):
+    for data in (data_of(group.newest), *map(str, paths_near(group.newest, [results]))):
         try:
-            if dataset := _same_rows(data, column, reading):
+            if dataset := _same_rows(data, group, reading):
                 return dataset
-            reasons.insert(0, f"{data_of(column.newest)} has changed since the run")
+            reasons.insert(0, f"{data_of(group.newest)} has changed since the run")
         except NiyetError as error:
             reasons.append(str(error))
-    logger.warning("no texts for %s: %s. Pass its rows with --data PATH", column.name, reasons[0])
+    logger.warning("no texts for %s: %s. Pass its rows with --data PATH", group.name, reasons[0])
     return None
 
 
-def _same_rows(data: str, column: ResultGroup, reading: ReadOptions) -> Dataset | None:
+def _same_rows(data: str, group: ResultGroup, reading: ReadOptions) -> Dataset | None:
     """Row ids may be mere positions, so texts are joined only from the very rows that were run."""
-    dataset = load_dataset(data, reading=reading.over(reading_of(column.newest)))
-    return dataset if dataset.fingerprint == column.benchmark.fingerprint else None
+    dataset = load_dataset(data, reading=reading.over(reading_of(group.newest)))
+    return dataset if dataset.fingerprint == group.benchmark.fingerprint else None

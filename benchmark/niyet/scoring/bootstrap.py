@@ -9,7 +9,9 @@ import numpy as np
 from scipy import sparse
 from scipy.special import ndtr
 
-from niyet.scoring.metrics import METRICS, Array, Labels, from_counts, ratio, score
+from niyet.results.arrays import Array, Labels
+from niyet.results.groups import EntryResults, ResultGroup
+from niyet.scoring.metrics import METRICS, SPAN_F1, from_counts, ratio, score
 
 RESAMPLES = 1000
 ALPHA = 0.05
@@ -86,6 +88,18 @@ class Bootstrap:
         self._groups = units
         self._rows = self._effective_rows(np.ones(len(gold)))
         self._macro_rows = self._effective_rows(1 / np.bincount(gold)[gold])
+
+    @classmethod
+    def of(cls, group: ResultGroup) -> "Bootstrap":
+        gold = group.everyone[0][1].runs[0].gold
+        return cls(gold, group.groups, seed=int(group.newest.benchmark[:8], 16))
+
+    def estimates(self, results: EntryResults) -> dict[str, Estimate]:
+        found = self.scores(np.stack([run.predicted for run in results.runs]))
+        spans = [run.spans for run in results.runs if run.spans is not None]
+        if len(spans) == len(results.runs):
+            found[SPAN_F1] = self.share(np.stack(spans))
+        return found
 
     def scores(self, runs: Labels) -> dict[str, Estimate]:
         """Every metric's median over a model's seeds; `runs` is seeds x rows."""

@@ -1,12 +1,15 @@
 """Two models, side by side on every dataset that both have finished."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from niyet.errors import InputError, require_choice
-from niyet.results.groups import EntryResults, ResultGroup, Sources, gather
-from niyet.scoring.metrics import METRICS, Array, count, per_intent
+from niyet.results.arrays import Array
+from niyet.results.groups import EntryResults, ResultGroup
+from niyet.scoring.bootstrap import Bootstrap
+from niyet.scoring.metrics import METRICS, count, per_intent
 from niyet.scoring.verdicts import Interval
 
 
@@ -36,26 +39,28 @@ class Difference:
     wins_b: list[IntentGap]
 
 
-def compare_models(sources: Sources, model_a: str, model_b: str, metric: str) -> list[Difference]:
+def compare_models(
+    groups: Sequence[ResultGroup], model_a: str, model_b: str, metric: str
+) -> list[Difference]:
     require_choice("metric", metric, METRICS)
     both = (model_a, model_b)
-    columns, _ = gather(sources, with_superseded="@" in model_a + model_b, models=both)
-    shared = [column for column in columns if all(model in column.models for model in both)]
+    shared = [group for group in groups if all(model in group.models for model in both)]
     if not shared:
         raise InputError(f"{model_a} and {model_b} have no finished run on the same rows and folds")
-    return [_difference(column, model_a, model_b, metric) for column in shared]
+    return [_difference(group, model_a, model_b, metric) for group in shared]
 
 
-def _difference(column: ResultGroup, model_a: str, model_b: str, metric: str) -> Difference:
-    a, b = column.models[model_a], column.models[model_b]
-    first, second = (column.estimates(answers)[metric] for answers in (a, b))
+def _difference(group: ResultGroup, model_a: str, model_b: str, metric: str) -> Difference:
+    a, b = group.models[model_a], group.models[model_b]
+    bootstrap = Bootstrap.of(group)
+    first, second = (bootstrap.estimates(answers)[metric] for answers in (a, b))
     gap = first - second
     by_intent = zip(a.typical.intents, np.bincount(a.typical.gold), _f1(a), _f1(b), strict=True)
     gaps = [IntentGap(name, int(rows), float(x), float(y)) for name, rows, x, y in by_intent]
     gaps.sort(key=lambda one: -abs(one.f1_a - one.f1_b) * one.rows)
     return Difference(
-        dataset=column.name,
-        model_written=column.newest.model_written,
+        dataset=group.name,
+        model_written=group.newest.model_written,
         metric=metric,
         model_a=model_a,
         model_b=model_b,

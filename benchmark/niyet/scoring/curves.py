@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from niyet.results.groups import EntryResults, ResultGroup
+from niyet.scoring.bootstrap import Bootstrap
 from niyet.scoring.verdicts import Interval
 
 
@@ -19,21 +20,27 @@ class CurvePoint:
     intervals: dict[str, Interval]
 
 
-def learning_curves(column: ResultGroup) -> list[CurvePoint]:
+def learning_curves(group: ResultGroup, bootstrap: Bootstrap) -> list[CurvePoint]:
     """Each ends in the model's result on all the rows, where it has one."""
-    curved = {name for name, _ in column.subsets}
-    points = [_point(column, name, answers) for name, answers in column.everyone if name in curved]
+    curved = {name for name, _ in group.subsets}
+    points = [
+        _point(group, name, answers, bootstrap)
+        for name, answers in group.everyone
+        if name in curved
+    ]
     return sorted(points, key=lambda p: (p.model, p.training_rows, p.train_size is None))
 
 
-def _point(column: ResultGroup, model: str, answers: EntryResults) -> CurvePoint:
-    benchmark, estimates = column.benchmark, column.estimates(answers)
+def _point(
+    group: ResultGroup, model: str, answers: EntryResults, bootstrap: Bootstrap
+) -> CurvePoint:
+    benchmark, estimates = group.benchmark, bootstrap.estimates(answers)
     held_out = fmean(len(f.test) + len(f.dev) + len(f.unused) for f in benchmark.folds)
     # Jobs from before sizes were recorded had all the rows.
     rows = (job.training_rows or len(benchmark.row_ids) - held_out for job in answers.jobs)
     return CurvePoint(
         model=model,
-        dataset=column.name,
+        dataset=group.name,
         train_size=answers.entry.train_size,
         training_rows=fmean(rows),
         scores={metric: estimate.value for metric, estimate in estimates.items()},

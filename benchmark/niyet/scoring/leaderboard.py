@@ -1,7 +1,7 @@
 """Every model's scores and rank on each dataset, and the plain mean over datasets."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import groupby
 from statistics import median
@@ -11,12 +11,12 @@ import numpy as np
 
 from niyet.errors import require_choice
 from niyet.results.arrays import SeedPredictions
-from niyet.results.groups import EntryResults, Incomplete, ResultGroup, Sources, Status, gather
+from niyet.results.groups import EntryResults, Incomplete, ResultGroup, Status
 from niyet.results.schema import Entry
-from niyet.scoring.bootstrap import Estimate, average, shared_ranks
+from niyet.scoring.bootstrap import Bootstrap, Estimate, average, shared_ranks
 from niyet.scoring.costs import mean_over_datasets, mean_over_jobs
 from niyet.scoring.curves import CurvePoint, learning_curves
-from niyet.scoring.metrics import METRICS, SPAN_F1, score
+from niyet.scoring.metrics import DEFAULT_METRIC, METRICS, SPAN_F1, score
 from niyet.scoring.spans import span_f1
 from niyet.scoring.thresholds import DEFAULT_PRECISION, Fallback, assess_fallback, check_precision
 from niyet.scoring.verdicts import COSTS, DEFAULT_COST, Interval, LeaderboardRow, Verdict, judge
@@ -79,7 +79,7 @@ class Leaderboard:
     cost: str = DEFAULT_COST
     target_precision: float = DEFAULT_PRECISION
     curves: list[CurvePoint] = field(default_factory=list)
-    columns: list[ResultGroup] = field(default_factory=list, repr=False, compare=False)
+    groups: list[ResultGroup] = field(default_factory=list, repr=False, compare=False)
     """Internal: the predictions, for the page."""
     unaveraged: list[Unaveraged] = field(default_factory=list)
 
@@ -95,38 +95,38 @@ class Leaderboard:
 
 
 def build_leaderboard(
-    sources: Sources,
-    metric: str,
-    with_superseded: bool = False,
-    only: Collection[str] | None = None,
+    groups: list[ResultGroup],
+    superseded: int = 0,
     *,
+    metric: str = DEFAULT_METRIC,
     cost: str = DEFAULT_COST,
     precision: float = DEFAULT_PRECISION,
 ) -> Leaderboard:
     require_choice("metric", metric, METRICS)
     require_choice("cost", cost, COSTS)
     check_precision(precision)
-    columns, superseded = gather(sources, with_superseded, only)
-    ranked = [_Ranked(column, metric, precision) for column in columns if column.models]
-    groups = _averaged_together(ranked)
+    ranked = [_Ranked(group, metric, precision) for group in groups if group.everyone]
+    averaged = _averaged_together([one for one in ranked if one.results])
     return Leaderboard(
         metric,
         [result for one in ranked for result in _best_first(one.results.values(), metric)],
-        [mean for group in groups for mean in _means(group, metric)],
-        [missing for column in columns for missing in column.incomplete],
+        [mean for group in averaged for mean in _means(group, metric)],
+        [missing for column in groups for missing in column.incomplete],
         superseded,
         cost,
         precision,
-        [point for column in columns for point in learning_curves(column)],
-        columns,
-        [one for group in groups for one in _unaveraged(group)],
+        [point for one in ranked for point in one.curves],
+        groups,
+        [one for group in averaged for one in _unaveraged(group)],
     )
 
 
 class _Ranked:
     def __init__(self, column: ResultGroup, metric: str, precision: float) -> None:
         self.column = column
-        self.estimates = {model: column.estimates(a) for model, a in column.models.items()}
+        bootstrap = Bootstrap.of(column)
+        self.curves = learning_curves(column, bootstrap)
+        self.estimates = {model: bootstrap.estimates(a) for model, a in column.models.items()}
         self.results = {
             standing["model"]: _result(column, standing, precision)
             for standing in _standings(self.estimates, metric)

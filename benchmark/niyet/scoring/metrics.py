@@ -1,13 +1,8 @@
 """Accuracy, precision, recall and F1, from counts, for one sample or a thousand at once."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[np.floating[Any]]
-Labels = NDArray[np.int64]
-Flags = NDArray[np.bool_]
+from niyet.results.arrays import Array, Labels
 
 METRICS = (
     "accuracy",

@@ -1,14 +1,13 @@
 """What to fix next: a model's worst intents, its confusions and its confident mistakes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from niyet.data.dataset import Dataset
-from niyet.results.arrays import SeedPredictions
+from niyet.results.arrays import Labels, SeedPredictions
 from niyet.results.groups import ResultGroup
-from niyet.scoring.metrics import Labels, count, per_intent
+from niyet.scoring.metrics import count, per_intent
 
 
 @dataclass(frozen=True)
@@ -58,14 +57,12 @@ class ErrorReport:
     mistakes: list[Mistake]
 
 
-def analyse(column: ResultGroup, model: str, dataset: Dataset | None) -> ErrorReport:
-    """`dataset` holds the very rows that were run."""
-    run = column.models[model].typical
-    mistakes = confident_mistakes(column, run, None)
-    if dataset:
-        rows_by_id = {row.id: row for row in dataset.rows}
-        found = ((mistake, rows_by_id[mistake.row_id]) for mistake in mistakes)
-        mistakes = [replace(one, text=row.text, place=row.place or None) for one, row in found]
+def analyse(
+    group: ResultGroup, model: str, texts: Sequence[str], places: Sequence[str]
+) -> ErrorReport:
+    """`texts` and `places` are those of the rows that were run, in order, or empty."""
+    run = group.models[model].typical
+    mistakes = confident_mistakes(group, run, texts, places)
     examples = {(m.intent, m.answer): m.text for m in reversed(mistakes)}
     hits, answers, support = count(run.gold, run.predicted, len(run.labels))
     pairs = {(gold, answer): rows for gold, answer, rows in confused_pairs(run).tolist()}
@@ -94,7 +91,7 @@ def analyse(column: ResultGroup, model: str, dataset: Dataset | None) -> ErrorRe
     ]
     return ErrorReport(
         model=model,
-        dataset=column.name,
+        dataset=group.name,
         seed=run.seed,
         n=len(run.gold),
         intents=sorted(intents, key=lambda one: (one.f1, -one.rows)),
@@ -111,18 +108,23 @@ def confused_pairs(run: SeedPredictions) -> Labels:
 
 
 def confident_mistakes(
-    column: ResultGroup, run: SeedPredictions, texts: Sequence[str] | None, limit: int | None = None
+    group: ResultGroup,
+    run: SeedPredictions,
+    texts: Sequence[str],
+    places: Sequence[str] = (),
+    limit: int | None = None,
 ) -> list[Mistake]:
     wrong = np.flatnonzero(~run.correct)
     if run.confidence is not None:
         wrong = wrong[np.argsort(-run.confidence[wrong], kind="stable")]
     return [
         Mistake(
-            row_id=column.benchmark.row_ids[column.tested[row]],
+            row_id=group.benchmark.row_ids[group.tested[row]],
             intent=run.labels[run.gold[row]],
             answer=run.labels[run.predicted[row]],
             confidence=None if run.confidence is None else float(run.confidence[row]),
-            text=None if texts is None else texts[column.tested[row]],
+            text=texts[group.tested[row]] if texts else None,
+            place=(places[group.tested[row]] or None) if places else None,
         )
         for row in wrong[:limit]
     ]

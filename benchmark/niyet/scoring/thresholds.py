@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from niyet.errors import InputError
-from niyet.scoring.metrics import Array, Flags, Labels
+from niyet.results.arrays import Array, Flags, Labels
 
 DEFAULT_PRECISION = 0.95
 CALIBRATION_BINS = 10

@@ -5,10 +5,10 @@ from pathlib import Path
 from niyet.errors import InputError
 from niyet.files import content_digest, real_path, write_files
 from niyet.report.formats import to_markdown
-from niyet.results.groups import Credit, ResultSource, Status
+from niyet.results.groups import Credit, Status
+from niyet.results.loading import ResultSource, gather
 from niyet.results.store import Store
 from niyet.scoring.leaderboard import build_leaderboard
-from niyet.scoring.metrics import DEFAULT_METRIC
 from niyet.submissions.layout import (
     README,
     REPRODUCED,
@@ -109,7 +109,7 @@ def _readme(root: Path) -> str:
     listed = sources(root)
     if not listed:
         return f"{_HEAD}None yet.\n"
-    return _HEAD + to_markdown(build_leaderboard(listed, DEFAULT_METRIC))
+    return _HEAD + to_markdown(build_leaderboard(*gather(listed)))
 
 
 def _readme_bytes(root: Path) -> bytes:

@@ -6,9 +6,10 @@ from statistics import median
 import numpy as np
 import pyarrow as pa
 
+from niyet.results.arrays import span_counts
 from niyet.results.schema import TYPED, JobResult
 from niyet.scoring.metrics import SPAN_F1, score
-from niyet.scoring.spans import span_counts, span_f1
+from niyet.scoring.spans import span_f1
 from niyet.submissions.sets import first_choices, rows_of, shared_names
 
 DIGITS = 6

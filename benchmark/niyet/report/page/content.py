@@ -40,9 +40,9 @@ def page_content(board: Leaderboard, texts: Mapping[str, Sequence[str]]) -> Cont
         "incomplete": [asdict(missing) for missing in board.incomplete],
         "unaveraged": [asdict(one) for one in board.unaveraged],
         "datasets": [
-            _dataset(board, column, results.get(column.name, []), texts.get(column.name))
-            for column in board.columns
-            if column.everyone
+            _dataset(board, group, results.get(group.name, []), texts.get(group.name))
+            for group in board.groups
+            if group.everyone
         ],
         "means": [
             {
@@ -63,21 +63,21 @@ def page_content(board: Leaderboard, texts: Mapping[str, Sequence[str]]) -> Cont
 
 
 def _dataset(
-    board: Leaderboard, column: ResultGroup, results: list[Result], texts: Sequence[str] | None
+    board: Leaderboard, group: ResultGroup, results: list[Result], texts: Sequence[str] | None
 ) -> Content:
-    run = column.everyone[0][1].typical
+    run = group.everyone[0][1].typical
     return {
-        "name": column.name,
-        "protocol": column.newest.protocol,
-        "model_written": column.newest.model_written,
+        "name": group.name,
+        "protocol": group.newest.protocol,
+        "model_written": group.newest.model_written,
         "n": len(run.gold),
-        "unscored_intents": column.benchmark.unscored_intents,
-        "leaked_rows": column.benchmark.leaked_rows,
+        "unscored_intents": group.benchmark.unscored_intents,
+        "leaked_rows": group.benchmark.leaked_rows,
         "intents": run.intents,
         "support": np.bincount(run.gold).tolist(),
-        "rows": [_row(result) | _details(column, result.model, texts) for result in results],
+        "rows": [_row(result) | _details(group, result.model, texts) for result in results],
         "verdicts": _verdicts(results),
-        "curves": [_rounded(vars(point)) for point in board.curves if point.dataset == column.name],
+        "curves": [_rounded(vars(point)) for point in board.curves if point.dataset == group.name],
     }
 
 
@@ -89,10 +89,10 @@ def _verdicts(table: Sequence[LeaderboardRow]) -> Content:
     return {m: {cost: vars(judge(table, m, cost)) for cost in COSTS} for m in METRICS}
 
 
-def _details(column: ResultGroup, model: str, texts: Sequence[str] | None) -> Content:
-    answers = column.models[model]
+def _details(group: ResultGroup, model: str, texts: Sequence[str] | None) -> Content:
+    answers = group.models[model]
     run = answers.typical
-    mistakes = confident_mistakes(column, run, texts, MISTAKES_SHOWN) if texts else None
+    mistakes = confident_mistakes(group, run, texts, limit=MISTAKES_SHOWN) if texts else None
     return {
         "family": answers.entry.family,
         "seed": run.seed,

@@ -11,7 +11,8 @@ from numbers import Real
 from pathlib import Path
 
 from niyet.errors import InputError, error_context, suggest, summarize
-from niyet.results.groups import EntryResults, read_entry
+from niyet.results.groups import EntryResults
+from niyet.results.loading import read_entry
 from niyet.results.schema import Costs, Entry
 from niyet.results.store import Store
 from niyet.runs.suite import MetricChoice, Origin
