@@ -22,7 +22,7 @@ from niyet.models.families.rasa.model import RasaPipeline
 from niyet.models.families.tfidf_svm import TfidfSvm
 from niyet.models.identity import pin
 from niyet.models.nn.packing import with_side_inputs
-from niyet.models.registry import BUILTINS, import_class
+from niyet.models.registry import builtin_family, import_class
 from niyet.models.spec import read_model
 from niyet.runs.backends.bundles import pack
 from niyet.runs.perform import perform
@@ -69,7 +69,7 @@ def family(request, checkpoint):
     params = encoder | {"finetune": tuning, "diet": SMALL_DIET | {"epochs": 3}}.get(name, {})
 
     def fitted(collocations):
-        model = import_class(BUILTINS[name].target)(**params, collocations=collocations)
+        model = import_class(builtin_family(name).target)(**params, collocations=collocations)
         model.fit(EXAMPLES, context(warn=lambda message: None))
         return model
 
@@ -136,11 +136,11 @@ def test_the_joined_vector_reaches_its_own_row_of_a_shuffled_batch(checkpoint, m
 def test_the_joined_layer_equals_a_wider_output_layer(checkpoint):
     model = FinetunedEncoder(checkpoint=str(checkpoint()), epochs=2, collocations={})
     model.fit(ORDERED, context(warn=lambda message: None))
-    batch = model.network.collate(model._encode(["kart para"]), [0], 1)
+    batch = model.network.collate(model.tokenizer(["kart para"]), [0], 1)
     vector = torch.tensor(model.lexicon.presence(["kart para"]).toarray())
     pooled = model.model.bert(batch.grid[0][:, :4]).pooler_output
     output = model.model.classifier
-    wide = torch.cat([output.weight.T, model.collocation_layer.weight])
+    wide = torch.cat([output.weight.T, model.network.collocations.weight])
     expected = (torch.cat([pooled, vector], dim=1) @ wide + output.bias).softmax(dim=1)
     assert vector.sum() == 1
     np.testing.assert_allclose(model.predict_proba(["kart para"]), expected.detach(), atol=1e-5)

@@ -130,7 +130,7 @@ def test_so_does_an_encoder_with_collocations(checkpoint, replays):
     folder = checkpoint(dropout=0.0)
     gpu, cpu = (fitted(folder, device, collocations={}) for device in ("cuda", "cpu"))
     assert len(replays) > 20
-    assert gpu.collocation_layer.weight.abs().max() > 0.01
+    assert gpu.network.collocations.weight.abs().max() > 0.01
     np.testing.assert_allclose(gpu.predict_proba(TEXTS), cpu.predict_proba(TEXTS), atol=0.005)
 
 

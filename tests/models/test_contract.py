@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from niyet import Example
-from niyet.models.registry import BUILTINS, import_class
+from niyet.models.contract import seed_everything
+from niyet.models.registry import builtin_family, import_class
 from niyet.models.spec import read_model
 from support.utterances import EXAMPLES, LABELS, SMALL_DIET, TEXTS, context
 
@@ -22,7 +23,7 @@ def make(request, checkpoint):
         "diet-fast": {**read_model("diet-fast").params, "epochs": 30},
         "diet-lm": {**SMALL_DIET, "checkpoint": str(checkpoint())},
     }[request.param]
-    family = BUILTINS.get(request.param, BUILTINS["diet"])
+    family = builtin_family(request.param) or builtin_family("diet")
 
     def fitted(examples=EXAMPLES, **fields):
         model = import_class(family.target)(**params)
@@ -54,10 +55,14 @@ def test_odd_texts_get_an_answer_that_does_not_depend_on_the_batch(make):
     np.testing.assert_allclose(model.predict_proba(texts), alone, atol=1e-4)
 
 
-def test_the_seed_fixes_the_result(make):
-    np.testing.assert_array_equal(
-        make(seed=1).predict_proba(TEXTS), make(seed=1).predict_proba(TEXTS)
-    )
+def test_the_seed_alone_decides_the_result(make):
+    def predictions(seed, global_seed):
+        seed_everything(global_seed)
+        return make(seed=seed).predict_proba(TEXTS)
+
+    first = predictions(seed=1, global_seed=5)
+    np.testing.assert_array_equal(predictions(seed=1, global_seed=6), first)
+    assert np.abs(predictions(seed=2, global_seed=5) - first).max() > 1e-5
 
 
 def test_a_saved_model_gives_the_same_answers_and_names(make, tmp_path):

@@ -1,4 +1,4 @@
-"""Checks that the tuned path is the same model as Hugging Face's, on any device."""
+"""Checks that the packed network is the same model as Hugging Face's, on any device."""
 
 import numpy as np
 import torch
@@ -34,13 +34,13 @@ def assert_same_logits_and_gradients(folder, device="cpu", tolerance=1e-4):
     table = next(name for name in wanted if "word_embeddings" in name)
     wanted[table] = wanted[table][np.unique(np.concatenate(sequences))]
 
-    tuned = classifier()
-    with compact_embeddings(tuned, sequences) as renumbered:
-        network = PackedNetwork(tuned.to(device), adapter_for(tuned))
-        [batch] = to_device([network.collate(renumbered, targets, slots=10)], device)
+    packed = classifier()
+    with compact_embeddings(packed, sequences) as renumbered:
+        network = PackedNetwork(packed.to(device), adapter_for(packed))
+        [batch] = to_device([network.collate(renumbered, targets, batch_size=10)], device)
         logits = network(batch)
         torch.nn.functional.cross_entropy(logits, batch.targets).backward()
-        found = {name: parameter.grad.cpu() for name, parameter in tuned.named_parameters()}
+        found = {name: parameter.grad.cpu() for name, parameter in packed.named_parameters()}
     assert batch.shape.rows < len(sequences)
     torch.testing.assert_close(logits[:8].cpu(), expected.logits, atol=tolerance, rtol=0)
     assert found.keys() == wanted.keys()

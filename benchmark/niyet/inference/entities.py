@@ -62,8 +62,11 @@ class EntityResolver:
         strippers = {kind: SuffixStripper(**one) for kind, one in saved.get("suffixes", {}).items()}
         return cls(normalizer, saved["synonyms"], strippers)
 
-    def __call__(self, span: Entity, aligned: Aligned, typed: str) -> Entity:
-        """`span` is in `aligned`, which was made from `typed`."""
+    def __call__(self, spans: Sequence[Entity], aligned: Aligned, typed: str) -> list[Entity]:
+        """`spans` are in `aligned`, which was made from `typed`."""
+        return [self._resolve(span, aligned, typed) for span in spans if span.end > span.start]
+
+    def _resolve(self, span: Entity, aligned: Aligned, typed: str) -> Entity:
         end = span.end
         if stripper := self.strippers.get(span.type):
             end = span.start + stripper.length(_folded(aligned.text[span.start : end]))

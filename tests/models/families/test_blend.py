@@ -41,11 +41,11 @@ def test_a_text_is_the_mean_of_the_plain_encoders_states(checkpoint, architectur
     model = Blend(checkpoint=str(checkpoint(architecture)), epochs=1)
     model.fit(WITH_ENTITIES, context())
     encoder = model.encoder
-    sequences = encoder._encode(TEXTS[::7])
+    sequences = encoder.tokenizer(TEXTS[::7])
     with torch.no_grad():
         states = [encoder.model.base_model(torch.tensor(ids)[None])[0][0] for ids in sequences]
     expected = torch.stack([rows.mean(dim=0) for rows in states])
-    torch.testing.assert_close(encoder._over(sequences, encoder.network.vectors), expected)
+    torch.testing.assert_close(encoder.network.apply(encoder.network.vectors, sequences), expected)
 
 
 def test_slots_are_learned_on_the_right_pieces(checkpoint):
@@ -54,7 +54,7 @@ def test_slots_are_learned_on_the_right_pieces(checkpoint):
     model.fit(WITH_ENTITIES, context())
     encoder, text = model.encoder, "param ne kadar ankara"
     with torch.no_grad():
-        states = encoder.network.states(encoder.network.collate(encoder._encode([text]), [0], 1))
+        states = encoder.network.states(encoder.network.collate(encoder.tokenizer([text]), [0], 1))
     ends = np.array(encoder.tokenizer.token_ends(text))
     tags = encoder.model.tagger(states).argmax(dim=1).numpy()[: len(ends)]
     assert np.array_equal(tags[ends > 0], ends[ends > 0] > len("param ne kadar"))

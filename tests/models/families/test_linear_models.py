@@ -35,7 +35,9 @@ def test_each_text_is_embedded_once_for_all_folds_and_seeds(tmp_path, bank, monk
         return forward(self, sequences)
 
     monkeypatch.setattr(SentenceEncoder, "_forward", spy)
-    monkeypatch.setattr(SentenceEncoder, "embed", SentenceEncoder.recall)  # leaves out the timing
+    monkeypatch.setattr(
+        SentenceEncoder, "embed", SentenceEncoder.embed_cached
+    )  # leaves out the timing
     model = tmp_path / "m.yaml"
     model.write_text(f"family: frozen\nparams: {{checkpoint: {build(tmp_path / 'own')}}}")
     assert niyet.run(data=bank, models=model, seeds=[0, 1]).ok

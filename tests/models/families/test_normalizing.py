@@ -55,7 +55,7 @@ def test_a_blend_matches_an_outside_corpus_pairs_with_turkish_letters(checkpoint
     corpus = Path("corpus.txt").resolve()
     corpus.write_text("şifremi unuttum\n" * 5, encoding="utf-8")
     ngrams = fitted("niyet-small", checkpoint, collocations={"corpus": str(corpus)}).ngrams
-    assert [pair[:2] for pair in ngrams.lexicon.patterns] == [("şifremi", "unuttum")]
+    assert [pair[:2] for pair in ngrams.features.lexicon.patterns] == [("şifremi", "unuttum")]
     assert ngrams.head.weights[-1].argmax() == context().labels.index("şifre")
 
 

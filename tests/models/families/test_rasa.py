@@ -19,7 +19,7 @@ from niyet.models.families.rasa import RasaParameters, translation
 from niyet.models.families.rasa.model import RasaPipeline
 from niyet.models.identity import pin
 from niyet.models.own_code.saved import saved_class
-from niyet.models.registry import BUILTINS
+from niyet.models.registry import builtin_family
 from niyet.models.spec import read_model
 from niyet.runs.backends.bundles import pack
 from niyet.text.tokens import tokenize
@@ -107,8 +107,8 @@ def test_a_users_config_is_seeded_and_otherwise_kept():
 
 @pytest.fixture
 def bot(monkeypatch):
-    family = dataclasses.replace(BUILTINS["rasa"], engine_version=lambda: "3.6")
-    monkeypatch.setitem(BUILTINS, "rasa", family)
+    family = dataclasses.replace(builtin_family("rasa"), engine_version=lambda: "3.6")
+    monkeypatch.setattr("niyet.models.families.rasa.FAMILY", family)
     write("bot/parts/spy.py", "from . import words\nimport rasa")
     write("bot/parts/words.py", "WORDS = 1")
     return str(write("bot/config.yml", USERS_CONFIG.replace("spy.Spy", "parts.spy.Spy")))

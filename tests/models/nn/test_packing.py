@@ -10,7 +10,7 @@ from niyet.models.families.finetune.model import FinetunedEncoder
 from niyet.models.nn import attention, networks
 from niyet.models.nn.adapters import adapter_for
 from niyet.models.nn.attention import dropout
-from niyet.models.nn.networks import PackedNetwork, PaddedNetwork
+from niyet.models.nn.networks import Network, PackedNetwork
 from niyet.models.nn.packing import NO_TARGET, pack
 from niyet.models.nn.trainer import default_epochs
 from support.checkpoints import PACKED, UNSEEN_WORD, build
@@ -47,7 +47,7 @@ def test_training_ends_where_the_plain_path_ends(checkpoint, architecture):
     folder = checkpoint(architecture, dropout=0.0)
     tuned, plain = (fitted(folder, epochs=2, tuned_path=path) for path in (True, False))
     assert isinstance(tuned.network, PackedNetwork)
-    assert isinstance(plain.network, PaddedNetwork)
+    assert type(plain.network) is Network
     np.testing.assert_allclose(tuned.predict_proba(TEXTS), plain.predict_proba(TEXTS), atol=1e-3)
 
 
@@ -57,7 +57,7 @@ def test_answers_equal_the_padded_models_before_and_after_a_step(checkpoint, arc
     """Answering keeps a rearranged copy of the weights, which must not outlive a step."""
     model = fitted(checkpoint(architecture), epochs=1).model
     sequences, targets = [np.arange(2, 2 + length) for length in lengths], [0] * len(lengths)
-    packed, padded = PackedNetwork(model, adapter_for(model)), PaddedNetwork(model)
+    packed, padded = PackedNetwork(model, adapter_for(model)), Network(model)
     batch = packed.collate(sequences, targets, len(lengths))
     for _ in range(2):
         with torch.inference_mode():
@@ -89,7 +89,7 @@ def test_dropout_falls_where_it_does_in_the_padded_model(tmp_path, monkeypatch, 
         monkeypatch.setattr(module, "dropout", lambda values, rate: values * (1 - rate))
     monkeypatch.setattr(torch.nn.functional, "dropout", lambda x, p, *_, **__: x * (1 - p))
     sequences = [np.arange(2, 9), np.arange(5, 25)]
-    paths = PackedNetwork(model, adapter_for(model)), PaddedNetwork(model)
+    paths = PackedNetwork(model, adapter_for(model)), Network(model)
     packed, padded = (path(path.collate(sequences, [0, 0], 2)) for path in paths)
     torch.testing.assert_close(packed, padded)
 
@@ -114,7 +114,7 @@ def test_training_leaves_the_checkpoint_as_it_was(checkpoint):
 @pytest.mark.parametrize("architecture", ["electra", "deberta-v2", "convbert"])
 def test_other_architectures_learn_on_the_plain_path(tmp_path, architecture):
     model = fitted(build(tmp_path, architecture, embedding_size=32), epochs=25)
-    assert isinstance(model.network, PaddedNetwork)
+    assert type(model.network) is Network
     assert (model.predict_proba(TEXTS).argmax(axis=1) == context().targets(EXAMPLES)).mean() > 0.9
 
 

@@ -6,7 +6,7 @@ import torch
 import transformers
 
 from niyet.models.families.finetune.model import FinetunedEncoder
-from niyet.models.nn.networks import PaddedNetwork
+from niyet.models.nn.networks import Network
 from niyet.models.nn.padding import MASKS_PADDING
 from niyet.models.nn.parameters import PooledParameters
 from niyet.models.nn.sentence_encoder import SentenceEncoder
@@ -47,7 +47,7 @@ def test_so_is_a_fine_tuned_answer(checkpoint, architecture):
 def test_and_so_are_the_gradients_in_training(checkpoint, architecture):
     folder = checkpoint(architecture, dropout=0.0)
     model = transformers.AutoModelForSequenceClassification.from_pretrained(folder).train()
-    network, weights = PaddedNetwork(model), model.get_input_embeddings().weight
+    network, weights = Network(model), model.get_input_embeddings().weight
     sequences = [np.arange(5, 5 + length) for length in (9, 2, 5, 2)]
     together = network(network.collate(sequences, [0] * 4, 4))
     alone = torch.cat([model(torch.from_numpy(ids)[None]).logits for ids in sequences])

@@ -27,8 +27,10 @@ class CollocationLayer(torch.nn.Module):
         return vectors.scatter_(1, batch.side_inputs, 1.0)[:, 1:] @ self.weight
 
 
-def collocation_ids(lexicon: Lexicon, texts: Sequence[str]) -> NDArray[np.int64]:
+def collocation_ids(lexicon: Lexicon, texts: Sequence[str]) -> NDArray[np.int64] | None:
     """A row per text: its collocations' numbers from 1, padded with 0 to one width."""
+    if not lexicon:
+        return None
     found = list(map(lexicon.columns, texts))
     side_inputs = np.zeros((len(texts), max(1, *map(len, found))), dtype=np.int64)
     for row, columns in zip(side_inputs, found, strict=True):

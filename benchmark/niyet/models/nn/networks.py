@@ -1,7 +1,6 @@
 """Two ways to get the same logits from a Hugging Face classifier: packed, and plainly padded."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,42 +10,52 @@ from torch import Tensor
 
 from niyet.models.nn.adapters import ArchitectureAdapter
 from niyet.models.nn.attention import attend, block_diagonal_bias, dropout, without_cudnn_attention
-from niyet.models.nn.packing import Batch, one_per_row, pack
-from niyet.models.nn.padding import masked_convolutions, masks_padding
+from niyet.models.nn.collocation_layer import CollocationLayer
+from niyet.models.nn.packing import Batch, Sequences, one_per_row, pack, to_device, with_side_inputs
+from niyet.models.nn.padding import by_length, masked_convolutions, masks_padding
 from niyet.models.nn.prepacked import prepacked_linear
 
-Sequences = Sequence[NDArray[np.int64]]
+SideInputs = NDArray[np.int64] | None
+_PREDICTION_BATCH = 64
 # Wider rows give a GPU fewer shapes to record; narrower ones spare a CPU attention work.
 _ROW_WIDTH = {"cpu": 32, "cuda": 64}
 
 
-class Network(ABC):
+class Network:
+    """Hugging Face's own forward pass on padded batches, for any architecture."""
+
     def __init__(self, model: Any) -> None:
         self.model = model
+        self.collocations: CollocationLayer | None = None
 
-    @abstractmethod
-    def collate(self, sequences: Sequences, targets: Sequence[int], batch_size: int) -> Batch: ...
-
-    @abstractmethod
-    def __call__(self, batch: Batch) -> Tensor: ...
+    def collate(self, sequences: Sequences, targets: Sequence[int], batch_size: int) -> Batch:
+        return one_per_row(sequences, targets, self.model.config.pad_token_id)
 
     def for_training(self, batch: Batch) -> tuple[Tensor, Tensor | float]:
         """The logits, and the loss of any second task."""
         return self(batch), 0.0
 
+    def with_collocations(self, logits: Tensor, batch: Batch) -> Tensor:
+        return logits + self.collocations(batch) if self.collocations else logits
 
-class PaddedNetwork(Network):
-    """Hugging Face's own forward pass, for any architecture."""
-
-    def collate(self, sequences: Sequences, targets: Sequence[int], batch_size: int) -> Batch:
-        return one_per_row(sequences, targets, self.model.config.pad_token_id)
+    @torch.no_grad()
+    def apply(
+        self, forward: Callable[[Batch], Tensor], sequences: Sequences, side: SideInputs = None
+    ) -> Tensor:
+        """A row of `forward`'s output for each sequence, from batches of similar length."""
+        parts, batches = list(by_length(sequences, _PREDICTION_BATCH)), []
+        for part in parts:
+            batch = self.collate([sequences[i] for i in part], [0] * len(part), len(part))
+            batches.append(batch if side is None else with_side_inputs(batch, side[part]))
+        results = torch.cat([forward(batch) for batch in to_device(batches, self.model.device)])
+        return results[np.argsort(np.concatenate(parts))]
 
     def __call__(self, batch: Batch) -> Tensor:
         ids, _, segment_ids = batch.grid
         mask = (segment_ids > 0).long()
         if masks_padding(self.model):
             return self._logits(ids, mask)
-        # Not for answering: the hooks are the model's, and another thread may be using it.
+        # Not for inference: the hooks are the model's, and another thread may be using it.
         if self.model.training and self.model.config.model_type == "convbert":
             with masked_convolutions(self.model, mask):
                 return self._logits(ids, mask)
@@ -95,12 +104,9 @@ class PackedNetwork(Network):
             if first_only and depth == last:
                 states = states.index_select(0, batch.starts)
                 attended = attended.index_select(0, batch.starts)
-            states = block.attention_norm(
-                states
-                + dropout(prepacked_linear(block.out_proj, attended), block.out_dropout * training)
-            )
-            update = prepacked_linear(
-                block.ffn_out, block.activation(prepacked_linear(block.ffn_in, states))
-            )
+            update = prepacked_linear(block.out_proj, attended)
+            states = block.attention_norm(states + dropout(update, block.out_dropout * training))
+            hidden = block.activation(prepacked_linear(block.ffn_in, states))
+            update = prepacked_linear(block.ffn_out, hidden)
             states = block.ffn_norm(states + dropout(update, block.ffn_dropout * training))
         return states

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+Sequences = Sequence[NDArray[np.int64]]
 NO_TARGET = -100  # the value that cross-entropy ignores
 
 
@@ -45,9 +46,7 @@ class Batch(NamedTuple):
         return self.values[-self.shape.utterances :]
 
 
-def pack(
-    sequences: Sequence[NDArray[np.int64]], targets: Sequence[int], min_width: int, batch_size: int
-) -> Batch:
+def pack(sequences: Sequences, targets: Sequence[int], min_width: int, batch_size: int) -> Batch:
     """First fit, longest first. A short batch is filled with no target, to keep shapes few."""
     lengths = np.array([len(sequence) for sequence in sequences])
     width = min_width * -(-int(lengths.max()) // min_width)
@@ -69,9 +68,7 @@ def pack(
     return Batch(Shape(len(filled), width, batch_size), torch.from_numpy(values))
 
 
-def one_per_row(
-    sequences: Sequence[NDArray[np.int64]], targets: Sequence[int], pad_id: int
-) -> Batch:
+def one_per_row(sequences: Sequences, targets: Sequence[int], pad_id: int) -> Batch:
     """The usual padded batch, in the same form."""
     width = max(map(len, sequences))
     grid = np.zeros((3, len(sequences), width), dtype=np.int64)

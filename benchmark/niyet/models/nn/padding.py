@@ -29,13 +29,13 @@ def masks_padding(model: Any) -> bool:
     return model.config.model_type in MASKS_PADDING
 
 
-def of_one_length(sequences: Sequence[Sized], size: int) -> Iterator[list[int]]:
-    """Positions, in batches that need no padding."""
+def by_length(sequences: Sequence[Sized], size: int, equal: bool = False) -> Iterator[list[int]]:
+    """Positions, in batches of similar length, or of `equal` length, which need no padding."""
     order = sorted(range(len(sequences)), key=lambda position: len(sequences[position]))
-    for _, group in groupby(order, key=lambda position: len(sequences[position])):
-        same = list(group)
-        for start in range(0, len(same), size):
-            yield same[start : start + size]
+    for _, group in groupby(order, key=lambda position: equal and len(sequences[position])):
+        members = list(group)
+        for start in range(0, len(members), size):
+            yield members[start : start + size]
 
 
 @contextmanager

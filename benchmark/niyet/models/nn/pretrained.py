@@ -1,6 +1,6 @@
-"""Loads pretrained weights, and runs a plain Hugging Face model on padded batches."""
+"""Loads pretrained weights."""
 
-from collections.abc import Iterator, Sequence, Sized
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -9,9 +9,6 @@ import torch
 from transformers.utils import logging as transformers_logging
 
 from niyet.errors import NiyetError, first_few
-from niyet.models.nn.checkpoints import checkpoint_folder
-from niyet.models.nn.parameters import EncoderParameters
-from niyet.models.nn.tokenization import load_tokenizer
 
 
 @contextmanager
@@ -45,25 +42,3 @@ def load_weights(auto_class: Any, folder: Path, **options: Any) -> Any:
     if lost := sorted(name for name in fresh if name.startswith(body) and "pooler" not in name):
         raise NiyetError(f"{folder} lacks pretrained weights for {first_few(lost, 3)}")
     return model
-
-
-def try_checkpoint(auto_class: Any, params: EncoderParameters) -> None:
-    """Downloads it, and raises whatever a job would meet on opening it."""
-    folder = checkpoint_folder(params.checkpoint, params.revision)
-    load_tokenizer(folder, params)
-    load_weights(auto_class, folder)
-
-
-def pad(sequences: Sequence[Sequence[int]], pad_id: int) -> torch.Tensor:
-    """Token ids and their attention mask, stacked."""
-    width = max(map(len, sequences))
-    ids = [[*sequence, *[pad_id] * (width - len(sequence))] for sequence in sequences]
-    mask = [[1] * len(sequence) + [0] * (width - len(sequence)) for sequence in sequences]
-    return torch.tensor([ids, mask])
-
-
-def by_length(sequences: Sequence[Sized], size: int) -> Iterator[list[int]]:
-    """Positions, in batches of similar length."""
-    order = sorted(range(len(sequences)), key=lambda position: len(sequences[position]))
-    for start in range(0, len(order), size):
-        yield order[start : start + size]

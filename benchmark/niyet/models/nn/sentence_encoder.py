@@ -12,9 +12,10 @@ from transformers import AutoModel
 
 from niyet.inference.pooling import Vectors
 from niyet.models.nn.checkpoints import is_saved_model
-from niyet.models.nn.padding import masks_padding, of_one_length
+from niyet.models.nn.packing import Sequences, one_per_row
+from niyet.models.nn.padding import by_length, masks_padding
 from niyet.models.nn.parameters import PooledParameters
-from niyet.models.nn.pretrained import by_length, load_weights, pad, quietly
+from niyet.models.nn.pretrained import load_weights, quietly
 from niyet.models.nn.sentence_modules import SentenceModules
 from niyet.models.nn.tokenization import load_tokenizer
 
@@ -45,8 +46,7 @@ class SentenceEncoder:
     def embed(self, texts: Sequence[Text]) -> list[Vectors]:
         sequences = self.token_ids(texts)
         vectors: dict[int, Vectors] = {}
-        batches = by_length if masks_padding(self.model) else of_one_length
-        for batch in batches(sequences, 32):
+        for batch in by_length(sequences, 32, equal=not masks_padding(self.model)):
             for i, states in zip(batch, self._forward([sequences[i] for i in batch]), strict=True):
                 vectors[i] = self.pool(texts[i], states[: len(sequences[i])])
         return [vectors[position] for position in range(len(texts))]
@@ -76,7 +76,7 @@ class SentenceEncoder:
                 progress((len(self._known) - known_before) / len(new))
         return [self._known[text] for text in texts]
 
-    def token_ids(self, texts: Sequence[Text]) -> list[list[int]]:
+    def token_ids(self, texts: Sequence[Text]) -> Sequences:
         return self.tokenizer(texts)
 
     def pool(self, text: Text, states: Vectors) -> Vectors:
@@ -94,8 +94,10 @@ class SentenceEncoder:
         self.modules.save(folder)
 
     @torch.inference_mode()
-    def _forward(self, sequences: Sequence[Sequence[int]]) -> Vectors:
-        ids, mask = pad(sequences, self.tokenizer.pad_id).to(self.model.device)
+    def _forward(self, sequences: Sequences) -> Vectors:
+        batch = one_per_row(sequences, [0] * len(sequences), self.tokenizer.pad_id)
+        ids, _, segment_ids = batch.grid.to(self.model.device)
+        mask = (segment_ids > 0).long()
         return np.asarray(self.model(input_ids=ids, attention_mask=mask).last_hidden_state.cpu())
 
 

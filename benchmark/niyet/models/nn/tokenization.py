@@ -7,6 +7,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 from transformers import AutoConfig
 
 from niyet.models.nn.casing import (
@@ -32,10 +34,10 @@ class TextTokenizer:
     prefix: str
     max_length: int
 
-    def __call__(self, texts: Sequence[str]) -> list[list[int]]:
+    def __call__(self, texts: Sequence[str]) -> list[NDArray[np.int64]]:
         sequences = self._encode(texts)["input_ids"] if texts else []
         # Some tokenizers add no special token, and no encoder takes an empty sequence.
-        return [ids or [self.pad_id] for ids in sequences]
+        return [np.array(ids or [self.pad_id], dtype=np.int64) for ids in sequences]
 
     def normalize(self, text: str) -> str:
         return turkish.lower(text) if self.lowercase else turkish.compose(text)

@@ -15,10 +15,9 @@ from numpy.typing import NDArray
 
 from niyet.models.hardware import resolve_precision
 from niyet.models.interface import Context
-from niyet.models.nn.collocation_layer import CollocationLayer
 from niyet.models.nn.cuda_graphs import GraphedStep
-from niyet.models.nn.networks import Network, PackedNetwork, Sequences
-from niyet.models.nn.packing import Batch, to_device, with_side_inputs
+from niyet.models.nn.networks import Network, PackedNetwork, SideInputs
+from niyet.models.nn.packing import Batch, Sequences, to_device, with_side_inputs
 from niyet.models.nn.parameters import TrainingParameters
 from niyet.models.nn.schedule import WARMUP_FRACTION, History, cut, rate_factor
 
@@ -46,8 +45,7 @@ def train(
     targets: NDArray[np.int64],
     params: TrainingParameters,
     context: Context,
-    collocation_layer: CollocationLayer | None = None,
-    side_inputs: NDArray[np.int64] | None = None,
+    side_inputs: SideInputs = None,
 ) -> History:
     """`side_inputs` has a row per sequence, for the collocations or a second task."""
 
@@ -60,12 +58,7 @@ def train(
     with _on_one_device():
         accelerator = _accelerator(context.device, precision)
         network.model.to(accelerator.device).train()
-        step = _Step(
-            network,
-            collocation_layer and collocation_layer.to(accelerator.device),
-            accelerator,
-            params,
-        )
+        step = _Step(network, accelerator, params)
     # fp16's loss scaling decides on the host whether to skip a step, which no graph can replay.
     replayable = isinstance(network, PackedNetwork) and accelerator.scaler is None
     run: Callable[[Batch], None] = GraphedStep(step) if replayable and step.on_gpu else step
@@ -100,16 +93,10 @@ def train(
 class _Step:
     """Forward, backward and update. Nothing in it waits for the device."""
 
-    def __init__(
-        self,
-        network: Network,
-        collocation_layer: CollocationLayer | None,
-        accelerator: Accelerator,
-        params: TrainingParameters,
-    ):
+    def __init__(self, network: Network, accelerator: Accelerator, params: TrainingParameters):
         self.network = network
-        self.collocation_layer = collocation_layer
-        added: list[torch.Tensor] = [collocation_layer.weight] if collocation_layer else []
+        layer = network.collocations
+        added: list[torch.Tensor] = [layer.to(accelerator.device).weight] if layer else []
         self.accelerator = accelerator
         self.label_smoothing = params.label_smoothing
         self.on_gpu = accelerator.device.type == "cuda"
@@ -136,9 +123,7 @@ class _Step:
     def add_gradients(self, batch: Batch, fraction: float) -> None:
         with self.accelerator.autocast():
             logits, side_loss = self.network.for_training(batch)
-        logits = logits.float()
-        if self.collocation_layer:
-            logits = logits + self.collocation_layer(batch)
+        logits = self.network.with_collocations(logits.float(), batch)
         loss = fraction * torch.nn.functional.cross_entropy(
             logits, batch.targets, label_smoothing=self.label_smoothing
         )

@@ -1,18 +1,17 @@
 """Trains only the embedding rows that the training texts use."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
+
+from niyet.models.nn.packing import Sequences
 
 
 @contextmanager
-def compact_embeddings(
-    model: Any, sequences: Sequence[NDArray[np.int64]]
-) -> Iterator[list[NDArray[np.int64]]]:
+def compact_embeddings(model: Any, sequences: Sequences) -> Iterator[Sequences]:
     """Swaps in a table of just those rows, and yields the sequences renumbered for it.
 
     Adam never moves a row whose gradient is always zero, so the outcome is the same as with

@@ -1,6 +1,6 @@
 """The blend's encoder: fine-tuned from prototypes, with entities as a second task."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,19 +18,17 @@ from niyet.models.families.blend import BlendParameters
 from niyet.models.families.blend.network import Heads, PrototypeNetwork
 from niyet.models.interface import Context
 from niyet.models.nn.adapters import adapter_for
-from niyet.models.nn.networks import Sequences
-from niyet.models.nn.packing import Batch, to_device
-from niyet.models.nn.pretrained import by_length, load_weights, quietly
+from niyet.models.nn.packing import Sequences
+from niyet.models.nn.pretrained import load_weights, quietly
 from niyet.models.nn.tokenization import load_tokenizer
 from niyet.models.nn.trainer import train
 from niyet.models.nn.vocabulary import compact_embeddings
 
 _PROTOTYPES = "prototypes.safetensors"
-_PREDICTION_BATCH = 64
 
 
 class PrototypeEncoder:
-    def __init__(self, folder: Path, params: BlendParameters, labels: int, entity_types: list[str]):
+    def __init__(self, folder: Path, params: BlendParameters, labels: int, types: list[str]):
         classifier = load_weights(AutoModelForSequenceClassification, folder)
         adapter = adapter_for(classifier)
         if adapter is None:
@@ -38,34 +36,26 @@ class PrototypeEncoder:
                 f"checkpoint: the blend family takes BERT, DistilBERT, ALBERT, RoBERTa or XLM-R, "
                 f"not {classifier.config.model_type}"
             )
-        self.params, self.entity_types, self.tokenizer = (
-            params,
-            entity_types,
-            load_tokenizer(folder, params),
-        )
-        self.model = Heads(
-            classifier.base_model, labels, len(entity_types) + 1 if entity_types else 0
-        ).eval()
+        self.params, self.types, self.tokenizer = params, types, load_tokenizer(folder, params)
+        self.model = Heads(classifier.base_model, labels, len(types) + 1 if types else 0).eval()
         self.network = PrototypeNetwork(self.model, adapter)
 
     def fit(self, examples: Sequence[Example], context: Context) -> None:
-        sequences, targets = self._encode([e.text for e in examples]), context.targets(examples)
-        tags = self._tags(examples, max(map(len, sequences))) if self.entity_types else None
+        sequences, targets = self.tokenizer([e.text for e in examples]), context.targets(examples)
+        tags = self._tags(examples, max(map(len, sequences))) if self.types else None
         with compact_embeddings(self.model, sequences) as inputs:
             self.model.to(context.device)
             self._start_prototypes(inputs, targets)
             # Trained word vectors learn the rows by heart, and leave unseen words behind.
             words = self.model.get_input_embeddings().requires_grad_(False)
             with words.register_forward_hook(self._disturb_words):
-                history = train(
-                    self.network, inputs, targets, self.params, context, side_inputs=tags
-                )
+                history = train(self.network, inputs, targets, self.params, context, tags)
         self.model.to(context.device).eval()
         history.warn_if_undertrained(context)
 
     @torch.inference_mode()
     def log_probabilities(self, texts: Sequence[str]) -> NDArray[np.float64]:
-        logits = self._over(self._encode(texts), self.network)
+        logits = self.network.apply(self.network, self.tokenizer(texts))
         return logits.double().log_softmax(dim=1).cpu().numpy()
 
     def save(self, folder: Path) -> None:
@@ -80,7 +70,7 @@ class PrototypeEncoder:
     @torch.no_grad()
     def _start_prototypes(self, sequences: Sequences, targets: NDArray[np.int64]) -> None:
         """Where the pretrained encoder puts each intent, so that no epoch goes to finding that."""
-        vectors = functional.normalize(self._over(sequences, self.network.vectors))
+        vectors = functional.normalize(self.network.apply(self.network.vectors, sequences))
         weight = self.model.prototypes.weight
         rows = torch.from_numpy(targets).to(weight.device)
         # What is left of the random start gives a direction to an intent that has no example.
@@ -91,16 +81,6 @@ class PrototypeEncoder:
         noisy = vectors + self.params.word_noise * vectors.std() * torch.randn_like(vectors)
         return noisy * (torch.rand_like(vectors[..., :1]) >= self.params.word_dropout)
 
-    @torch.no_grad()
-    def _over(self, sequences: Sequences, forward: Callable[[Batch], Tensor]) -> Tensor:
-        parts = list(by_length(sequences, _PREDICTION_BATCH))
-        batches = [
-            self.network.collate([sequences[i] for i in part], [0] * len(part), len(part))
-            for part in parts
-        ]
-        results = torch.cat([forward(batch) for batch in to_device(batches, self.model.device)])
-        return results[np.argsort(np.concatenate(parts))]
-
     def _tags(self, examples: Sequence[Example], width: int) -> NDArray[np.int64]:
         """1 for a token outside every entity, and from 2 for the entity types."""
         tags = np.zeros((len(examples), width), dtype=np.int64)
@@ -109,10 +89,5 @@ class PrototypeEncoder:
             own = row[: len(ends)]
             own[ends > 0] = 1
             for span in example.entities:
-                own[(span.start < ends) & (ends <= span.end)] = 2 + self.entity_types.index(
-                    span.type
-                )
+                own[(span.start < ends) & (ends <= span.end)] = 2 + self.types.index(span.type)
         return tags
-
-    def _encode(self, texts: Sequence[str]) -> list[NDArray[np.int64]]:
-        return [np.array(ids, dtype=np.int64) for ids in self.tokenizer(texts)]

@@ -35,7 +35,7 @@ class Blend:
         self._for_ngrams: Callable[[str], str] = str
 
     def prepare(self) -> None:
-        self._open(labels=2, entity_types=[])
+        self._open(labels=2, types=[])
 
     def fit(self, examples: Sequence[Example], context: Context) -> None:
         self.labels = list(context.labels)
@@ -46,20 +46,16 @@ class Blend:
         self.correct = TypoCorrector(known if self.params.mend_slips else {})
         self.ngrams = TfidfSvm(collocations=self.params.collocations)
         self.ngrams.fit(cleaned, context)
-        entity_types = sorted(
-            {span.type for e in examples for span in e.entities if self.params.slots}
-        )
+        types = sorted({span.type for e in examples for span in e.entities if self.params.slots})
         torch.manual_seed(context.seed)
-        self.encoder = self._open(len(self.labels), entity_types)
+        self.encoder = self._open(len(self.labels), types)
         self.encoder.fit(cleaned, context)
 
     def predict_proba(self, texts: Sequence[str]) -> Probabilities:
         cleaned = [self.correct(self.normalize(text)) for text in texts]
-        counted = np.log(
-            self.ngrams.predict_proba(list(map(self._for_ngrams, cleaned))) + _UNLIKELIEST
-        )
-        fraction = self.params.ngram_weight
-        mixed = fraction * counted + (1 - fraction) * self.encoder.log_probabilities(cleaned)
+        ngrams = self.ngrams.predict_proba(list(map(self._for_ngrams, cleaned))) + _UNLIKELIEST
+        weight = self.params.ngram_weight
+        mixed = weight * np.log(ngrams) + (1 - weight) * self.encoder.log_probabilities(cleaned)
         return np.asarray(softmax(mixed, axis=1))
 
     def save(self, folder: Path) -> None:
@@ -76,18 +72,18 @@ class Blend:
         model.labels = saved["labels"]
         if "normalizer" in saved:
             model.normalize = model.normalizer = Normalizer(**saved["normalizer"])
-        else:  # format 1 only cleaned diacritics, and folded them again for its SVM
+        else:  # format 1 only restored diacritics, and folded them again for its SVM
             model.normalize = DiacriticRestorer(saved["words"])
             model._for_ngrams = turkish.ascii_fold
         model.correct = TypoCorrector(saved.get("known_words", {}))
-        model.encoder = model._open(len(model.labels), entity_types=[])
+        model.encoder = model._open(len(model.labels), types=[])
         model.encoder.load_prototypes(folder / _ENCODER)
         model.ngrams = TfidfSvm.load(folder / _NGRAMS)
         return model
 
-    def _open(self, labels: int, entity_types: list[str]) -> PrototypeEncoder:
+    def _open(self, labels: int, types: list[str]) -> PrototypeEncoder:
         folder = checkpoint_folder(self.params.checkpoint, self.params.revision)
-        return PrototypeEncoder(folder, self.params, labels, entity_types)
+        return PrototypeEncoder(folder, self.params, labels, types)
 
 
 def _names(examples: Sequence[Example]) -> list[Example]:

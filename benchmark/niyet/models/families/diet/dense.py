@@ -9,6 +9,7 @@ import numpy as np
 
 from niyet.errors import InputError
 from niyet.inference.pooling import Vectors
+from niyet.models.nn.packing import Sequences
 from niyet.models.nn.parameters import PooledParameters
 from niyet.models.nn.sentence_encoder import SentenceEncoder
 
@@ -36,7 +37,7 @@ class WordEncoder(SentenceEncoder):
             self._last = last = (list(texts), self.embed(texts))
         return last[1]
 
-    def token_ids(self, texts: Sequence[Words]) -> list[list[int]]:
+    def token_ids(self, texts: Sequence[Words]) -> Sequences:
         return self.tokenizer([" ".join(text) for text in texts])
 
     def pool(self, text: Words, states: Vectors) -> Vectors:

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -67,11 +68,14 @@ class Diet:
         self.history = train(self.network, collate, context.targets(examples), context)
         self.history.warn_if_undertrained(context)
 
-    def predict_proba(self, texts: Sequence[str]) -> Probabilities:
-        return self._probabilities(self._collator(list(map(self.normalizer, texts))))
+    @torch.inference_mode()
+    def predict_proba(self, texts: Sequence[str], cached: bool = True) -> Probabilities:
+        collate = self._collator(list(map(self.normalizer, texts)), cached)
+        scores = torch.cat([self.network.intent_scores(inputs) for inputs in _batches(collate)])
+        return scores.double().softmax(dim=1).cpu().numpy()
 
     def predict_proba_uncached(self, texts: Sequence[str]) -> Probabilities:
-        return self._probabilities(self._collator(list(map(self.normalizer, texts)), cached=False))
+        return self.predict_proba(texts, cached=False)
 
     def predict_entities_uncached(self, texts: Sequence[str]) -> list[list[Entity]] | None:
         return self.predict_entities(texts, cached=False)
@@ -87,16 +91,8 @@ class Diet:
         aligned = list(map(self.normalizer.aligned, typed))
         collate = self._collator([one.text for one in aligned], cached)
         tags = [path for inputs in _batches(collate) for path in self.network.entity_tags(inputs)]
-        return [
-            [
-                self.resolve(span, read, text)
-                for span in to_entities(tokens, path, self.types)
-                if span.end > span.start
-            ]
-            for text, read, tokens, path in zip(
-                typed, aligned, collate.features.tokens, tags, strict=True
-            )
-        ]
+        spans = map(to_entities, collate.features.tokens, tags, repeat(self.types))
+        return list(map(self.resolve, spans, aligned, typed))
 
     def save(self, folder: Path) -> None:
         write_description(
@@ -157,11 +153,6 @@ class Diet:
         for tokens, rows, example in zip(features.tokens, features.rows, examples, strict=True):
             tags[rows[:-1]] = to_tags(tokens, example.entities, self.types)
         return tags
-
-    @torch.inference_mode()
-    def _probabilities(self, collate: Collator) -> Probabilities:
-        scores = torch.cat([self.network.intent_scores(inputs) for inputs in _batches(collate)])
-        return scores.double().softmax(dim=1).cpu().numpy()
 
 
 def _batches(collate: Collator) -> Iterator[Inputs]:

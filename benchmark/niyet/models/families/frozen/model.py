@@ -51,16 +51,14 @@ class FrozenEncoder:
         self.head = LinearHead(np.vstack([own / spread, joined]), head.bias - centre @ own / spread)
         self.labels = list(context.labels)
 
-    def predict_proba(self, texts: Sequence[str]) -> Probabilities:
+    def predict_proba(self, texts: Sequence[str], cached: bool = True) -> Probabilities:
         texts = list(map(self.normalizer, texts))
-        return self.head.probabilities(
-            self._joined(np.stack(self.encoder.embed_cached(texts)), texts)
-        )
+        vectors = self.encoder.embed_cached(texts) if cached else self.encoder.embed(texts)
+        return self.head.probabilities(self._joined(np.stack(vectors), texts))
 
     def predict_proba_uncached(self, texts: Sequence[str]) -> Probabilities:
         """What a deployed model would have to do, and so what is timed."""
-        texts = list(map(self.normalizer, texts))
-        return self.head.probabilities(self._joined(np.stack(self.encoder.embed(texts)), texts))
+        return self.predict_proba(texts, cached=False)
 
     def _joined(self, vectors: Any, texts: Sequence[str]) -> Any:
         if not self.lexicon:
