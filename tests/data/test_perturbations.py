@@ -23,7 +23,7 @@ def test_what_each_style_makes_of_a_text_is_pinned(style, expected):
 
 
 def test_chat_spelling(monkeypatch):
-    monkeypatch.setattr("niyet.data.perturbations.CHATTINESS", 1)
+    monkeypatch.setattr("niyet.data.perturbations.CHAT_RULE_PROBABILITY", 1)
     text = "Merhaba, bir şey soracağım: geliyor musun, yoksa ben de bakayım mı? Değilim, birlikte"
     assert (
         perturb(text, "chat")

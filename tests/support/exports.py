@@ -11,7 +11,7 @@ def load(content, name="a.json", **reading):
     return niyet.load_dataset(write(name, json.dumps(content)), **reading)
 
 
-def slots(dataset):
+def spans(dataset):
     return [(row.text[e.start : e.end], e.type) for row in dataset.rows for e in row.entities]
 
 

@@ -12,7 +12,7 @@ from niyet.data import loading
 from niyet.data.audit import audit_dataset
 from niyet.data.audit.findings import CHECKS, Audit
 from niyet.data.dataset import Dataset
-from niyet.data.formats.writers import WRITERS
+from niyet.data.formats import WRITERS, write_dataset
 from niyet.data.read_options import ReadKeywords, ReadOptions
 from niyet.data.sources.card import builtin_cards, read_card
 from niyet.errors import InputError, require_choice
@@ -48,7 +48,7 @@ def convert(data: Location, to: str = "jsonl", **reading: Unpack[ReadKeywords]) 
         logger.warning(
             "%s has no place for the %d out-of-scope texts", to, len(dataset.out_of_scope)
         )
-    return WRITERS[to](dataset)
+    return write_dataset(dataset, to)
 
 
 def audit(

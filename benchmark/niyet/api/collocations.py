@@ -28,7 +28,7 @@ from niyet.collocations.query import (
 from niyet.collocations.ranking import Collocation, find
 from niyet.config import validate
 from niyet.data.dataset import Dataset, Row
-from niyet.data.formats import FORMAT_OF_SUFFIX
+from niyet.data.formats import known_endings
 from niyet.data.loading import load_dataset, supplied_folders
 from niyet.data.read_options import ReadOptions
 from niyet.data.sources.card import CARD_NAME, builtin_cards
@@ -148,7 +148,7 @@ def _dataset(source: Location, reading: ReadOptions) -> Dataset:
     try:
         return load_dataset(source, reading=reading)
     except InputError as error:
-        if Path(source).suffix.lower() in (*FORMAT_OF_SUFFIX, ".yaml", ".yml"):
+        if Path(source).suffix.lower() in (*known_endings(), ".yaml", ".yml"):
             raise
         kinds = " or ".join(SUFFIXES)
         raise InputError(f"{error}; for running text, name a {kinds} file") from None

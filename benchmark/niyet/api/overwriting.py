@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from niyet.data.dataset import Dataset
-from niyet.data.formats import FORMAT_OF_SUFFIX
+from niyet.data.formats import known_endings
 from niyet.data.loading import load_dataset, supplied_folders
 from niyet.data.read_options import ReadOptions
 from niyet.data.sources.card import builtin_cards, read_card
@@ -88,7 +88,7 @@ def _read(path: Path, reading: ReadOptions) -> tuple[Dataset | None, list[Path]]
         with suppress(NiyetError):
             read_card(path)
             folder = path.parent
-    return None, [path, *(f for f in folder.rglob("*") if f.suffix.lower() in FORMAT_OF_SUFFIX)]
+    return None, [path, *(f for f in folder.rglob("*") if f.suffix.lower() in known_endings())]
 
 
 def _same(first: Path, second: Path) -> bool:

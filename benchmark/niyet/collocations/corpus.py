@@ -38,24 +38,24 @@ class Corpus:
     counts: Integers
     ids: NDArray[np.int32]
     tags: NDArray[np.uint8]
-    room: NDArray[np.uint8]
+    words_after: NDArray[np.uint8]
     """How many words follow each one in its sentence, up to the widest window."""
 
     @classmethod
     def of(cls, sentences: Iterable[Sentence]) -> Self:
         seen: dict[str, int] = defaultdict(count().__next__)
-        numbers, tags, room = array("i"), bytearray(), bytearray()
+        numbers, tags, words_after = array("i"), bytearray(), bytearray()
         countdown = bytes(range(MAX_WINDOW - 1, -1, -1))
         for words, own_tags in sentences:
             if size := len(words):
                 numbers.extend(map(seen.__getitem__, words))
                 tags += own_tags or bytes(size)
-                room += countdown[-size:].rjust(size, bytes([MAX_WINDOW]))
+                words_after += countdown[-size:].rjust(size, bytes([MAX_WINDOW]))
         vocabulary = sorted(seen)
         renumbered = np.empty(len(seen), dtype=np.int32)
         renumbered[list(map(seen.__getitem__, vocabulary))] = np.arange(len(seen))
         ids = renumbered[np.asarray(numbers)]
-        return cls(vocabulary, np.bincount(ids), ids, np.asarray(tags), np.asarray(room))
+        return cls(vocabulary, np.bincount(ids), ids, np.asarray(tags), np.asarray(words_after))
 
     def __len__(self) -> int:
         return len(self.ids)

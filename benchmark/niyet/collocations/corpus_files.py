@@ -12,7 +12,7 @@ from niyet.errors import InputError
 from niyet.text import turkish
 
 SUFFIXES = (".txt", ".conllu")
-_PAPERWORK = ("readme", "license", "licence", "notice", "requirements")
+_NOT_CORPUS = ("readme", "license", "licence", "notice", "requirements")
 _TAG_NUMBERS = {tag: number for number, tag in enumerate(TAGS)}
 _TOKEN_ID = re.compile(r"(\d{1,9})(?:-(\d{1,9})|(\.\d+))?")
 _COLUMNS = 10
@@ -26,7 +26,7 @@ def corpus_files(path: Path) -> list[Path]:
         file
         for file in path.rglob("*")
         if file.suffix.lower() in SUFFIXES
-        and file.stem.lower() not in _PAPERWORK
+        and file.stem.lower() not in _NOT_CORPUS
         and not any(part.startswith(".") for part in file.relative_to(path).parts)
         and file.is_file()
     )

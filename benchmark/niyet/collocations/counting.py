@@ -43,14 +43,14 @@ class Pairs:
     def followers_of_first(self) -> Integers:
         """How many different words come right after each pair's w1."""
         size = len(self.corpus.vocabulary)
-        adjacent, _ = _tally(self.corpus.keys(self._with_room(1), 1))
+        adjacent, _ = _tally(self.corpus.keys(self._followed_at(1), 1))
         return np.bincount(adjacent // size, minlength=size)[self.first]
 
     def followers(self) -> tuple[Integers, Integers]:
         """How often each pair's words are adjacent, and how many different words then follow."""
         size = len(self.corpus.vocabulary)
         at, rows = self._occurrences(1)
-        followed = self.corpus.room[at] > 1
+        followed = self.corpus.words_after[at] > 1
         triples, _ = _tally(rows[followed] * size + self.corpus.ids[at[followed] + 2])
         return self._per_pair(rows), self._per_pair(triples // size)
 
@@ -65,12 +65,12 @@ class Pairs:
             total += self._per_pair(rows[allowed[tags[at], tags[at + distance]]])
         return total
 
-    def _with_room(self, distance: int) -> Integers:
-        return self.positions[self.corpus.room[self.positions] >= distance]
+    def _followed_at(self, distance: int) -> Integers:
+        return self.positions[self.corpus.words_after[self.positions] >= distance]
 
     def _occurrences(self, distance: int) -> tuple[Integers, Integers]:
         """Where one of these pairs starts, and which one."""
-        at = self._with_room(distance)
+        at = self._followed_at(distance)
         keys = self.corpus.keys(at, distance)
         rows = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
         found = self.keys[rows] == keys
@@ -85,11 +85,11 @@ def count_pairs(corpus: Corpus, window: int, min_count: int) -> Iterator[Pairs]:
     blocks = (np.cumsum(corpus.counts) - corpus.counts) * window // BLOCK_OCCURRENCES
     for low, high in pairwise([*_run_starts(blocks).tolist(), len(blocks)]):
         positions = np.flatnonzero((corpus.ids >= low) & (corpus.ids < high))
-        room = corpus.room[positions]
+        words_after = corpus.words_after[positions]
         cells, sizes = _tally(
             np.concatenate(
                 [
-                    corpus.keys(positions[room > gap], gap + 1) * window + gap
+                    corpus.keys(positions[words_after > gap], gap + 1) * window + gap
                     for gap in range(window)
                 ]
             )

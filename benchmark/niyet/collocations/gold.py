@@ -71,19 +71,19 @@ def _from_table(lines: list[str], header: int, separator: str, path: Path) -> Go
     names = list(map(turkish.ascii_fold, rows[0]))
     if missing := [name for name in POOL_HEADER if name not in names]:
         raise InputError(f"{path}: no column '{missing[0]}'; needs {', '.join(POOL_HEADER)}")
-    verdicts = {turkish.ascii_fold(mark): mark in _YES for mark in (*_YES, *_NO)}
-    marks: dict[WordPair, bool] = {}
+    meanings = {turkish.ascii_fold(label): label in _YES for label in (*_YES, *_NO)}
+    judged: dict[WordPair, bool] = {}
     for number, row in enumerate(rows[1:], header + 2):
         cells = dict(zip(names, row, strict=False))
-        first, second, mark = (cells.get(name, "") for name in POOL_HEADER)
-        if not (first or second or mark) or row == rows[0]:
+        first, second, label = (cells.get(name, "") for name in POOL_HEADER)
+        if not (first or second or label) or row == rows[0]:
             continue
         if not (first and second):
             raise InputError(f"{path}: line {number}: needs both w1 and w2")
-        if (verdict := verdicts.get(_DECIMALS.sub("", turkish.ascii_fold(mark)))) is None:
-            raise InputError(f"{path}: line {number}: mark a pair with 1 or 0, not '{mark:.40}'")
-        if marks.setdefault((first, second), verdict) != verdict:
+        if (positive := meanings.get(_DECIMALS.sub("", turkish.ascii_fold(label)))) is None:
+            raise InputError(f"{path}: line {number}: mark a pair with 1 or 0, not '{label:.40}'")
+        if judged.setdefault((first, second), positive) != positive:
             raise InputError(f"{path}: line {number}: '{first} {second}' is marked both ways")
-    if not any(marks.values()):
+    if not any(judged.values()):
         raise InputError(f"{path}: nothing is marked; put 1 in the column 'collocation'")
-    return Gold({pair for pair, verdict in marks.items() if verdict}, set(marks))
+    return Gold({pair for pair, positive in judged.items() if positive}, set(judged))

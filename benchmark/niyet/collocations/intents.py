@@ -1,4 +1,4 @@
-"""Which intent a collocation marks."""
+"""Which intent a collocation is associated with."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from niyet.collocations.ranking import Collocation
 def with_intents(
     found: Sequence[Collocation], unit: str, texts: Sequence[str], intents: Sequence[str]
 ) -> list[Collocation]:
-    """A pair marks the intent of most of its rows, if they are several and chance is no excuse."""
+    """A pair gets the intent of most of its rows, if they are several and a G-test agrees."""
     if not found:
         return []
     names = sorted(set(intents))
@@ -27,10 +27,10 @@ def with_intents(
     most = shared.max(axis=1).toarray()
     table = Contingency(most, rows, np.bincount(targets)[best].astype(float), len(texts))
     significant = (chi_square_p(table.log_likelihood()) < PAPER_ALPHA) & (most > table.expected)
-    marks = significant & (most > 1) & (2 * most > rows)
+    associated = significant & (most > 1) & (2 * most > rows)
     return [
         dataclasses.replace(pair, intent=names[best[i]], intent_share=float(most[i] / rows[i]))
-        if marks[i]
+        if associated[i]
         else pair
         for i, pair in enumerate(found)
     ]

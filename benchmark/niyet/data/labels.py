@@ -13,17 +13,17 @@ from niyet.text import turkish
 
 logger = logging.getLogger(__name__)
 
-# A single row under another scenario is more likely a slip than an intent.
+# A single row under another scenario is more likely a labelling error than an intent.
 MIN_TEXTS_A_SCENARIO = 2
 MAX_SHARED_FRACTION = 0.05
 
 
-def resolve_labels(dataset: Dataset, reading: ReadOptions) -> Dataset:
-    label, every = reading.out_of_scope_label, dataset.rows
+def resolve_labels(dataset: Dataset, options: ReadOptions) -> Dataset:
+    label, every = options.out_of_scope_label, dataset.rows
     if label is not None:
         label = turkish.visible(turkish.compose(label).strip())
-        dataset = _set_aside(dataset, label)
-    if reading.intent_column is None:
+        dataset = _move_to_out_of_scope(dataset, label)
+    if options.intent_column is None:
         if not (split := [intent for intent in _split_by_scenario(every) if intent != label]):
             return dataset
         logger.warning(
@@ -31,7 +31,7 @@ def resolve_labels(dataset: Dataset, reading: ReadOptions) -> Dataset:
             "to keep the intents alone, name their column with --intent-column",
             *(dataset.name, first_few([f"'{intent}'" for intent in split])),
         )
-    elif JOIN not in reading.intent_column:
+    elif JOIN not in options.intent_column:
         return dataset
     rows = (replace(row, intent=_joined(row), scenario="") for row in dataset.rows)
     return replace(dataset, rows=tuple(rows))
@@ -59,7 +59,7 @@ def _split_by_scenario(rows: Sequence[Row]) -> list[str]:
     return sorted(split) if counted - distinct <= MAX_SHARED_FRACTION * counted else []
 
 
-def _set_aside(dataset: Dataset, label: str) -> Dataset:
+def _move_to_out_of_scope(dataset: Dataset, label: str) -> Dataset:
     kept: list[Row] = []
     aside: list[Row] = []
     for row in dataset.rows:
@@ -67,10 +67,10 @@ def _set_aside(dataset: Dataset, label: str) -> Dataset:
     if not aside:
         lowered = {intent.lower(): intent for intent in dataset.intents}
         close = nearest(label, list(lowered))
-        hint = (
+        advice = (
             f"did you mean '{lowered[close]}'?" if close else f"it has {first_few(dataset.intents)}"
         )
-        raise InputError(f"{dataset.name}: no row has the out-of-scope label '{label}'; {hint}")
+        raise InputError(f"{dataset.name}: no row has the out-of-scope label '{label}'; {advice}")
     if not kept:
         raise InputError(f"{dataset.name}: every row has the out-of-scope label '{label}'")
     out_of_scope = (*dataset.out_of_scope, *(row.text for row in aside))

@@ -14,7 +14,7 @@ from niyet.data.labels import resolve_labels
 from niyet.data.read_options import DEFAULT_READ_OPTIONS, ReadOptions
 from niyet.data.sources.card import CARD_NAME, Card, DataFile, HubSource, builtin_cards, read_card
 from niyet.data.sources.download import download
-from niyet.data.sources.folders import DatasetFile, parts_of, read_parts
+from niyet.data.sources.folders import DatasetFile, dataset_files, read_files
 from niyet.data.sources.hub import PREFIX, parse_reference, read_hub
 from niyet.data.sources.out_of_scope import read_out_of_scope
 from niyet.errors import InputError, UnavailableError, suggest
@@ -44,27 +44,27 @@ def load_dataset(
     return replace(dataset, name=dataset.name.encode(errors="backslashreplace").decode())
 
 
-def _load(name: str, base: Path, reading: ReadOptions, check_fingerprint: bool) -> Dataset:
+def _load(name: str, base: Path, options: ReadOptions, check_fingerprint: bool) -> Dataset:
     if name.startswith(PREFIX):
         source = parse_reference(name)
         return _from_hub(
-            source, "-".join(filter(None, [Path(source.id).name, source.config])), reading
+            source, "-".join(filter(None, [Path(source.id).name, source.config])), options
         )
     cards, supplied = builtin_cards(), supplied_folders()
     if name in supplied and ((supplied[name] / CARD_NAME).is_file() or name not in cards):
-        return _from_folder(supplied[name], name, reading)
+        return _from_folder(supplied[name], name, options)
     if name in cards:
         folders = [supplied[name]] if name in supplied else []
         folders.append(cards[name].parent)
-        return _from_card(cards[name], name, folders, reading, check_fingerprint)
+        return _from_card(cards[name], name, folders, options, check_fingerprint)
     path = base / Path(name).expanduser()
     if name and path.is_dir():
-        return _from_folder(path, path.resolve().name, reading)
+        return _from_folder(path, path.resolve().name, options)
     if not path.is_file():
         if path.suffix or len(Path(name).parts) > 1:
             raise InputError(f"no such file: {path}")
         raise InputError(f"unknown dataset '{name}'; {suggest(name, {*cards, *supplied})}")
-    return _from_file(path, reading)
+    return _from_file(path, options)
 
 
 def storable(reference: str) -> str:
@@ -85,57 +85,57 @@ def supplied_folders() -> dict[str, Path]:
     return {folder.name: folder for folder in folders if folder.is_dir()}
 
 
-def _from_file(path: Path, reading: ReadOptions) -> Dataset:
+def _from_file(path: Path, options: ReadOptions) -> Dataset:
     if path.name == CARD_NAME:
-        return _from_card(path, path.resolve().parent.name, [path.parent], reading)
+        return _from_card(path, path.resolve().parent.name, [path.parent], options)
     try:
-        return _from_parts([DatasetFile(path)], path.stem, path, reading)
+        return _from_files([DatasetFile(path)], path.stem, path, options)
     except OtherYaml:
-        return _from_card(path, path.stem, [path.parent], reading)
+        return _from_card(path, path.stem, [path.parent], options)
 
 
-def _from_folder(folder: Path, name: str, reading: ReadOptions) -> Dataset:
+def _from_folder(folder: Path, name: str, options: ReadOptions) -> Dataset:
     if (folder / CARD_NAME).is_file():
-        return _from_card(folder / CARD_NAME, name, [folder], reading)
-    if not (parts := parts_of(folder)):
+        return _from_card(folder / CARD_NAME, name, [folder], options)
+    if not (parts := dataset_files(folder)):
         raise InputError(f"{folder}: no {CARD_NAME}, and no file of a kind that Niyet reads")
-    return _from_parts(parts, name, folder, reading)
+    return _from_files(parts, name, folder, options)
 
 
-def _from_parts(
+def _from_files(
     parts: list[DatasetFile],
     name: str,
     place: object,
-    reading: ReadOptions,
+    options: ReadOptions,
     file_format: str | None = None,
 ) -> Dataset:
-    hints = EntityResources()
-    rows, skipped = build_rows(read_parts(parts, reading, hints, file_format), place)
+    resources = EntityResources()
+    rows, skipped = build_rows(read_files(parts, options, resources, file_format), place)
     dataset = Dataset(
         name=name,
         rows=rows,
         skipped=skipped,
-        synonyms=hints.of("synonym"),
-        regexes=hints.of("regex"),
-        lookups=hints.of("lookup"),
-        out_of_scope=tuple(hints.out_of_scope),
-        declared_intents=hints.declared_intents,
-        files=tuple(path.resolve() for path in dict.fromkeys(hints.files)),
+        synonyms=resources.of("synonym"),
+        regexes=resources.of("regex"),
+        lookups=resources.of("lookup"),
+        out_of_scope=tuple(resources.out_of_scope),
+        declared_intents=resources.declared_intents,
+        files=tuple(path.resolve() for path in dict.fromkeys(resources.files)),
     )
-    return resolve_labels(dataset, reading)
+    return resolve_labels(dataset, options)
 
 
-def _from_hub(source: HubSource, name: str, reading: ReadOptions) -> Dataset:
+def _from_hub(source: HubSource, name: str, options: ReadOptions) -> Dataset:
     own = ReadOptions(text_column=source.text_column, intent_column=source.intent_column)
-    reading = reading.over(own)
-    rows, skipped = build_rows(read_hub(source, reading), source.id)
+    options = options.over(own)
+    rows, skipped = build_rows(read_hub(source, options), source.id)
     # `datasets` also takes a folder on this machine.
     files = tuple(path.resolve() for path in Path(source.id).rglob("*") if path.is_file())
-    return resolve_labels(Dataset(name=name, rows=rows, skipped=skipped, files=files), reading)
+    return resolve_labels(Dataset(name=name, rows=rows, skipped=skipped, files=files), options)
 
 
 def _from_card(
-    path: Path, name: str, folders: list[Path], reading: ReadOptions, check_fingerprint: bool = True
+    path: Path, name: str, folders: list[Path], options: ReadOptions, check_fingerprint: bool = True
 ) -> Dataset:
     """The rows come from the first of `folders` that has them, and else from the card's source."""
     card = read_card(path)
@@ -143,21 +143,21 @@ def _from_card(
     others = [file.resolve() for file in (path, *beside)]
     files = [] if card.hub or card.part_of else _files(card, name, folders, others)
     # Flags meant for a user's file also reach the other datasets of a run.
-    reading = card if card.fingerprint else reading.over(card)
+    options = card if card.fingerprint else options.over(card)
     if card.part_of:
-        label = ReadOptions(out_of_scope_label=reading.out_of_scope_label)
+        label = ReadOptions(out_of_scope_label=options.out_of_scope_label)
         whole = load_dataset(card.part_of, check_fingerprint=check_fingerprint)
         found = resolve_labels(whole, label)
     elif card.hub:
-        found = _from_hub(card.hub, name, reading)
+        found = _from_hub(card.hub, name, options)
     else:
-        found = _from_parts(files, name, name, reading, card.format)
+        found = _from_files(files, name, name, options, card.format)
     rows = found.rows
     if card.only_split:
         rows = tuple(row for row in rows if row.split == card.only_split)
         if not rows:
             raise InputError(f"{name}: only_split: it has no {card.only_split} rows")
-    listed = (text for file in beside for text in read_out_of_scope(InputFile(file, reading)))
+    listed = (text for file in beside for text in read_out_of_scope(InputFile(file, options)))
     dataset = replace(
         found,
         name=name,
@@ -195,7 +195,7 @@ def _files(card: Card, name: str, folders: list[Path], others: list[Path]) -> li
             return parts
         raise InputError(f"{name}: 'files' names no file but the card and its 'out_of_scope'")
     for folder in folders:
-        if parts := parts_of(folder, others):
+        if parts := dataset_files(folder, others):
             return parts
     raise UnavailableError(card.when_missing or f"{folders[0]} holds no rows for {name}")
 

@@ -1,4 +1,4 @@
-"""Test rows as people really type them. A text is always retyped the same way, for every model."""
+"""Perturbations of test texts, as people type them. A text always gets the same one."""
 
 import random
 import re
@@ -7,9 +7,9 @@ from collections.abc import Callable
 from niyet.text import turkish
 
 VERSION = "1"
-"""Raise it with any change to what a style makes of a text, so that stored answers are redone."""
+"""Raise it with any change to a style's output, so that stored predictions are redone."""
 TYPOS_PER_WORD = 0.2
-CHATTINESS = 0.8
+CHAT_RULE_PROBABILITY = 0.8
 
 _Q_KEYBOARD = ("qwertyuıopğü", "asdfghjklşi", "zxcvbnmöç")
 # Each row starts about half a key to the right of the one above.
@@ -58,31 +58,31 @@ def perturb(text: str, style: str) -> str:
     return STYLES[style](turkish.compose(text), random.Random(f"{style} {text}"))
 
 
-def _with_typos(text: str, draw: random.Random) -> str:
+def _with_typos(text: str, rng: random.Random) -> str:
     """In a word in five and at least one: a key beside the right one, or one lost or doubled."""
     letters = list(text)
     words = [word.span() for word in re.finditer(r"[^\W\d_]{3,}", text)]
     # Only random() is promised to give the same numbers in every version of Python.
-    odds = [draw.random() for _ in words]
-    for (start, end), odd in zip(words, odds, strict=True):
-        if odd < TYPOS_PER_WORD or odd == min(odds):
-            place = start + int(draw.random() * (end - start))
+    draws = [rng.random() for _ in words]
+    for (start, end), draw in zip(words, draws, strict=True):
+        if draw < TYPOS_PER_WORD or draw == min(draws):
+            place = start + int(rng.random() * (end - start))
             letter = letters[place]
-            slips = [*_NEIGHBOURS.get(turkish.lower(letter), []), "", 2 * letter]
-            letters[place] = slips[int(draw.random() * len(slips))]
+            typos = [*_NEIGHBOURS.get(turkish.lower(letter), []), "", 2 * letter]
+            letters[place] = typos[int(rng.random() * len(typos))]
     return "".join(letters)
 
 
-def _as_chat(text: str, draw: random.Random) -> str:
+def _as_chat(text: str, rng: random.Random) -> str:
     text = turkish.lower(text)
     for pattern, spelling in _CHAT_SPELLING:
-        if draw.random() < CHATTINESS:
+        if rng.random() < CHAT_RULE_PROBABILITY:
             text = pattern.sub(spelling, text)
     return text
 
 
-def _bare(text: str) -> str:
-    """An apostrophe closes up, other marks leave a space, and those within a number stay."""
+def _without_punctuation(text: str) -> str:
+    """An apostrophe closes up, other punctuation leaves a space, except within a number."""
     closed = re.sub(r"['’`´]", "", text)
     kept = (
         " "
@@ -99,5 +99,5 @@ STYLES: dict[str, Callable[[str, random.Random], str]] = {
     "upper": lambda text, _: turkish.upper(text),
     "slips": _with_typos,
     "chat": _as_chat,
-    "bare": lambda text, _: _bare(text),
+    "bare": lambda text, _: _without_punctuation(text),
 }

@@ -3,39 +3,39 @@
 from collections.abc import Collection
 
 from niyet.data.audit import intents, letters, repeats
-from niyet.data.audit.findings import CHECKS, Audit, Finding, Subject
+from niyet.data.audit.findings import CHECKS, Audit, Finding, IndexedDataset
 from niyet.data.dataset import Dataset
 
 
 def audit_dataset(dataset: Dataset, folds: int, ignore: Collection[str] = ()) -> Audit:
     from niyet.data.audit import labels, similarity
 
-    subject = Subject(dataset, folds)
-    found = [*_quick_findings(subject), intents.imbalance(subject), letters.plain_letters(subject)]
+    data = IndexedDataset(dataset, folds)
+    found = [*_quick_findings(data), intents.imbalance(data), letters.plain_letters(data)]
     if "near_duplicates" not in ignore:
-        found.append(similarity.near_duplicates(subject))
+        found.append(similarity.near_duplicates(data))
     guesses, notes = None, []
     if not {"wrong_labels", "overlapping_intents"} <= set(ignore):
-        guesses = labels.guess_out_of_fold(subject)
+        guesses = labels.guess_out_of_fold(data)
         if guesses is not None:
-            found += [labels.wrong_labels(subject, guesses), labels.overlaps(subject, guesses)]
+            found += [labels.wrong_labels(data, guesses), labels.overlaps(data, guesses)]
         else:
             notes.append(labels.NOT_CHECKED)
     findings = _in_order([f for f in found if f and f.check not in ignore])
-    suspects = labels.suspects(subject, guesses) if guesses else []
+    suspects = labels.suspects(data, guesses) if guesses else []
     return Audit(dataset.name, len(dataset), len(dataset.intents), findings, suspects, notes)
 
 
 def quick_summary(dataset: Dataset, folds: int) -> str:
     """One line, from the checks that need no model."""
-    findings = _in_order([f for f in _quick_findings(Subject(dataset, folds)) if f])
+    findings = _in_order([f for f in _quick_findings(IndexedDataset(dataset, folds)) if f])
     size = f"{dataset.name}: {len(dataset):,} rows, {len(dataset.intents):,} intents"
     if not findings:
         return f"{size}; the quick checks found nothing"
     return f"{size}; {'; '.join(finding.title for finding in findings)} (see niyet audit)"
 
 
-def _quick_findings(subject: Subject) -> list[Finding | None]:
+def _quick_findings(data: IndexedDataset) -> list[Finding | None]:
     checks = (
         repeats.conflicts,
         repeats.leaks,
@@ -48,7 +48,7 @@ def _quick_findings(subject: Subject) -> list[Finding | None]:
         intents.similar_names,
         intents.small_intents,
     )
-    return [check(subject) for check in checks]
+    return [check(data) for check in checks]
 
 
 def _in_order(findings: list[Finding]) -> list[Finding]:

@@ -75,7 +75,9 @@ class Audit:
 
 
 @dataclass(frozen=True)
-class Subject:
+class IndexedDataset:
+    """A dataset with the groupings that several checks need."""
+
     dataset: Dataset
     folds: int
 

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from niyet.data.audit.findings import Case, Finding, Subject, counted, finding
+from niyet.data.audit.findings import Case, Finding, IndexedDataset, counted, finding
 from niyet.text import turkish
 
 IMBALANCE = 10
@@ -16,11 +16,11 @@ MAX_NAME_LETTERS = 80
 _RASA_DEFAULTS = {"restart", "back", "out_of_scope", "session_start", "nlu_fallback"}
 
 
-def unseen_intents(subject: Subject) -> Finding | None:
-    trained = {row.intent for row in subject.dataset.rows if row.split == "train"}
+def unseen_intents(data: IndexedDataset) -> Finding | None:
+    trained = {row.intent for row in data.dataset.rows if row.split == "train"}
     unseen = {
         intent: held_out
-        for intent, rows in subject.by_intent.items()
+        for intent, rows in data.by_intent.items()
         if trained and intent not in trained
         if (held_out := [row for row in rows if row.split in ("dev", "test")])
     }
@@ -34,10 +34,10 @@ def unseen_intents(subject: Subject) -> Finding | None:
     )
 
 
-def empty_intents(subject: Subject) -> Finding | None:
+def empty_intents(data: IndexedDataset) -> Finding | None:
     # A domain declares the retrieval intent faq/ücret as faq.
-    present = {name for intent in subject.by_intent for name in (intent, intent.partition("/")[0])}
-    declared = subject.dataset.declared_intents
+    present = {name for intent in data.by_intent for name in (intent, intent.partition("/")[0])}
+    declared = data.dataset.declared_intents
     empty = [name for name in declared if name not in present and name not in _RASA_DEFAULTS]
     return finding(
         "empty_intents",
@@ -47,9 +47,9 @@ def empty_intents(subject: Subject) -> Finding | None:
     )
 
 
-def small_intents(subject: Subject) -> Finding | None:
-    folds = len({row.fold for row in subject.dataset.rows if row.fold}) or subject.folds
-    distinct = set(zip((row.intent for row in subject.dataset.rows), subject.keys, strict=True))
+def small_intents(data: IndexedDataset) -> Finding | None:
+    folds = len({row.fold for row in data.dataset.rows if row.fold}) or data.folds
+    distinct = set(zip((row.intent for row in data.dataset.rows), data.keys, strict=True))
     sizes = Counter(intent for intent, _ in distinct)
     small = sorted((size, intent) for intent, size in sizes.items() if size < folds)
     return finding(
@@ -58,14 +58,14 @@ def small_intents(subject: Subject) -> Finding | None:
         f"With {folds} folds, an intent needs {folds} distinct texts. Add examples, "
         "or merge it into another.",
         [
-            Case(subject.by_intent[intent], f"{intent}: {counted(size, 'distinct text')}")
+            Case(data.by_intent[intent], f"{intent}: {counted(size, 'distinct text')}")
             for size, intent in small
         ],
     )
 
 
-def imbalance(subject: Subject) -> Finding | None:
-    by_size = sorted(subject.by_intent.items(), key=lambda item: len(item[1]))
+def imbalance(data: IndexedDataset) -> Finding | None:
+    by_size = sorted(data.by_intent.items(), key=lambda item: len(item[1]))
     largest, most = by_size[-1][0], len(by_size[-1][1])
     thin = [(intent, rows) for intent, rows in by_size if len(rows) * IMBALANCE <= most]
     return finding(
@@ -76,20 +76,20 @@ def imbalance(subject: Subject) -> Finding | None:
     )
 
 
-def same_names(subject: Subject) -> Finding | None:
-    groups = [names for names in _by_spelling(subject).values() if len(names) > 1]
+def same_names(data: IndexedDataset) -> Finding | None:
+    groups = [names for names in _by_spelling(data).values() if len(names) > 1]
     return finding(
         "same_names",
         f"{counted(len(groups), 'intent')} spelt in more than one way",
         "The names differ only in case, Turkish letters or separators, and each counts as an "
         "intent of its own. Keep one spelling.",
-        [_case(subject, names) for names in groups],
+        [_case(data, names) for names in groups],
     )
 
 
-def similar_names(subject: Subject) -> Finding | None:
-    """Two names are a slip apart if they, less one letter at the most, are the same."""
-    spellings = _by_spelling(subject)
+def similar_names(data: IndexedDataset) -> Finding | None:
+    """Two names are a typo apart if they, less one letter at the most, are the same."""
+    spellings = _by_spelling(data)
     near: dict[str, list[str]] = defaultdict(list)
     for spelling, names in spellings.items():
         if len(spelling) <= MAX_NAME_LETTERS:
@@ -99,8 +99,8 @@ def similar_names(subject: Subject) -> Finding | None:
     return finding(
         "similar_names",
         f"{counted(len(pairs), 'pair')} of intent names a letter apart",
-        "If one is a slip of the other, rename it.",
-        [_case(subject, spellings[one] + spellings[other]) for one, other in pairs],
+        "If one is a typo of the other, rename it.",
+        [_case(data, spellings[one] + spellings[other]) for one, other in pairs],
     )
 
 
@@ -112,9 +112,9 @@ def _words(name: str) -> list[str]:
     return [f"<{word}>" if word[-1].isdigit() else word for word in words]
 
 
-def _by_spelling(subject: Subject) -> dict[str, list[str]]:
+def _by_spelling(data: IndexedDataset) -> dict[str, list[str]]:
     spellings = defaultdict(list)
-    for name in subject.by_intent:
+    for name in data.by_intent:
         spellings["".join(_words(name))].append(name)
     return spellings
 
@@ -123,12 +123,12 @@ def _less_a_letter(words: list[str]) -> Iterator[str]:
     for at, word in enumerate(words):
         if word.isalpha() and len(word) >= MIN_LETTERS_FOR_A_TYPO:
             before, after = "".join(words[:at]), "".join(words[at + 1 :])
-            # The first letter is rarely the slip, and often the meaning: kayıp and ayıp.
+            # The first letter is rarely the typo, and often the meaning: kayıp and ayıp.
             yield from (before + word[:i] + word[i + 1 :] + after for i in range(1, len(word)))
 
 
-def _case(subject: Subject, names: Iterable[str]) -> Case:
+def _case(data: IndexedDataset, names: Iterable[str]) -> Case:
     """The rows are those of all but the commonest name."""
-    ranked = sorted(names, key=lambda name: -len(subject.by_intent[name]))
-    note = ", ".join(f"'{n}' ({counted(len(subject.by_intent[n]), 'row')})" for n in ranked)
-    return Case([row for name in ranked[1:] for row in subject.by_intent[name]], note)
+    ranked = sorted(names, key=lambda name: -len(data.by_intent[name]))
+    note = ", ".join(f"'{n}' ({counted(len(data.by_intent[n]), 'row')})" for n in ranked)
+    return Case([row for name in ranked[1:] for row in data.by_intent[name]], note)

@@ -1,6 +1,6 @@
 """Labels that a model trained on the other rows disagrees with.
 
-The model is naive Bayes on letter n-grams, since one pass over the rows trains it for all folds.
+The model is naive Bayes on character n-grams, since one pass over the rows trains it for all folds.
 """
 
 from collections import Counter, defaultdict
@@ -15,7 +15,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer, TfidfTransformer
 
-from niyet.data.audit.findings import Case, Finding, Subject, Suspect, counted, finding
+from niyet.data.audit.findings import Case, Finding, IndexedDataset, Suspect, counted, finding
 from niyet.text import turkish
 
 FOLDS = 10
@@ -23,8 +23,8 @@ SMOOTHING = 0.03
 NGRAMS = (3, 5)
 MIN_TEXTS = 3
 MAX_INTENTS = 5_000
-ROWS_AT_A_TIME = 2_000
-INTENTS_AT_A_TIME = 128
+BATCH_ROWS = 2_000
+BATCH_INTENTS = 128
 MIN_ODDS = 50
 MIN_CONFIDENCE = 0.5
 MIN_CONFUSED_FRACTION = 0.25
@@ -44,9 +44,9 @@ class Guess:
     """Of this intent against the row's own."""
 
 
-def guess_out_of_fold(subject: Subject) -> list[Guess] | None:
+def guess_out_of_fold(data: IndexedDataset) -> list[Guess] | None:
     """For the rows that are taken for another intent, the most doubtful label first."""
-    rows, keys = subject.dataset.rows, subject.keys
+    rows, keys = data.dataset.rows, data.keys
     distinct = sorted({(row.intent, key) for row, key in zip(rows, keys, strict=True)})
     names = [name for name, size in Counter(i for i, _ in distinct).items() if size >= MIN_TEXTS]
     if not 2 <= len(names) <= MAX_INTENTS:
@@ -72,13 +72,13 @@ def guess_out_of_fold(subject: Subject) -> list[Guess] | None:
     return sorted(guesses, key=lambda guess: (-guess.log_odds, guess.position))
 
 
-def suspects(subject: Subject, guesses: list[Guess]) -> list[Suspect]:
-    rows = subject.dataset.rows
+def suspects(data: IndexedDataset, guesses: list[Guess]) -> list[Suspect]:
+    rows = data.dataset.rows
     return [Suspect(rows[guess.position], guess.intent, guess.log_odds) for guess in guesses]
 
 
-def wrong_labels(subject: Subject, guesses: list[Guess]) -> Finding | None:
-    rows = subject.dataset.rows
+def wrong_labels(data: IndexedDataset, guesses: list[Guess]) -> Finding | None:
+    rows = data.dataset.rows
     cases = [
         Case([rows[guess.position]], f"reads like {guess.intent} ({guess.probability:.0%})")
         for guess in guesses
@@ -93,29 +93,29 @@ def wrong_labels(subject: Subject, guesses: list[Guess]) -> Finding | None:
     )
 
 
-def overlaps(subject: Subject, guesses: list[Guess]) -> Finding | None:
+def overlaps(data: IndexedDataset, guesses: list[Guess]) -> Finding | None:
     """Pairs of intents that are each taken for the other."""
-    rows = subject.dataset.rows
+    rows = data.dataset.rows
     confused = defaultdict(list)
     for guess in guesses:
         row = rows[guess.position]
         confused[row.intent, guess.intent].append(row)
-    shares = {}
+    fractions = {}
     for (one, other), there in confused.items():
         if one < other and (back := confused.get((other, one))):
-            size = len(subject.by_intent[one]) + len(subject.by_intent[other])
+            size = len(data.by_intent[one]) + len(data.by_intent[other])
             if len(there) + len(back) >= max(MIN_CONFUSED_ROWS, MIN_CONFUSED_FRACTION * size):
-                shares[one, other] = (len(there) + len(back)) / size
+                fractions[one, other] = (len(there) + len(back)) / size
     return finding(
         "overlapping_intents",
-        f"{counted(len(shares), 'pair')} of intents that overlap",
+        f"{counted(len(fractions), 'pair')} of intents that overlap",
         "Merge the two, or add examples that tell them apart.",
         [
             Case(
                 confused[one, other] + confused[other, one],
-                f"{one} and {other}: {share:.0%} of their rows are taken for the other",
+                f"{one} and {other}: {fraction:.0%} of their rows are taken for the other",
             )
-            for (one, other), share in sorted(shares.items(), key=lambda item: -item[1])
+            for (one, other), fraction in sorted(fractions.items(), key=lambda item: -item[1])
         ],
     )
 
@@ -150,7 +150,7 @@ def _scores(
         sizes = np.asarray(counts.sum(axis=0)).ravel()
         unseen = -np.log(sizes / SMOOTHING + features.shape[1])
         weights = (counts / SMOOTHING).log1p()
-        for rows in np.split(held, range(ROWS_AT_A_TIME, len(held), ROWS_AT_A_TIME)):
+        for rows in np.split(held, range(BATCH_ROWS, len(held), BATCH_ROWS)):
             part = features[rows]
             yield rows, _product(part, weights) + np.asarray(part.sum(axis=1)) * unseen
 
@@ -159,12 +159,12 @@ def _product(rows: Any, weights: Any) -> Any:
     """With the weights in use made dense, since common n-grams occur under nearly every intent."""
     used = np.flatnonzero(rows.getnnz(axis=0))
     rows, weights = rows[:, used], weights[used]
-    starts = range(0, weights.shape[1], INTENTS_AT_A_TIME)
-    return np.hstack([rows @ weights[:, at : at + INTENTS_AT_A_TIME].toarray() for at in starts])
+    starts = range(0, weights.shape[1], BATCH_INTENTS)
+    return np.hstack([rows @ weights[:, at : at + BATCH_INTENTS].toarray() for at in starts])
 
 
 def _best_scale(scores: Any, labels: NDArray[np.int64]) -> float:
-    """Naive Bayes is far too sure of itself. This factor makes its probabilities about right."""
+    """Naive Bayes is overconfident. This inverse temperature calibrates it."""
 
     def loss(scale: float) -> float:
         return float(-log_softmax(scores * scale, axis=1)[np.arange(len(labels)), labels].mean())

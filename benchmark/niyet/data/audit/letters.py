@@ -1,15 +1,15 @@
-"""Turkish letters that an encoding broke, or that were never typed."""
+"""Turkish letters that an encoding broke (mojibake), or diacritics that were never typed."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 
-from niyet.data.audit.findings import Case, Finding, Subject, counted, finding
+from niyet.data.audit.findings import Case, Finding, IndexedDataset, counted, finding
 from niyet.data.dataset import Row
 from niyet.text import turkish
 
 MIN_KNOWN_LETTERS = 4
-MIN_MARKED_ROWS = 3
+MIN_QUESTIONABLE_ROWS = 3
 _LETTERS = "çğıöşüÇĞİÖŞÜâîû’"
 # UTF-8 that was read as a Windows or Latin page, and Turkish Windows that was read as Western.
 _MEANT = {
@@ -19,7 +19,7 @@ _MEANT = {
 } | {letter.encode("cp1254").decode("cp1252"): letter for letter in "ğışĞİŞ"}
 _BROKEN = re.compile("|".join(map(re.escape, [*_MEANT, "\ufffd"])))
 _LOST = re.compile(r"\?[a-zçöü]")
-_WORD_WITH_MARKS = re.compile(r"(?:[^\W\d_]|\?)+")
+_WORD_WITH_QUESTION_MARKS = re.compile(r"(?:[^\W\d_]|\?)+")
 _WORD = re.compile(r"[^\W\d_]+")
 # So that a dataset with no Turkish letter at all still shows its lack.
 _COMMON = (
@@ -29,8 +29,8 @@ _COMMON = (
 )
 
 
-def broken_letters(subject: Subject) -> Finding | None:
-    rows = subject.dataset.rows
+def broken_letters(data: IndexedDataset) -> Finding | None:
+    rows = data.dataset.rows
     lost = _rows_with_lost_letters(rows)
     cases = []
     for row in rows:
@@ -54,26 +54,26 @@ def _rows_with_lost_letters(rows: Sequence[Row]) -> set[Row]:
     People also type one with no space after it. So it takes a known word spelt with one, or a
     file that has none of those letters and a question mark inside a word in most of its rows.
     """
-    marked = [row for row in rows if _LOST.search(f"{row.text} {row.intent}")]
-    if not marked:
+    questionable = [row for row in rows if _LOST.search(f"{row.text} {row.intent}")]
+    if not questionable:
         return set()
     texts = turkish.lower(" ".join(row.text for row in rows))
     known = {*_COMMON.split(), *_WORD.findall(texts)}
-    spoilt = {re.sub("[ğış]", "?", word) for word in known if len(word) >= MIN_KNOWN_LETTERS}
+    corrupted = {re.sub("[ğış]", "?", word) for word in known if len(word) >= MIN_KNOWN_LETTERS}
     sure = {
         row
-        for row in marked
-        for word in _WORD_WITH_MARKS.findall(turkish.lower(f"{row.text} {row.intent}"))
-        if _LOST.search(word) and not spoilt.isdisjoint([word, word.removesuffix("?")])
+        for row in questionable
+        for word in _WORD_WITH_QUESTION_MARKS.findall(turkish.lower(f"{row.text} {row.intent}"))
+        if _LOST.search(word) and not corrupted.isdisjoint([word, word.removesuffix("?")])
     }
-    widespread = len(marked) >= max(MIN_MARKED_ROWS, len(rows) / 2)
+    widespread = len(questionable) >= max(MIN_QUESTIONABLE_ROWS, len(rows) / 2)
     all_lost = (sure or widespread) and not any(re.search("[ğış]", row.text) for row in rows)
-    return set(marked) if all_lost else sure
+    return set(questionable) if all_lost else sure
 
 
-def plain_letters(subject: Subject) -> Finding | None:
+def plain_letters(data: IndexedDataset) -> Finding | None:
     """A row with no Turkish letter counts only if one of its words usually has some."""
-    rows = subject.dataset.rows
+    rows = data.dataset.rows
     uses = Counter(_WORD.findall(turkish.lower(" ".join(row.text for row in rows))))
     proper = {
         plain: word

@@ -1,10 +1,10 @@
 """Texts that occur more than once, apart from case, punctuation and spacing."""
 
-from niyet.data.audit.findings import Case, Finding, Subject, counted, finding, grouped
+from niyet.data.audit.findings import Case, Finding, IndexedDataset, counted, finding, grouped
 
 
-def conflicts(subject: Subject) -> Finding | None:
-    groups = [rows for rows in subject.by_text.values() if len({row.intent for row in rows}) > 1]
+def conflicts(data: IndexedDataset) -> Finding | None:
+    groups = [rows for rows in data.by_text.values() if len({row.intent for row in rows}) > 1]
     return finding(
         "conflicts",
         f"{counted(len(groups), 'text')} under more than one intent",
@@ -13,9 +13,9 @@ def conflicts(subject: Subject) -> Finding | None:
     )
 
 
-def leaks(subject: Subject) -> Finding | None:
+def leaks(data: IndexedDataset) -> Finding | None:
     cases, leaked = [], 0
-    for rows in subject.by_text.values():
+    for rows in data.by_text.values():
         test = [row for row in rows if row.split == "test"]
         if test and (train := [row for row in rows if row.split == "train"]):
             cases.append(Case(test + train))
@@ -28,10 +28,10 @@ def leaks(subject: Subject) -> Finding | None:
     )
 
 
-def duplicates(subject: Subject) -> Finding | None:
+def duplicates(data: IndexedDataset) -> Finding | None:
     groups = [
         same
-        for rows in subject.by_text.values()
+        for rows in data.by_text.values()
         if len(rows) > 1
         for same in grouped((row.intent for row in rows), rows).values()
         if len(same) > 1
@@ -45,8 +45,8 @@ def duplicates(subject: Subject) -> Finding | None:
     )
 
 
-def skipped_rows(subject: Subject) -> Finding | None:
-    places = subject.dataset.skipped
+def skipped_rows(data: IndexedDataset) -> Finding | None:
+    places = data.dataset.skipped
     return finding(
         "skipped_rows",
         f"{counted(len(places), 'row')} skipped for lack of a text or an intent",

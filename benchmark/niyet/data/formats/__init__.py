@@ -1,93 +1,88 @@
-"""One reader per file format. Each yields records, which `records.py` turns into rows.
+"""Reading and writing files. A new format is a module here and one line in FORMATS or WRITERS.
 
-A new format is a file here and a line in FORMATS. Cards, folders and messages follow from that.
+A reader's module has `read(file)`, which takes an InputFile and yields RawRows. It may also have:
+
+- `matches(file)`, which tells its files from those of later formats with the same endings;
+- `matches_folder(path)` and `FILES`, for a format that spreads over a folder. `FILES` has the
+  endings of those files, and other data files in the folder are named as left out.
+
+A writer is a function from a Dataset to text.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
 
-from niyet.data.formats import (
-    autointent,
-    clinc,
-    clu,
-    conll,
-    dialogflow,
-    documents,
-    fasttext,
-    label_studio,
-    luis,
-    nlpjs,
-    nlu_corpora,
-    parquet,
-    rasa_markdown,
-    seqin,
-    snips,
-    snips_yaml,
-    table,
-    workbook,
-)
+from niyet.data.dataset import Dataset
 from niyet.data.formats.input_file import InputFile
 from niyet.data.formats.rows import NoExamples, RawRow
 
 
-def _any(_: InputFile) -> bool:
-    return True
-
-
 class Format(NamedTuple):
-    read: Callable[[InputFile], Iterator[RawRow]]
+    module: str
     endings: tuple[str, ...] = ()
     """Of its files' names."""
-    matches: Callable[[InputFile], bool] = _any
-    """Tells it from the formats further down that have the same endings."""
-    matches_folder: Callable[[Path], bool] = lambda _: False
-    """For a format that spreads over several files."""
-    in_folder: tuple[str, ...] = ()
-    """The endings of those files. Other data files in its folder are named as left out."""
+    reader: str = "read"
+    """The function's name, in a module that has several."""
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return getattr(resolve_name(f"{__name__}.{self.module}:"), name, default)
 
 
 _USUAL = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".yml", ".parquet")
-_JSON = (".json",)
+_JSON, _YAML, _TEXT = (".json",), (".yml", ".yaml"), (".csv", ".tsv", ".txt")
 FORMATS = {
-    "dialogflow": Format(dialogflow.read_export, (".zip",), _any, dialogflow.is_export, _JSON),
-    "dialogflow-intent": Format(dialogflow.read_intent, _JSON, dialogflow.is_intent),
-    "luis": Format(luis.read, _JSON, luis.matches),
-    "clu": Format(clu.read, _JSON, clu.matches),
-    "snips": Format(snips.read, _JSON, snips.matches),
-    "snips-yaml": Format(snips_yaml.read, (".yml", ".yaml"), snips_yaml.matches),
-    "clinc": Format(clinc.read, _JSON, clinc.matches),
-    "label-studio": Format(label_studio.read, _JSON, label_studio.matches),
-    "nlpjs": Format(nlpjs.read, _JSON, nlpjs.matches),
-    "autointent": Format(autointent.read, _JSON, autointent.matches),
-    "nlu-corpora": Format(nlu_corpora.read, _JSON, nlu_corpora.matches),
-    "seqin": Format(seqin.read, (seqin.TEXTS,), _any, seqin.matches_folder, seqin.FILES),
-    "fasttext": Format(fasttext.read, fasttext.ENDINGS, fasttext.matches),
-    "csv": Format(table.read_table, (".csv", ".tsv", ".txt")),
-    "xlsx": Format(workbook.read_workbook, (".xlsx", ".xlsm")),
-    "jsonl": Format(documents.read_jsonl, (".jsonl", ".ndjson")),
-    "massive": Format(documents.read_jsonl),
-    "yaml": Format(documents.read_yaml, (".yml", ".yaml")),
-    "json": Format(documents.read_json, _JSON),
-    "markdown": Format(rasa_markdown.read_markdown, (".md",)),
-    "parquet": Format(parquet.read_parquet, (".parquet",)),
-    "conll": Format(conll.read_conll, (".conll",)),
+    "dialogflow": Format("dialogflow", (".zip",)),
+    "dialogflow-intent": Format("dialogflow_intent", _JSON),
+    "luis": Format("luis", _JSON),
+    "clu": Format("clu", _JSON),
+    "snips": Format("snips", _JSON),
+    "snips-yaml": Format("snips_yaml", _YAML),
+    "clinc": Format("clinc", _JSON),
+    "label-studio": Format("label_studio", _JSON),
+    "nlpjs": Format("nlpjs", _JSON),
+    "autointent": Format("autointent", _JSON),
+    "nlu-corpora": Format("nlu_corpora", _JSON),
+    "seqin": Format("seqin", ("seq.in",)),
+    "fasttext": Format("fasttext", (*_TEXT, ".ft", ".train", ".valid", ".dev", ".test")),
+    "csv": Format("table", _TEXT),
+    "xlsx": Format("workbook", (".xlsx", ".xlsm")),
+    "jsonl": Format("documents", (".jsonl", ".ndjson"), "read_jsonl"),
+    "massive": Format("documents", (), "read_jsonl"),
+    "yaml": Format("documents", _YAML, "read_yaml"),
+    "json": Format("documents", _JSON, "read_json"),
+    "markdown": Format("rasa_markdown", (".md",)),
+    "parquet": Format("parquet", (".parquet",)),
+    "conll": Format("conll", (".conll",)),
 }
-FORMAT_OF_SUFFIX = {ending: name for name, kind in FORMATS.items() for ending in kind.endings}
+WRITERS = {"jsonl": "writers:to_jsonl", "csv": "writers:to_csv", "rasa": "rasa_writer:to_rasa"}
 
 
-def folder_format(path: Path) -> str | None:
+def known_endings() -> tuple[str, ...]:
+    return tuple(ending for kind in FORMATS.values() for ending in kind.endings)
+
+
+def folder_format(path: Path) -> Format | None:
     """The format that takes this folder whole."""
-    formats = FORMATS.items() if path.is_dir() else ()
-    return next((name for name, kind in formats if kind.matches_folder(path)), None)
+    formats = FORMATS.values() if path.is_dir() else ()
+    return next((f for f in formats if f.get("matches_folder", lambda _: False)(path)), None)
 
 
-def read_records(source: InputFile, file_format: str | None = None) -> Iterator[RawRow]:
-    if name := file_format or folder_format(source.path):
-        return FORMATS[name].read(source)
+def read_rows(file: InputFile, file_format: str | None = None) -> Iterator[RawRow]:
+    kind = FORMATS[file_format] if file_format else folder_format(file.path) or _format_of(file)
+    yield from kind.get(kind.reader)(file)
+
+
+def write_dataset(dataset: Dataset, file_format: str) -> str:
+    return str(resolve_name(f"{__name__}.{WRITERS[file_format]}")(dataset))
+
+
+def _format_of(file: InputFile) -> Format:
+    name = file.path.name.lower()
     for kind in FORMATS.values():
-        if source.path.name.lower().endswith(kind.endings) and kind.matches(source):
-            return kind.read(source)
+        if name.endswith(kind.endings) and kind.get("matches", lambda _: True)(file):
+            return kind
     raise NoExamples(
-        f"{source.path}: not a kind of file that Niyet reads; save it as one of {', '.join(_USUAL)}"
+        f"{file.path}: not a kind of file that Niyet reads; save it as one of {', '.join(_USUAL)}"
     )

@@ -12,15 +12,15 @@ from niyet.files import MEGABYTE
 
 
 def members(
-    content: bytes, source: InputFile, kind: str, wanted: Callable[[str], bool]
+    content: bytes, file: InputFile, kind: str, wanted: Callable[[str], bool]
 ) -> Iterator[tuple[str, bytes]]:
     """`kind` says what the file should be."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             entries = archive.infolist()
             size = sum(entry.file_size for entry in entries) / MEGABYTE
-            limits.refuse_above(limits.MAX_FILES, len(entries), "files", source.path)
-            limits.refuse_above(limits.MAX_UNPACKED_MEGABYTES, size, "MB unpacked", source.path)
+            limits.refuse_above(limits.MAX_FILES, len(entries), "files", file.path)
+            limits.refuse_above(limits.MAX_UNPACKED_MEGABYTES, size, "MB unpacked", file.path)
             for entry in entries:
                 name = entry.filename.replace("\\", "/")
                 if not wanted(name):
@@ -28,9 +28,9 @@ def members(
                 # zipfile can't bound what the other methods unpack to.
                 if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                     raise NotImplementedError("an unusual compression method")
-                with archive.open(entry) as file:
-                    yield name, file.read(entry.file_size + 1)
+                with archive.open(entry) as member:
+                    yield name, member.read(entry.file_size + 1)
     except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError, OSError) as error:
         raise InputError(
-            f"{source.path}: not {kind}, or damaged, or locked with a password ({summarize(error)})"
+            f"{file.path}: not {kind}, or damaged, or locked with a password ({summarize(error)})"
         ) from None

@@ -8,26 +8,26 @@ from niyet.data.formats.trees import dicts_in
 from niyet.errors import InputError
 
 
-def matches(source: InputFile) -> bool:
-    document = source.as_object()
+def matches(file: InputFile) -> bool:
+    document = file.as_object()
     rows = dicts_in(document.get("train") or document.get("train_0"))
     intents = dicts_in(document.get("intents"))
     labelled = any({"utterance", "label"} <= row.keys() for row in rows)
     return labelled and any("id" in intent for intent in intents)
 
 
-def read(source: InputFile) -> Iterator[RawRow]:
-    document = source.as_object()
-    names = {str(i.get("id")): i.get("name") for _, i in source.objects(document, "intents")}
+def read(file: InputFile) -> Iterator[RawRow]:
+    document = file.as_object()
+    names = {str(i.get("id")): i.get("name") for _, i in file.objects(document, "intents")}
     for key in document:
         if key == "intents" or not dicts_in(document[key]):
             continue
         # A split may come in parts: train_0, train_1.
         split = SPLITS.get(key.rstrip("_0123456789"), key)
-        for place, row in source.objects(document, key):
+        for place, row in file.objects(document, key):
             if isinstance(label := row.get("label"), list):
-                marked = [str(at) for at, mark in enumerate(label) if mark == "1"]
-                label = one_intent(marked, "label", place)
+                hot = [str(at) for at, bit in enumerate(label) if bit == "1"]
+                label = one_intent(hot, "label", place)
             if label is not None and str(label) not in names:
                 raise InputError(f"{place}: 'intents' has no id {label!s:.60}")
             fields = {"text": row.get("utterance"), "intent": names.get(str(label)) or label}

@@ -7,18 +7,18 @@ from niyet.data.formats.rows import SPLITS, NoExamples, RawRow, plain_name
 from niyet.errors import InputError
 
 
-def matches(source: InputFile) -> bool:
+def matches(file: InputFile) -> bool:
     return any(
         plain_name(key) in SPLITS and isinstance(pairs, list) and pairs and _is_pair(pairs[0])
-        for key, pairs in source.as_object().items()
+        for key, pairs in file.as_object().items()
     )
 
 
-def read(source: InputFile) -> Iterator[RawRow]:
-    path = source.path
-    if path != (whole := path.with_name("data_full.json")) and whole in source.together:
+def read(file: InputFile) -> Iterator[RawRow]:
+    path = file.path
+    if path != (whole := path.with_name("data_full.json")) and whole in file.together:
         raise NoExamples(f"{path}: it is another draw of {whole.name}")
-    for key, pairs in source.as_object().items():
+    for key, pairs in file.as_object().items():
         for number, pair in enumerate(pairs if isinstance(pairs, list) else (), 1):
             place = f"{path}: {key:.60} item {number}"
             if not _is_pair(pair):

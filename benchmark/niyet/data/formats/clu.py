@@ -12,32 +12,32 @@ from niyet.errors import InputError, first_few
 logger = logging.getLogger(__name__)
 
 
-def matches(source: InputFile) -> bool:
-    if isinstance(assets := source.as_object().get("assets"), dict):
+def matches(file: InputFile) -> bool:
+    if isinstance(assets := file.as_object().get("assets"), dict):
         return "utterances" in assets
-    return spans.marked_with("offset", source.json)
+    return spans.have_offset_key("offset", file.json)
 
 
-def read(source: InputFile) -> Iterator[RawRow]:
-    project = source.as_object()
-    assets = project.get("assets") or {"utterances": source.document}
+def read(file: InputFile) -> Iterator[RawRow]:
+    project = file.as_object()
+    assets = project.get("assets") or {"utterances": file.document}
     unit = project.get("stringIndexType") or "Utf16CodeUnit"
     if unit not in ("Utf16CodeUnit", "UnicodeCodePoint"):
-        raise InputError(f"{source.path}: export it with the stringIndexType Utf16CodeUnit")
-    for place, entity in source.objects(assets, "entities"):
+        raise InputError(f"{file.path}: export it with the stringIndexType Utf16CodeUnit")
+    for place, entity in file.objects(assets, "entities"):
         name = entity.get("category")
-        for _, entry in source.objects(entity.get("list"), "sublists"):
-            for _, words in _turkish(list(source.objects(entry, "synonyms"))):
-                source.hints.add_entry(name, entry.get("listKey"), words.get("values"), place)
-        for _, regex in _turkish(list(source.objects(entity.get("regex"), "expressions"))):
-            source.hints.add_foreign_regex(name, regex.get("regexPattern"), place)
-    rows = list(source.objects(assets, "utterances"))
+        for _, entry in file.objects(entity.get("list"), "sublists"):
+            for _, words in _turkish(list(file.objects(entry, "synonyms"))):
+                file.resources.add_entry(name, entry.get("listKey"), words.get("values"), place)
+        for _, regex in _turkish(list(file.objects(entity.get("regex"), "expressions"))):
+            file.resources.add_foreign_regex(name, regex.get("regexPattern"), place)
+    rows = list(file.objects(assets, "utterances"))
     if len(kept := _turkish(rows)) < len(rows):
         others = sorted({str(row["language"]) for _, row in rows if _is_foreign(row)})
-        logger.warning("%s: reading Turkish, and left out %s", source.path, first_few(others))
+        logger.warning("%s: reading Turkish, and left out %s", file.path, first_few(others))
     for place, row in kept:
         text, entities = spans.text_of(row, place), []
-        for _, label in source.objects(row, "entities"):
+        for _, label in file.objects(row, "entities"):
             start, length = spans.offsets(label, place, "offset", "length")
             span = {"start": start, "end": start + length, "type": label.get("category")}
             if unit == "Utf16CodeUnit":

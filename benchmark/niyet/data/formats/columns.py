@@ -51,9 +51,9 @@ _LEVELS = {
 }
 
 
-def candidates(kind: str, names: Sequence[str], reading: ReadOptions) -> list[int]:
+def candidates(kind: str, names: Sequence[str], options: ReadOptions) -> list[int]:
     """The positions of the names that are equally likely to be the 'text' or 'intent' column."""
-    wanted, other = _asked(kind, reading), _asked("intent" if kind == "text" else "text", reading)
+    wanted, other = _asked(kind, options), _asked("intent" if kind == "text" else "text", options)
     if wanted is not None:
         return _named(_parts(wanted, names)[-1] if kind == "intent" else wanted, names)
     free = [(i, name) for i, name in enumerate(names) if _letters(name) != _letters(other or "")]
@@ -65,17 +65,17 @@ def candidates(kind: str, names: Sequence[str], reading: ReadOptions) -> list[in
     return []
 
 
-def is_header(names: Sequence[str], reading: ReadOptions) -> bool:
-    return all(candidates(kind, names, reading) for kind in _LEVELS)
+def is_header(names: Sequence[str], options: ReadOptions) -> bool:
+    return all(candidates(kind, names, options) for kind in _LEVELS)
 
 
-def find_columns(names: Sequence[str], reading: ReadOptions, place: object) -> dict[str, int]:
+def find_columns(names: Sequence[str], options: ReadOptions, place: object) -> dict[str, int]:
     """The position of each of a row's fields."""
-    asked = {"text": reading.text_column, "intent": reading.intent_column}
-    if reading.intent_column and len(parts := _parts(reading.intent_column, names)) == 2:
+    asked = {"text": options.text_column, "intent": options.intent_column}
+    if options.intent_column and len(parts := _parts(options.intent_column, names)) == 2:
         asked["scenario"], asked["intent"] = parts
     found = {
-        kind: candidates(kind, names, reading)
+        kind: candidates(kind, names, options)
         if wanted is None
         else _named(wanted, names) or _numbered(wanted, names)
         for kind, wanted in asked.items()
@@ -84,7 +84,7 @@ def find_columns(names: Sequence[str], reading: ReadOptions, place: object) -> d
         found["text"] = _one_of(_SPEAKER, names)
     if missing := {kind: asked[kind] for kind in found if not found[kind]}:
         raise _not_found(missing, names, place)
-    if reading.intent_column is None:
+    if options.intent_column is None:
         found["scenario"] = _one_of(_SCENARIO, names)[:1]
     found |= {kind: [i for i, n in enumerate(names) if plain_name(n) == kind] for kind in OPTIONAL}
     for kind, positions in found.items():
@@ -102,22 +102,22 @@ def find_columns(names: Sequence[str], reading: ReadOptions, place: object) -> d
     return {k: at[0] for k, at in found.items() if at and (k in _LEVELS or at[0] not in taken)}
 
 
-def refusing_row_numbers(
-    records: Iterable[RawRow], names: dict[str, str], reading: ReadOptions, place: object
+def reject_row_numbers(
+    raw_rows: Iterable[RawRow], names: dict[str, str], options: ReadOptions, place: object
 ) -> Iterator[RawRow]:
     """A column named 'Soru' or 'label' may still hold nothing but 1, 2, 3 and so on."""
-    if reading.text_column is None and _letters(names["text"]) in _SPEAKER:
-        records = _refusing_names(records, names["text"], place)
-    guessed = [k for k in _LEVELS if _asked(k, reading) is None and plain_name(names[k]) != k]
+    if options.text_column is None and _letters(names["text"]) in _SPEAKER:
+        raw_rows = _reject_names(raw_rows, names["text"], place)
+    guessed = [k for k in _LEVELS if _asked(k, options) is None and plain_name(names[k]) != k]
     counted: dict[str, list[int]] = {kind: [] for kind in guessed}
-    for record in records:
+    for raw in raw_rows:
         for kind, numbers in list(counted.items()):
-            cell = str(record.fields.get(kind)).strip().removesuffix(".")
+            cell = str(raw.fields.get(kind)).strip().removesuffix(".")
             if re.fullmatch("[0-9]{1,9}", cell) and (not numbers or int(cell) > numbers[-1]):
                 numbers.append(int(cell))
             elif cell not in ("", "None"):
                 del counted[kind]
-        yield record
+        yield raw
     for kind, numbers in counted.items():
         if len(numbers) >= MIN_ROWS_TO_TELL_NUMBERING:
             raise InputError(
@@ -126,12 +126,12 @@ def refusing_row_numbers(
             )
 
 
-def _refusing_names(records: Iterable[RawRow], column: str, place: object) -> Iterator[RawRow]:
+def _reject_names(raw_rows: Iterable[RawRow], column: str, place: object) -> Iterator[RawRow]:
     sentences = total = 0
-    for record in records:
-        sentences += is_sentence(str(record.fields.get("text")))
+    for raw in raw_rows:
+        sentences += is_sentence(str(raw.fields.get("text")))
         total += 1
-        yield record
+        yield raw
     if 2 * sentences < total:
         raise InputError(
             f"{place}: '{column}' seems to hold names; name the column of texts with --text-column"
@@ -164,8 +164,8 @@ def _one_of(known: Sequence[str], names: Sequence[str]) -> list[int]:
     return [i for i, name in enumerate(names) if _letters(name) in known]
 
 
-def _asked(kind: str, reading: ReadOptions) -> str | None:
-    return reading.text_column if kind == "text" else reading.intent_column
+def _asked(kind: str, options: ReadOptions) -> str | None:
+    return options.text_column if kind == "text" else options.intent_column
 
 
 @lru_cache(maxsize=4096)
@@ -181,8 +181,8 @@ def _not_found(kinds: dict[str, str | None], names: Sequence[str], place: object
     for wanted in kinds.values():
         if wanted is not None:
             close = nearest(wanted, present)
-            hint = f"did you mean '{close}'?" if close else f"its columns are {listed}"
-            return NoExamples(f"{place}: no column '{wanted}'; {hint}")
+            advice = f"did you mean '{close}'?" if close else f"its columns are {listed}"
+            return NoExamples(f"{place}: no column '{wanted}'; {advice}")
     return NoExamples(
         f"{place}: can't tell the column of {' or of '.join(f'{kind}s' for kind in kinds)} "
         f"among {listed}; choose with {' and '.join(f'--{kind}-column' for kind in kinds)}"

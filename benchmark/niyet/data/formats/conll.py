@@ -16,14 +16,14 @@ from niyet.text import turkish
 _COMMENT = re.compile(r"#([^=:]*)[=:]?(.*)", re.DOTALL)
 
 
-def read_conll(source: InputFile) -> Iterator[RawRow]:
-    text = turkish.compose(source.text())
-    lines = enumerate((line.strip() for line in lines_of(text, source.path)), 1)
+def read(file: InputFile) -> Iterator[RawRow]:
+    text = turkish.compose(file.text())
+    lines = enumerate((line.strip() for line in lines_of(text, file.path)), 1)
     for filled, block in groupby(lines, key=lambda numbered: bool(numbered[1])):
         if filled:
             sentence = list(islice(block, limits.MAX_CHARACTERS + 1))
-            limits.refuse_above(limits.MAX_CHARACTERS, len(sentence), "lines a row", source.path)
-            yield _sentence(sentence, source.path)
+            limits.refuse_above(limits.MAX_CHARACTERS, len(sentence), "lines a row", file.path)
+            yield _sentence(sentence, file.path)
 
 
 def _sentence(lines: list[tuple[int, str]], path: Path) -> RawRow:

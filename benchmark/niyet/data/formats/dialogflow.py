@@ -13,12 +13,13 @@ from niyet.data.formats.archive import members
 from niyet.data.formats.input_file import InputFile
 from niyet.data.formats.rows import NoExamples, RawRow
 from niyet.data.formats.spans import joined
-from niyet.data.formats.trees import dicts_in, parse_json, place_of
+from niyet.data.formats.trees import parse_json, place_of
 from niyet.errors import InputError, first_few
 from niyet.files import MEGABYTE
 
 logger = logging.getLogger(__name__)
 
+FILES = (".json",)
 _WANTED = re.compile(r"(?:^|/)((?:intents|entities|entityTypes)/(?!\.).*\.json)$")
 # Each gives the name of the intent's or entity's own file, and the language.
 _PHRASES = re.compile(
@@ -29,32 +30,20 @@ _ENTRIES = re.compile(
 )
 
 
-def is_export(folder: Path) -> bool:
+def matches_folder(folder: Path) -> bool:
     patterns: tuple[str, ...] = ("intents/*_usersays_*.json", "intents/*/trainingPhrases/*.json")
     if (folder / "agent.json").is_file():
         patterns += ("intents/*.json",)
     return any(next(folder.glob(pattern), None) for pattern in patterns)
 
 
-def is_intent(source: InputFile) -> bool:
-    """One intent, as the console downloads it."""
-    return "userSays" in source.as_object() and any(
-        "data" in phrase for phrase in dicts_in(source.json["userSays"])
-    )
-
-
-def read_intent(source: InputFile) -> Iterator[RawRow]:
-    intent = {"name": source.path.stem, **source.as_object()}
-    return _records(intent, _list(intent, "userSays", str(source.path)), str(source.path))
-
-
-def read_export(source: InputFile) -> Iterator[RawRow]:
-    files = _files(source)
+def read(file: InputFile) -> Iterator[RawRow]:
+    files = _files(file)
     phrases = _by_language(files, _PHRASES)
 
     def parsed(name: str) -> Any:
-        place = f"{source.path}/{name}"
-        return parse_json(source.decoded(files[name], place), place)
+        place = f"{file.path}/{name}"
+        return parse_json(file.decoded(files[name], place), place)
 
     def about(stem: str) -> dict[str, Any]:
         short = stem.rpartition("/")[2]
@@ -63,7 +52,7 @@ def read_export(source: InputFile) -> Iterator[RawRow]:
         return {**found, "name": found.get("displayName") or found.get("name") or short}
 
     if phrases:
-        language = _language(list(phrases), source)
+        language = _language(list(phrases), file)
         entries, intents = _by_language(files, _ENTRIES).get(language, []), phrases[language]
         entries_key, phrases_key = "entities", "trainingPhrases"
     else:
@@ -75,26 +64,25 @@ def read_export(source: InputFile) -> Iterator[RawRow]:
         entries_key, phrases_key = "entries", "userSays"
         if not any(about(stem).get(phrases_key) for stem, _ in intents):
             raise NoExamples(
-                f"{source.path}: no training phrases under intents/, so it isn't a Dialogflow "
+                f"{file.path}: no training phrases under intents/, so it isn't a Dialogflow "
                 "export; unpack any other zip file first"
             )
     for stem, name in entries:
-        place, entity = f"{source.path}/{name}", about(stem)
+        place, entity = f"{file.path}/{name}", about(stem)
         for entry in _list(parsed(name), entries_key, place):
             if entity.get("isRegexp") or entity.get("kind") == "KIND_REGEXP":
-                source.hints.add_foreign_regex(entity["name"], entry.get("value"), place)
+                file.resources.add_foreign_regex(entity["name"], entry.get("value"), place)
             elif "@" not in str(value := entry.get("value")):
-                source.hints.add_entry(entity["name"], value, entry.get("synonyms"), place)
+                file.resources.add_entry(entity["name"], value, entry.get("synonyms"), place)
     for stem, name in intents:
-        file = f"{source.path}/{name}"
-        yield from _records(about(stem), _list(parsed(name), phrases_key, file), file)
+        yield from phrase_rows(about(stem), parsed(name), phrases_key, f"{file.path}/{name}")
 
 
-def _records(intent: dict[str, Any], phrases: list[dict[str, Any]], file: str) -> Iterator[RawRow]:
+def phrase_rows(intent: dict[str, Any], document: Any, key: str, path: str) -> Iterator[RawRow]:
     """A template, which names entities in place of words, has no text and is skipped."""
     fallback = intent.get("fallbackIntent") is True or intent.get("isFallback") is True
-    for phrase in phrases:
-        place = place_of(phrase, file, file)
+    for phrase in _list(document, key, path):
+        place = place_of(phrase, path, path)
         parts = _list(phrase.get("data") or phrase.get("parts") or [], "", place)
         fields = {} if phrase.get("isTemplate") else joined(parts, _entity_type, place)
         yield RawRow(place, {**fields, "intent": intent["name"]}, out_of_scope=fallback)
@@ -105,10 +93,10 @@ def _entity_type(part: dict[str, Any]) -> str | None:
     return str(kind).lstrip("@") if kind and part.get("meta") != "@sys.ignore" else None
 
 
-def _files(source: InputFile) -> dict[str, bytes]:
-    path = source.path
+def _files(file: InputFile) -> dict[str, bytes]:
+    path = file.path
     if not path.is_dir():
-        found = members(source.content(), source, "a zip file", lambda n: bool(_WANTED.search(n)))
+        found = members(file.content(), file, "a zip file", lambda n: bool(_WANTED.search(n)))
         files = {}
         for full, content in found:
             name = _WANTED.findall(full)[0]
@@ -123,7 +111,7 @@ def _files(source: InputFile) -> dict[str, bytes]:
     named = {name: p for name, p in named.items() if _WANTED.match(name)}
     size = sum(p.stat().st_size for p in named.values()) / MEGABYTE
     limits.refuse_above(limits.MAX_UNPACKED_MEGABYTES, size, "MB unpacked", path)
-    return {name: replace(source, path=p).content() for name, p in named.items()}
+    return {name: replace(file, path=p).content() for name, p in named.items()}
 
 
 def _by_language(
@@ -137,12 +125,12 @@ def _by_language(
     return found
 
 
-def _language(languages: list[str], source: InputFile) -> str:
+def _language(languages: list[str], file: InputFile) -> str:
     turkish = sorted(name for name in languages if name.partition("-")[0] == "tr")
     if len(languages) > 1:
         if not turkish:
-            raise InputError(f"{source.path}: has {first_few(languages)}, and none is Turkish")
-        logger.info("%s: of the languages %s, reading tr", source.path, first_few(languages))
+            raise InputError(f"{file.path}: has {first_few(languages)}, and none is Turkish")
+        logger.info("%s: of the languages %s, reading tr", file.path, first_few(languages))
     return (turkish or languages)[0]
 
 

@@ -10,7 +10,7 @@ from niyet.data.formats.spans import tagged
 from niyet.errors import InputError
 
 TOKENS = ("tokens", "words")
-_SLOTS = re.compile(
+_ENTITY_COLUMN = re.compile(
     r"(?:entity|entities|slots?|spans?|ner|bio|iob2?)(?:[ _]?(?:tags?|labels?|spans?))?|annot_utt"
 )
 _TAGS = ("tags", "labels")
@@ -19,7 +19,7 @@ _TYPES = ("type", "entity", "entity_type", "label", "slot", "slot_name", "name")
 
 def slot_columns(names: Sequence[str], lists: Sequence[str]) -> list[str]:
     """`lists` hold a list a row. Only as such are `tags` and `labels` no intents."""
-    found = [name for name in names if _SLOTS.fullmatch(plain_name(name))]
+    found = [name for name in names if _ENTITY_COLUMN.fullmatch(plain_name(name))]
     return found + [name for name in lists if plain_name(name) in _TAGS]
 
 

@@ -12,7 +12,7 @@ from niyet.data.formats.columns import (
     find_columns,
     is_header,
     is_sentence,
-    refusing_row_numbers,
+    reject_row_numbers,
 )
 from niyet.data.formats.rows import NoExamples, RawRow, plain_name
 from niyet.data.read_options import DEFAULT_READ_OPTIONS, ReadOptions
@@ -23,39 +23,39 @@ MAX_TITLE_ROWS = 50
 Cells = Sequence[str]
 
 
-def best_header(openings: Sequence[Cells], reading: ReadOptions) -> int | None:
+def best_header(openings: Sequence[Cells], options: ReadOptions) -> int | None:
     """The first row that names both columns; one with 'text' and 'intent' beats a title."""
-    headers = [i for i, cells in enumerate(openings) if is_header(cells, reading)]
+    headers = [i for i, cells in enumerate(openings) if is_header(cells, options)]
     exact = [i for i in headers if {"text", "intent"} <= set(map(plain_name, openings[i]))]
     return next(iter(exact or headers), None)
 
 
-def unnamed_records(rows: Sequence[tuple[str, Cells]], reading: ReadOptions) -> Iterator[RawRow]:
+def unnamed_rows(rows: Sequence[tuple[str, Cells]], options: ReadOptions) -> Iterator[RawRow]:
     """Where no row names both columns: they are given by number, or there are only two."""
     top = next((i for i, (_, cells) in enumerate(rows) if sum(map(bool, cells)) > 1), 0)
     (place, first), below = rows[top], [cells for _, cells in rows[top + 1 :]]
     numbers = [str(number) for number in range(1, len(first) + 1)]
-    if {reading.text_column, *(reading.intent_column or "").split(JOIN)} <= set(numbers):
-        columns = find_columns(numbers, reading, place)
+    if {options.text_column, *(options.intent_column or "").split(JOIN)} <= set(numbers):
+        columns = find_columns(numbers, options, place)
         label = first[columns["intent"]]
         # A label that other rows have too is no column's name.
         if any(cells != first and label in cells[columns["intent"] :][:1] for cells in below):
-            return grid_records(numbers, rows, reading, place)
+            return grid_rows(numbers, rows, options, place)
         if not any(
             candidates(kind, [first[columns[kind]]], DEFAULT_READ_OPTIONS)
             for kind in ("text", "intent")
         ):
             if below:
                 logger.info("%s: read as a row; if it is a header, name the columns", place)
-            return grid_records(numbers, rows, reading, place)
-    elif not (reading.text_column or reading.intent_column) and (names := _guessed(first, below)):
+            return grid_rows(numbers, rows, options, place)
+    elif not (options.text_column or options.intent_column) and (names := _guessed(first, below)):
         logger.info("%s: no header; the texts are in column %d", place, names.index("text") + 1)
-        return grid_records(names, rows, reading, place)
+        return grid_rows(names, rows, options, place)
     try:
-        find_columns(first, reading, place)
+        find_columns(first, options, place)
     except NoExamples as error:
         raise NoExamples(f"{error} (if there is no header, by number: 1, 2, ...)") from None
-    return grid_records(first, rows[top + 1 :], reading, place)
+    return grid_rows(first, rows[top + 1 :], options, place)
 
 
 def _guessed(first: Cells, below: Sequence[Cells]) -> list[str] | None:
@@ -72,17 +72,17 @@ def _guessed(first: Cells, below: Sequence[Cells]) -> list[str] | None:
     return None
 
 
-def grid_records(
-    header: Cells, rows: Iterable[tuple[str, Cells]], reading: ReadOptions, place: str
+def grid_rows(
+    header: Cells, rows: Iterable[tuple[str, Cells]], options: ReadOptions, place: str
 ) -> Iterator[RawRow]:
     """`rows` have their places, and `place` is the header's."""
-    columns = find_columns(header, reading, place)
+    columns = find_columns(header, options, place)
     columns.pop("entities", None)
     plain = [plain_name(name) for name in header]
     escaped = plain.index(ESCAPED) if ESCAPED in plain else len(header)
     text_at = columns["text"]
 
-    def records() -> Iterator[RawRow]:
+    def raw_rows() -> Iterator[RawRow]:
         for row_place, cells in rows:
             fields = {kind: cells[at] for kind, at in columns.items() if at < len(cells)}
             short = len(fields.get("text", "")) <= len(header[text_at]) + 4
@@ -94,7 +94,7 @@ def grid_records(
             yield RawRow(row_place, fields)
 
     names = {kind: header[at] for kind, at in columns.items()}
-    return refusing_row_numbers(records(), names, reading, place)
+    return reject_row_numbers(raw_rows(), names, options, place)
 
 
 def cell_text(value: Any) -> str:

@@ -70,13 +70,13 @@ class EntityResources:
 @dataclass(frozen=True)
 class InputFile:
     path: Path
-    reading: ReadOptions = DEFAULT_READ_OPTIONS
-    hints: EntityResources = field(default_factory=EntityResources)
+    options: ReadOptions = DEFAULT_READ_OPTIONS
+    resources: EntityResources = field(default_factory=EntityResources)
     together: frozenset[Path] = frozenset()
     """All the files that are read as one dataset."""
 
     def content(self) -> bytes:
-        self.hints.files.append(self.path)
+        self.resources.files.append(self.path)
         return read_bytes(self.path, limits.MAX_MEGABYTES)
 
     def text(self) -> str:
@@ -111,9 +111,9 @@ class InputFile:
         return ((place_of(item, self.path, place), item) for item in items)
 
     def decoded(self, content: bytes, place: object) -> str:
-        text = decode(content, place, self.reading.encoding, _ADVICE)
+        text = decode(content, place, self.options.encoding, _ADVICE)
         if "\0" in text[:2]:
-            raise InputError(f"{place}: not {self.reading.encoding or 'UTF-8'}; {_ADVICE}")
+            raise InputError(f"{place}: not {self.options.encoding or 'UTF-8'}; {_ADVICE}")
         return text
 
 

@@ -16,8 +16,8 @@ Annotation = tuple[str, dict[str, Any], dict[str, Any], list[dict[str, Any]]]
 """Its place, the task's data, the choices by field, and the labelled spans."""
 
 
-def matches(source: InputFile) -> bool:
-    tasks = dicts_in(source.json) or [source.as_object()]
+def matches(file: InputFile) -> bool:
+    tasks = dicts_in(file.json) or [file.as_object()]
     if any(
         _is_full(task) and not is_header(list(task), DEFAULT_READ_OPTIONS) for task in tasks[:10]
     ):
@@ -28,17 +28,17 @@ def matches(source: InputFile) -> bool:
     return any("labels" in item or "taxonomy" in item for item in nested)
 
 
-def read(source: InputFile) -> Iterator[RawRow]:
-    tasks = source.document if isinstance(source.document, list) else [source.document]
+def read(file: InputFile) -> Iterator[RawRow]:
+    tasks = file.document if isinstance(file.document, list) else [file.document]
     found = [
         annotation
-        for place, task in source.objects({"tasks": tasks}, "tasks")
-        for annotation in (_full(task, place, source) if _is_full(task) else [_flat(task, place)])
+        for place, task in file.objects({"tasks": tasks}, "tasks")
+        for annotation in (_full(task, place, file) if _is_full(task) else [_flat(task, place)])
     ]
     # JSON-MIN mixes a task's data with its choices, so there a field's name has to tell.
     apart = any(map(_is_full, tasks))
-    text_key = _field("text", [data for _, data, _, _ in found], apart, source)
-    intent_key = _field("intent", [choices for _, _, choices, _ in found], apart, source)
+    text_key = _field("text", [data for _, data, _, _ in found], apart, file)
+    intent_key = _field("intent", [choices for _, _, choices, _ in found], apart, file)
     for place, data, choices, labels in found:
         text = spans.text_of(data, place, text_key)
         entities = spans.placed((s for label in labels for s in _spans(label, text, place)), place)
@@ -52,14 +52,14 @@ def _is_full(task: dict[str, Any]) -> bool:
     return isinstance(task.get("data"), dict) and ("annotations" in task or "completions" in task)
 
 
-def _full(task: dict[str, Any], place: str, source: InputFile) -> list[Annotation]:
-    """The ground truth, or else a row for each distinct answer, so the audit shows a conflict."""
+def _full(task: dict[str, Any], place: str, file: InputFile) -> list[Annotation]:
+    """The ground truth, or else a row per distinct annotation, so the audit shows a conflict."""
     key = "annotations" if "annotations" in task else "completions"
-    done = [one for _, one in source.objects(task, key) if not one.get("was_cancelled")]
+    done = [one for _, one in file.objects(task, key) if not one.get("was_cancelled")]
     distinct: dict[str, Annotation] = {}
     for annotation in [one for one in done if one.get("ground_truth")] or done or [{}]:
         choices, labels = {}, []
-        for _, result in source.objects(annotation, "result"):
+        for _, result in file.objects(annotation, "result"):
             value = result["value"] if isinstance(result.get("value"), dict) else {}
             if "labels" in value:
                 labels.append(value)
@@ -89,17 +89,17 @@ def _labels(task: dict[str, Any]) -> list[dict[str, Any]]:
     return [span for value in task.values() for span in dicts_in(value) if "labels" in span]
 
 
-def _field(kind: str, rows: list[dict[str, Any]], apart: bool, source: InputFile) -> str:
+def _field(kind: str, rows: list[dict[str, Any]], apart: bool, file: InputFile) -> str:
     """By its usual name, or the only one there is."""
     names = [name for name in {n: None for row in rows for n in row} if name not in _BOOKKEEPING]
     if not names:
-        raise InputError(f"{source.path}: no task has {'a text' if kind == 'text' else 'a choice'}")
-    likely = [names[at] for at in candidates(kind, names, source.reading)]
-    if apart and not likely and not getattr(source.reading, f"{kind}_column"):
+        raise InputError(f"{file.path}: no task has {'a text' if kind == 'text' else 'a choice'}")
+    likely = [names[at] for at in candidates(kind, names, file.options)]
+    if apart and not likely and not getattr(file.options, f"{kind}_column"):
         likely = names
     if len(likely) != 1:
         raise InputError(
-            f"{source.path}: can't tell the field of {kind}s among {first_few(likely or names)}; "
+            f"{file.path}: can't tell the field of {kind}s among {first_few(likely or names)}; "
             f"choose with --{kind}-column"
         )
     return likely[0]

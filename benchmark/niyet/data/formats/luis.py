@@ -12,32 +12,30 @@ from niyet.data.formats.trees import dicts_in
 logger = logging.getLogger(__name__)
 
 
-def matches(source: InputFile) -> bool:
-    app = source.as_object()
+def matches(file: InputFile) -> bool:
+    app = file.as_object()
     if "luis_schema_version" in app or {"culture", "intents", "utterances"} <= app.keys():
         return True
-    return spans.marked_with("startPos", source.json)
+    return spans.have_offset_key("startPos", file.json)
 
 
-def read(source: InputFile) -> Iterator[RawRow]:
-    app = source.as_object() or {"utterances": source.document}
-    for place, entity in source.objects(app, "closedLists"):
-        for _, entry in source.objects(entity, "subLists"):
-            source.hints.add_entry(
+def read(file: InputFile) -> Iterator[RawRow]:
+    app = file.as_object() or {"utterances": file.document}
+    for place, entity in file.objects(app, "closedLists"):
+        for _, entry in file.objects(entity, "subLists"):
+            file.resources.add_entry(
                 entity.get("name"), entry.get("canonicalForm"), entry.get("list"), place
             )
     for key, field in (("regex_entities", "regexPattern"), ("regex_features", "pattern")):
-        for place, entity in source.objects(app, key):
-            source.hints.add_foreign_regex(entity.get("name"), entity.get(field), place)
+        for place, entity in file.objects(app, key):
+            file.resources.add_foreign_regex(entity.get("name"), entity.get(field), place)
     if patterns := dicts_in(app.get("patterns")):
-        logger.warning(
-            "%s: left out the templates under 'patterns' (%d)", source.path, len(patterns)
-        )
+        logger.warning("%s: left out the templates under 'patterns' (%d)", file.path, len(patterns))
     in_tokens = str(app.get("luis_schema_version")).startswith("1.")
-    for place, row in source.objects(app, "utterances"):
+    for place, row in file.objects(app, "utterances"):
         text, entities = spans.text_of(row, place), []
-        for label in _labels(row, "entities", source):
-            spans.note_role(label, place, source)
+        for label in _labels(row, "entities", file):
+            spans.note_role(label, place, file)
             first, last = spans.offsets(label, place, "startPos", "endPos")
             if in_tokens:
                 entities.append(spans.from_tokens(text, first, last, label.get("entity")))
@@ -47,8 +45,8 @@ def read(source: InputFile) -> Iterator[RawRow]:
         yield RawRow(place, fields, out_of_scope=row.get("intent") == "None")
 
 
-def _labels(parent: dict[str, Any], key: str, source: InputFile) -> Iterator[dict[str, Any]]:
+def _labels(parent: dict[str, Any], key: str, file: InputFile) -> Iterator[dict[str, Any]]:
     """Each entity, and then those inside it."""
-    for _, label in source.objects(parent, key):
+    for _, label in file.objects(parent, key):
         yield label
-        yield from _labels(label, "children", source)
+        yield from _labels(label, "children", file)

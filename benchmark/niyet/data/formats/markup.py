@@ -1,4 +1,4 @@
-"""Entities as Rasa marks them inside a text: `[İzmir](şehir)` and `[İzmir]{"entity": "şehir"}`."""
+"""Rasa's inline entities: `[İzmir](şehir)` and `[İzmir]{"entity": "şehir"}`."""
 
 import json
 import re
@@ -15,17 +15,17 @@ _ENTITY = re.compile(
 _SIMPLE_TYPE = re.compile(r"[\w./-]+")
 
 
-def parse(marked: str) -> tuple[str, list[dict[str, Any]]]:
+def parse(annotated: str) -> tuple[str, list[dict[str, Any]]]:
     """The plain text and its entities. Raises ValueError for markup that Rasa refuses too."""
-    if "]" not in marked or len(marked) > 10 * MAX_CHARACTERS:
-        return marked, []
+    if "]" not in annotated or len(annotated) > 10 * MAX_CHARACTERS:
+        return annotated, []
     entities, removed = [], 0
-    for found in _ENTITY.finditer(marked):
+    for found in _ENTITY.finditer(annotated):
         start = found.start() - removed
         removed += len(found[0]) - len(found["text"])
         for details in _details(found):
             entities.append({**details, "start": start, "end": start + len(found["text"])})
-    return _ENTITY.sub(r"\g<text>", marked), entities
+    return _ENTITY.sub(r"\g<text>", annotated), entities
 
 
 def _details(found: re.Match[str]) -> list[dict[str, Any]]:
@@ -43,9 +43,9 @@ def _details(found: re.Match[str]) -> list[dict[str, Any]]:
     return listed
 
 
-def mark(example: Example) -> str:
+def annotate(example: Example) -> str:
     """Leaves out an entity that partly overlaps the one before it."""
-    text, pieces, done = example.text, [], 0
+    text, segments, done = example.text, [], 0
     for (start, end), same in groupby(example.entities, key=lambda span: (span.start, span.end)):
         if start < done or start == end:
             continue
@@ -55,9 +55,9 @@ def mark(example: Example) -> str:
         else:
             objects = ", ".join(_object(span.type, span.value) for span in spans)
             details = objects if len(spans) == 1 else f"[{objects}]"
-        pieces += [text[done:start], f"[{text[start:end]}]{details}"]
+        segments += [text[done:start], f"[{text[start:end]}]{details}"]
         done = end
-    return "".join([*pieces, text[done:]])
+    return "".join([*segments, text[done:]])
 
 
 def _object(kind: str, value: str | None) -> str:

@@ -7,14 +7,14 @@ from niyet.data.formats.input_file import InputFile
 from niyet.data.formats.rows import RawRow
 
 
-def matches(source: InputFile) -> bool:
-    return spans.marked_with("stop", source.as_object().get("sentences"))
+def matches(file: InputFile) -> bool:
+    return spans.have_offset_key("stop", file.as_object().get("sentences"))
 
 
-def read(source: InputFile) -> Iterator[RawRow]:
-    for place, row in source.objects(source.as_object(), "sentences"):
+def read(file: InputFile) -> Iterator[RawRow]:
+    for place, row in file.objects(file.as_object(), "sentences"):
         text, entities = spans.text_of(row, place), []
-        for _, label in source.objects(row, "entities"):
+        for _, label in file.objects(row, "entities"):
             first, last = spans.offsets(label, place, "start", "stop")
             entities.append(
                 spans.from_tokens(text, first, last, label.get("entity"), label.get("text"))

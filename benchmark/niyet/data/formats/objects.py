@@ -12,7 +12,7 @@ from niyet.data.formats.columns import (
     candidates,
     find_columns,
     is_header,
-    refusing_row_numbers,
+    reject_row_numbers,
 )
 from niyet.data.formats.input_file import InputFile
 from niyet.data.formats.massive import massive_fields
@@ -32,20 +32,20 @@ _OF_ROWS = re.compile(
 _plain = lru_cache(maxsize=1024)(plain_name)
 
 
-def object_records(objects: Iterable[tuple[str, Any]], source: InputFile) -> Iterator[RawRow]:
+def object_rows(objects: Iterable[tuple[str, Any]], file: InputFile) -> Iterator[RawRow]:
     """`objects` have their places."""
     rest = (_checked(place, value) for place, value in objects)
     sample = list(islice(rest, OBJECTS_SAMPLED))
     if not sample:
         return
     names = list({_plain(key): key for _, value in sample for key in value}.values())
-    reading = _for_groups(sample[0][1], names, source.reading)
-    positions = find_columns(names, reading, sample[0][0])
+    options = _for_groups(sample[0][1], names, file.options)
+    positions = find_columns(names, options, sample[0][0])
     keys = {kind: _plain(names[at]) for kind, at in positions.items()}
     # The first row with entities may come long after the sample.
     keys |= {kind: kind for kind in OPTIONAL if kind not in keys.values()}
 
-    def records() -> Iterator[RawRow]:
+    def raw_rows() -> Iterator[RawRow]:
         said = list(keys.values())
         for place, value in chain(sample, rest):
             named = {_plain(key): item for key, item in value.items()}
@@ -54,23 +54,23 @@ def object_records(objects: Iterable[tuple[str, Any]], source: InputFile) -> Ite
             if keys["text"] == "utt":
                 fields |= massive_fields(named, place)
             if grouped or isinstance(fields["text"], list):
-                said += name_unread_keys(value, said, source)
+                said += name_unread_keys(value, said, file)
             if isinstance(fields["text"], list):
-                yield from group_records(fields, place, source)
+                yield from group_rows(fields, place, file)
             elif value:
                 yield RawRow(place, fields)
 
     columns = {kind: names[at] for kind, at in positions.items()}
     grouped = isinstance(sample[0][1].get(columns["text"]), list)
     yield from (
-        records() if grouped else refusing_row_numbers(records(), columns, reading, source.path)
+        raw_rows() if grouped else reject_row_numbers(raw_rows(), columns, options, file.path)
     )
 
 
-def group_records(fields: Mapping[str, Any], place: str, source: InputFile) -> Iterator[RawRow]:
+def group_rows(fields: Mapping[str, Any], place: str, file: InputFile) -> Iterator[RawRow]:
     """An intent with a list of texts. One with an empty list counts as a skipped row."""
     for number, text in enumerate(fields["text"] or [None], 1):
-        own = place_of(text, source.path, f"{place} (text {number})")
+        own = place_of(text, file.path, f"{place} (text {number})")
         if isinstance(text, dict) and (
             found := candidates("text", list(text), DEFAULT_READ_OPTIONS)
         ):
@@ -79,13 +79,11 @@ def group_records(fields: Mapping[str, Any], place: str, source: InputFile) -> I
         yield RawRow(own, {"text": text, **shared})
 
 
-def name_unread_keys(
-    value: Mapping[str, Any], read: Collection[str], source: InputFile
-) -> list[str]:
+def name_unread_keys(value: Mapping[str, Any], read: Collection[str], file: InputFile) -> list[str]:
     """Warns of the other keys that seem to hold rows, and returns their plain names."""
     unread = [k for k, items in value.items() if _plain(k) not in read and _holds_rows(k, items)]
     for key in unread:
-        logger.warning("%s: left out the texts under '%.60s'", source.path, key)
+        logger.warning("%s: left out the texts under '%.60s'", file.path, key)
     return [_plain(key) for key in unread]
 
 
@@ -109,11 +107,11 @@ def _checked(place: str, value: Any) -> tuple[str, dict[str, Any]]:
     return place, value
 
 
-def _for_groups(first: Mapping[str, Any], names: list[str], reading: ReadOptions) -> ReadOptions:
+def _for_groups(first: Mapping[str, Any], names: list[str], options: ReadOptions) -> ReadOptions:
     """Beside a list of texts, 'name' is the intent's. Beside one text, it is a person's."""
-    texts = candidates("text", names, reading)
+    texts = candidates("text", names, options)
     lists = [names[at] for at in texts if isinstance(first.get(names[at]), list)]
-    if len(lists) != 1 or reading.intent_column or candidates("intent", names, reading):
-        return reading
+    if len(lists) != 1 or options.intent_column or candidates("intent", names, options):
+        return options
     name = next((n for n in _NAMES_OF_A_GROUP if n in map(_plain, names)), None)
-    return reading.model_copy(update={"intent_column": name})
+    return options.model_copy(update={"intent_column": name})

@@ -10,7 +10,7 @@ from niyet.data.formats.columns import find_columns
 from niyet.data.formats.grid import cell_text
 from niyet.data.formats.input_file import InputFile
 from niyet.data.formats.massive import COLUMNS as MASSIVE_COLUMNS
-from niyet.data.formats.objects import object_records
+from niyet.data.formats.objects import object_rows
 from niyet.data.formats.rows import RawRow
 from niyet.errors import InputError, summarize
 from niyet.files import MEGABYTE
@@ -19,26 +19,26 @@ from niyet.files import MEGABYTE
 BATCH_ROWS = 256
 
 
-def read_parquet(source: InputFile) -> Iterator[RawRow]:
-    return object_records(_objects(source), source)
+def read(file: InputFile) -> Iterator[RawRow]:
+    return object_rows(_objects(file), file)
 
 
-def _objects(source: InputFile) -> Iterator[tuple[str, dict[str, Any]]]:
+def _objects(file: InputFile) -> Iterator[tuple[str, dict[str, Any]]]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    path, number = source.path, 0
+    path, number = file.path, 0
     try:
-        file = pq.ParquetFile(pa.BufferReader(source.content()))
-        groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
+        table = pq.ParquetFile(pa.BufferReader(file.content()))
+        groups = map(table.metadata.row_group, range(table.metadata.num_row_groups))
         size = sum(group.total_byte_size for group in groups) / MEGABYTE
-        limits.refuse_above(limits.MAX_ROWS, file.metadata.num_rows, "rows", path)
+        limits.refuse_above(limits.MAX_ROWS, table.metadata.num_rows, "rows", path)
         limits.refuse_above(limits.MAX_UNPACKED_MEGABYTES, size, "MB unpacked", path)
-        names = file.schema_arrow.names
-        used = [names[at] for at in find_columns(names, source.reading, path).values()]
+        names = table.schema_arrow.names
+        used = [names[at] for at in find_columns(names, file.options, path).values()]
         used += [name for name in MASSIVE_COLUMNS if name in names and name not in used]
-        classes = {name: _class_names(file.schema_arrow, name) for name in used}
-        for batch in file.iter_batches(BATCH_ROWS, columns=used, use_threads=False):
+        classes = {name: _class_names(table.schema_arrow, name) for name in used}
+        for batch in table.iter_batches(BATCH_ROWS, columns=used, use_threads=False):
             limits.refuse_above(limits.MAX_MEGABYTES, batch.nbytes / MEGABYTE, "MB unpacked", path)
             for row in batch.to_pylist():
                 number += 1

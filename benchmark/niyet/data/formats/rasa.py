@@ -20,109 +20,107 @@ logger = logging.getLogger(__name__)
 SECTIONS = ("intent", *EntityResources.KINDS)
 
 
-def marked_record(marked: str, intent: Any, place: str, source: InputFile) -> RawRow:
+def annotated_row(annotated: str, intent: Any, place: str, file: InputFile) -> RawRow:
     try:
-        text, entities = markup.parse(marked)
+        text, entities = markup.parse(annotated)
     except ValueError as error:
         raise InputError(f"{place}: {error}") from None
     for span in entities:
-        _note_entity(span, text[span["start"] : span["end"]], place, source)
+        _note_entity(span, text[span["start"] : span["end"]], place, file)
     return RawRow(place, {"text": text, "intent": intent, "entities": entities})
 
 
-def lookup_file(name: str, place: str, source: InputFile) -> list[str]:
+def lookup_file(name: str, place: str, file: InputFile) -> list[str]:
     """Only from the data's own folder, so that no name in a file can reach another."""
-    folder = source.path.parent.resolve()
+    folder = file.path.parent.resolve()
     for base in (folder, *folder.parents[:2]):
         with suppress(OSError, ValueError, RuntimeError):
             path = (base / name.strip()).resolve()
             if path.is_relative_to(folder) and path.is_file():
-                return list(lines_of(InputFile(path, source.reading, source.hints).text(), path))
+                return list(lines_of(InputFile(path, file.options, file.resources).text(), path))
     logger.warning("%s: left out the lookup file %.80s, which isn't in %s", place, name, folder)
     return []
 
 
-def rasa_yaml_records(items: Any, source: InputFile) -> Iterator[RawRow]:
-    for place, item in _objects(items, "nlu", source):
+def rasa_yaml_rows(items: Any, file: InputFile) -> Iterator[RawRow]:
+    for place, item in _objects(items, "nlu", file):
         kinds = [kind for kind in SECTIONS if kind in item]
         if len(kinds) != 1:
             raise InputError(f"{place}: each item of 'nlu' needs one of {', '.join(SECTIONS)}")
         kind, name = kinds[0], item[kinds[0]]
         examples = limits.within_row_limit(
-            _examples(item.get("examples") or [], place, source), place
+            _examples(item.get("examples") or [], place, file), place
         )
         if kind != "intent":
             for own, text, _ in examples:
                 if text is None:
                     logger.warning("%s: skipped a line that doesn't start with '-'", own)
-                source.hints.add(kind, name, [text], own)
+                file.resources.add(kind, name, [text], own)
             continue
         for own, text, metadata in examples or [(place, None, None)]:
             if original := _original(text, metadata):
                 yield RawRow(own, {**original, "intent": name})
             else:
-                yield marked_record(text or "", name, own, source)
+                yield annotated_row(text or "", name, own, file)
 
 
-def rasa_json_records(data: Any, source: InputFile) -> Iterator[RawRow]:
+def rasa_json_rows(data: Any, file: InputFile) -> Iterator[RawRow]:
     if not isinstance(data, dict):
-        raise InputError(f"{source.path}: 'rasa_nlu_data' should hold 'common_examples'")
+        raise InputError(f"{file.path}: 'rasa_nlu_data' should hold 'common_examples'")
     data = {plain_name(key): value for key, value in data.items()}
     for kind, key, name, field in (
         ("synonym", "entity_synonyms", "value", "synonyms"),
         ("regex", "regex_features", "name", "pattern"),
         ("lookup", "lookup_tables", "name", "elements"),
     ):
-        for place, item in _objects(data.get(key), key, source):
+        for place, item in _objects(data.get(key), key, file):
             items = item.get(field)
             if kind == "lookup" and isinstance(items, str):
-                items = lookup_file(items, place, source)
-            source.hints.add(
+                items = lookup_file(items, place, file)
+            file.resources.add(
                 kind, item.get(name), items if isinstance(items, list) else [items], place
             )
     for key in ("common_examples", "intent_examples", "entity_examples"):
-        for place, item in _objects(data.get(key), key, source):
+        for place, item in _objects(data.get(key), key, file):
             text = item.get("text")
-            spans = [span for _, span in _objects(item.get("entities"), "entities", source)]
+            spans = [span for _, span in _objects(item.get("entities"), "entities", file)]
             for span in spans:
                 # Offsets that make no sense are reported when the row is built.
                 with suppress(KeyError, TypeError, ValueError):
                     covered = str(text)[int(span["start"]) : int(span["end"])]
                     if span.get("value") == covered:
                         del span["value"]
-                    _note_entity(span, covered, place, source)
+                    _note_entity(span, covered, place, file)
             yield RawRow(place, {"text": text, "intent": item.get("intent"), "entities": spans})
 
 
-def _objects(items: Any, key: str, source: InputFile) -> Iterator[tuple[str, dict[str, Any]]]:
+def _objects(items: Any, key: str, file: InputFile) -> Iterator[tuple[str, dict[str, Any]]]:
     for item in items if isinstance(items, list) else [items] if items else []:
-        place = place_of(item, source.path, str(source.path))
+        place = place_of(item, file.path, str(file.path))
         if not isinstance(item, dict):
             raise InputError(f"{place}: '{key}' should be a list of items with keys")
         yield place, {plain_name(name): value for name, value in item.items()}
 
 
-def _examples(
-    examples: Any, place: str, source: InputFile
-) -> Iterator[tuple[str, str | None, Any]]:
+def _examples(examples: Any, place: str, file: InputFile) -> Iterator[tuple[str, str | None, Any]]:
     """Each one's place, text and metadata. A line without a dash has no text, as for Rasa."""
     if isinstance(examples, Scalar):
         if examples.style != "|" and " - " in examples and "\n-" not in examples:
             raise InputError(f"{place}: the examples run together; write 'examples: |' above them")
         for offset, line in enumerate(examples.split("\n")):
-            own = f"{source.path}: line {examples.line + offset * (examples.style == '|')}"
+            own = f"{file.path}: line {examples.line + offset * (examples.style == '|')}"
             if (line := line.strip()) and not line.startswith("#"):
                 yield own, line[1:].strip() if line.startswith("-") else None, None
         return
     for example in examples if isinstance(examples, list) else [examples]:
         fields = example if isinstance(example, dict) else {"text": example}
-        own = place_of(example, source.path, place)
+        own = place_of(example, file.path, place)
         if not isinstance(fields.get("text"), str):
             raise InputError(f"{own}: expected an example; write 'examples: |' above the dashes")
         yield own, fields["text"].strip(), fields.get("metadata")
 
 
-def _original(marked: str | None, metadata: Any) -> dict[str, Any] | None:
+def _original(annotated: str | None, metadata: Any) -> dict[str, Any] | None:
     """The row that `niyet convert` couldn't spell, unless its stand-in was edited since."""
     with suppress(KeyError, TypeError, ValueError, AttributeError):
         fields = metadata[ORIGINAL]
@@ -130,12 +128,12 @@ def _original(marked: str | None, metadata: Any) -> dict[str, Any] | None:
             Entity(int(span["start"]), int(span["end"]), span["type"], span.get("value"))
             for span in fields["entities"]
         )
-        if stand_in(Example(fields["text"], "", spans)) == marked:
+        if stand_in(Example(fields["text"], "", spans)) == annotated:
             return {"text": fields["text"], "entities": fields["entities"]}
     return None
 
 
-def _note_entity(span: dict[str, Any], covered: str, place: str, source: InputFile) -> None:
+def _note_entity(span: dict[str, Any], covered: str, place: str, file: InputFile) -> None:
     if span.get("value") not in (None, covered):
-        source.hints.add("synonym", span["value"], [covered], place)
-    note_role(span, place, source)
+        file.resources.add("synonym", span["value"], [covered], place)
+    note_role(span, place, file)

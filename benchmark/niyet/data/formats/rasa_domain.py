@@ -9,9 +9,9 @@ from niyet.errors import InputError
 logger = logging.getLogger(__name__)
 
 
-def note_intents(source: InputFile) -> None:
+def note_intents(file: InputFile) -> None:
     try:
-        documents = parse_yaml(source.text(), source.path)
+        documents = parse_yaml(file.text(), file.path)
     except InputError as error:
         # The rows don't depend on the domain.
         logger.warning("left out %s", error)
@@ -21,5 +21,5 @@ def note_intents(source: InputFile) -> None:
         for item in items if isinstance(items, list) else ():
             name = next(iter(item), None) if isinstance(item, dict) else item
             if isinstance(name, str) and name:
-                place = place_of(item, source.path, str(source.path))
-                source.hints.declared_intents.setdefault(str(name), place)
+                place = place_of(item, file.path, str(file.path))
+                file.resources.declared_intents.setdefault(str(name), place)

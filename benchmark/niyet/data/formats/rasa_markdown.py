@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from niyet.data.formats.input_file import InputFile, lines_of
-from niyet.data.formats.rasa import SECTIONS, lookup_file, marked_record
+from niyet.data.formats.rasa import SECTIONS, annotated_row, lookup_file
 from niyet.data.formats.rows import NotData, RawRow, plain_name
 from niyet.errors import InputError, nearest
 
@@ -15,9 +15,9 @@ _SKIPPED = "skipped"
 _COMMENT = re.compile(r"<!--.*?(-->|\Z)", re.DOTALL)
 
 
-def read_markdown(source: InputFile) -> Iterator[RawRow]:
-    path = source.path
-    lines = [line.strip() for line in lines_of(_without_comments(source), path)]
+def read(file: InputFile) -> Iterator[RawRow]:
+    path = file.path
+    lines = [line.strip() for line in lines_of(_without_comments(file), path)]
     if not any(_section(line) for line in lines if line.startswith("##")):
         raise NotData(f"{path}: no '## intent:NAME' heading, so this isn't Rasa's NLU Markdown")
     kind = name = None
@@ -29,11 +29,11 @@ def read_markdown(source: InputFile) -> Iterator[RawRow]:
             continue
         elif line.startswith(("-", "*", "+")) and line.strip("-*"):
             if kind in ("intent", None):
-                yield marked_record(line[1:].strip(), name, place, source)
+                yield annotated_row(line[1:].strip(), name, place, file)
             else:
-                source.hints.add(str(kind), name, [line[1:]], place)
+                file.resources.add(str(kind), name, [line[1:]], place)
         elif line and kind == "lookup":
-            source.hints.add(kind, name, lookup_file(line, place, source), place)
+            file.resources.add(kind, name, lookup_file(line, place, file), place)
         elif line.strip("-*") and kind and not line.startswith("#"):
             yield RawRow(place, {})
 
@@ -52,11 +52,11 @@ def _unknown_section(line: str, place: str) -> tuple[str, str]:
     return _SKIPPED, name
 
 
-def _without_comments(source: InputFile) -> str:
+def _without_comments(file: InputFile) -> str:
     def blank(comment: re.Match[str]) -> str:
         if not comment[1]:
             line = comment.string.count("\n", 0, comment.start()) + 1
-            raise InputError(f"{source.path}: line {line}: this comment is never closed")
+            raise InputError(f"{file.path}: line {line}: this comment is never closed")
         return re.sub(r"[^\r\n]+", "", comment[0])
 
-    return _COMMENT.sub(blank, source.text())
+    return _COMMENT.sub(blank, file.text())

@@ -32,8 +32,8 @@ def to_rasa(dataset: Dataset) -> str:
         examples = [_example(row) for row in rows]
         altered += [row.place for row, (_, exact) in zip(rows, examples, strict=True) if not exact]
         blocks.append(f"- intent: {_scalar(intent)}\n  examples:{_examples(rows, examples)}")
-    hints = {"synonym": dataset.synonyms, "regex": dataset.regexes, "lookup": dataset.lookups}
-    for kind, named in hints.items():
+    resources = {"synonym": dataset.synonyms, "regex": dataset.regexes, "lookup": dataset.lookups}
+    for kind, named in resources.items():
         blocks += [
             f"- {kind}: {_scalar(name)}\n  examples:{_dashed(items)}"
             for name, items in named.items()
@@ -47,18 +47,18 @@ def stand_in(example: Example) -> str:
     """The nearest thing that Rasa can read: square brackets become round ones."""
     spans = tuple(sorted(example.entities, key=lambda span: (span.start, span.end)))
     plain = dataclasses.replace(example, text=markup.without_brackets(example.text), entities=spans)
-    return markup.mark(plain)
+    return markup.annotate(plain)
 
 
 def _example(row: Row) -> tuple[str, bool]:
-    """The marked text, and whether it spells the row exactly."""
-    marked = markup.mark(row)
+    """The annotated text, and whether it spells the row exactly."""
+    annotated = markup.annotate(row)
     with suppress(ValueError):
-        text, spans = markup.parse(marked)
+        text, spans = markup.parse(annotated)
         found = [(span["start"], span["end"], span["entity"], span.get("value")) for span in spans]
         wanted = [(span.start, span.end, span.type, span.value) for span in row.entities]
         if (text, found) == (row.text, wanted) and "][" not in row.text and not _touches(row):
-            return marked, True
+            return annotated, True
     return stand_in(row), False
 
 
@@ -67,11 +67,11 @@ def _touches(row: Row) -> bool:
 
 
 def _examples(rows: Sequence[Row], examples: Sequence[tuple[str, bool]]) -> str:
-    if all(exact and _fits_a_line(marked) for marked, exact in examples):
-        return _dashed([marked for marked, _ in examples])
+    if all(exact and _fits_a_line(annotated) for annotated, exact in examples):
+        return _dashed([annotated for annotated, _ in examples])
     lines = ["\n"]
-    for row, (marked, exact) in zip(rows, examples, strict=True):
-        lines.append(f"  - text: {quoted(marked)}\n")
+    for row, (annotated, exact) in zip(rows, examples, strict=True):
+        lines.append(f"  - text: {quoted(annotated)}\n")
         if not exact:
             original = {"text": row.text, "entities": [span.fields() for span in row.entities]}
             lines.append(f"    metadata: {quoted({ORIGINAL: original})}\n")

@@ -55,26 +55,26 @@ def plain_name(name: str) -> str:
 
 
 def build_rows(
-    records: Iterable[RawRow], source: object
+    raw_rows: Iterable[RawRow], place: object
 ) -> tuple[tuple[Row, ...], tuple[str, ...]]:
     """The rows, and the places of those that lack a text or an intent."""
     kept: list[dict[str, Any]] = []
     skipped: list[str] = []
     characters = 0
-    for record in records:
+    for raw in raw_rows:
         try:
-            row = _row(record)
+            row = _row(raw)
         except ValueError as error:
-            raise InputError(f"{record.place}: {error}") from None
+            raise InputError(f"{raw.place}: {error}") from None
         if row["text"] and row["intent"]:
             kept.append(row)
         else:
-            skipped.append(record.place)
+            skipped.append(raw.place)
         characters += len(row["text"]) + len(row["intent"])
-        limits.refuse_above(limits.MAX_ROWS, len(kept) + len(skipped), "rows", source)
-        limits.refuse_above(limits.MAX_TOTAL_CHARACTERS, characters, "characters", source)
+        limits.refuse_above(limits.MAX_ROWS, len(kept) + len(skipped), "rows", place)
+        limits.refuse_above(limits.MAX_TOTAL_CHARACTERS, characters, "characters", place)
     if not kept:
-        raise InputError(f"{source}: no row has both a text and an intent")
+        raise InputError(f"{place}: no row has both a text and an intent")
     if skipped:
         count = f"{len(skipped):,} row{'s' * (len(skipped) > 1)}"
         logger.warning("skipped %s without a text or an intent: %s", count, _listed(skipped))
@@ -89,12 +89,12 @@ def cleaned(value: Any, name: str) -> str:
     return _clean(_string(value, name))
 
 
-def out_of_scope_text(record: RawRow) -> list[str]:
+def out_of_scope_text(raw: RawRow) -> list[str]:
     """One text, or none if it is empty."""
     try:
-        return [text] if (text := cleaned(record.fields.get("text"), "text")) else []
+        return [text] if (text := cleaned(raw.fields.get("text"), "text")) else []
     except ValueError as error:
-        raise InputError(f"{record.place}: {error}") from None
+        raise InputError(f"{raw.place}: {error}") from None
 
 
 def one_intent(value: Any, name: str, place: str) -> Any:
@@ -124,13 +124,13 @@ def _listed(places: Sequence[str]) -> str:
     return listed + (f" and {more:,} more, which niyet audit lists" if more > 0 else "")
 
 
-def _row(record: RawRow) -> dict[str, Any]:
-    get = record.fields.get
+def _row(raw: RawRow) -> dict[str, Any]:
+    get = raw.fields.get
     text = _string(get("text"), "text")
     split = _string(get("split"), "split")
     if split and split not in SPLITS and (split := plain_name(split)) and split not in SPLITS:
         raise ValueError(f"unknown split '{split}'; {suggest(split, SPLITS)}")
-    intent = one_intent(get("intent"), "intent", record.place)
+    intent = one_intent(get("intent"), "intent", raw.place)
     scenario = None if isinstance(get("scenario"), list | dict) else get("scenario")
     return {
         "text": _clean(text),
@@ -140,8 +140,8 @@ def _row(record: RawRow) -> dict[str, Any]:
         "id": cleaned(get("id"), "id"),
         "split": SPLITS.get(split),
         "fold": cleaned(get("fold"), "fold") or None,
-        "place": record.place,
-        "split_is_guessed": record.split_is_guessed,
+        "place": raw.place,
+        "split_is_guessed": raw.split_is_guessed,
     }
 
 

@@ -26,22 +26,22 @@ def matches_folder(folder: Path) -> bool:
     return any(chain(folder.glob(TEXTS), folder.glob(f"*/{TEXTS}"))) and not any(tables)
 
 
-def read(source: InputFile) -> Iterator[RawRow]:
-    path = source.path
+def read(file: InputFile) -> Iterator[RawRow]:
+    path = file.path
     if not path.is_dir():
-        yield from _records(source, None)
+        yield from _raw_rows(file, None)
         return
     found = list(islice(path.rglob(TEXTS), limits.MAX_FILES + 1))
     limits.refuse_above(limits.MAX_FILES, len(found), "files", path)
-    names = sorted(file.parent.relative_to(path).as_posix() for file in found)
+    names = sorted(each.parent.relative_to(path).as_posix() for each in found)
     names = [name for name in names if not re.search(r"(?:^|/)\..", name)]
     splits = _splits(names)
     outside = [name for name in names if name.partition("/")[0] == "oos"]
     if rest := [f"{name}/{TEXTS}" for name in names if name not in splits and name not in outside]:
         logger.warning("%s: left out, unless a card lists them: %s", path, first_few(rest))
     for name, split in {**splits, **dict.fromkeys(outside)}.items():
-        for record in _records(replace(source, path=path / name / TEXTS), split):
-            yield record._replace(out_of_scope=name in outside)
+        for raw in _raw_rows(replace(file, path=path / name / TEXTS), split):
+            yield raw._replace(out_of_scope=name in outside)
 
 
 def _splits(folders: list[str]) -> Mapping[str, str | None]:
@@ -55,14 +55,14 @@ def _splits(folders: list[str]) -> Mapping[str, str | None]:
     )
 
 
-def _records(source: InputFile, split: str | None) -> Iterator[RawRow]:
-    path = source.path
+def _raw_rows(file: InputFile, split: str | None) -> Iterator[RawRow]:
+    path = file.path
     label_file = next((p for name in _LABELS if (p := path.with_name(name)).is_file()), None)
     if not label_file:
         raise InputError(f"{path}: no file named 'label' beside it, with an intent a line")
     tag_file = path.with_name("seq.out")
     files = [path, label_file, *([tag_file] if tag_file.is_file() else [])]
-    columns = [lines_of(replace(source, path=file).text().rstrip(), file) for file in files]
+    columns = [lines_of(replace(file, path=each).text().rstrip(), each) for each in files]
     for number, lines in enumerate(zip_longest(*columns), 1):
         place = f"{path}: line {number}"
         if None in lines:

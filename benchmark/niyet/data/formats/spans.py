@@ -1,4 +1,4 @@
-"""The ways in which formats mark an entity, each turned into offsets in characters."""
+"""The ways in which formats annotate an entity, each turned into offsets in characters."""
 
 import logging
 import re
@@ -19,16 +19,19 @@ _TOKEN = re.compile(r"(\w+)|\S")
 def joined(
     parts: Iterable[dict[str, Any]], type_of: Callable[[dict[str, Any]], Any], place: str
 ) -> dict[str, Any]:
-    """The text and entities of a row that is written as a list of pieces."""
-    pieces, entities, length = [], [], 0
+    """The text and entities of a row that is written as a list of segments."""
+    segments, entities, length = [], [], 0
     for part in parts:
-        piece = text_of(part, place)
-        if (kind := type_of(part)) and piece.strip():
-            start, end = length + len(piece) - len(piece.lstrip()), length + len(piece.rstrip())
+        segment = text_of(part, place)
+        if (kind := type_of(part)) and segment.strip():
+            start, end = (
+                length + len(segment) - len(segment.lstrip()),
+                length + len(segment.rstrip()),
+            )
             entities.append({"start": start, "end": end, "type": kind})
-        pieces.append(piece)
-        length += len(piece)
-    return {"text": "".join(pieces), "entities": entities}
+        segments.append(segment)
+        length += len(segment)
+    return {"text": "".join(segments), "entities": entities}
 
 
 def tagged(text: str, tokens: Iterable[tuple[str, str]]) -> list[SpanFields]:
@@ -96,13 +99,13 @@ def text_of(item: dict[str, Any], place: str, key: str = "text") -> str:
     return text
 
 
-def marked_with(key: str, rows: Any) -> bool:
+def have_offset_key(key: str, rows: Any) -> bool:
     """Whether the entities of a list of rows have this key in place of Niyet's own offsets."""
     labels = (label for row in dicts_in(rows) for label in dicts_in(row.get("entities")))
     return any(key in label and "end" not in label for label in labels)
 
 
-def note_role(span: dict[str, Any], place: str, source: InputFile) -> None:
-    if (span.get("role") or span.get("group")) and not source.hints.roles_dropped:
-        source.hints.roles_dropped = True
+def note_role(span: dict[str, Any], place: str, file: InputFile) -> None:
+    if (span.get("role") or span.get("group")) and not file.resources.roles_dropped:
+        file.resources.roles_dropped = True
         logger.warning("%s: entities keep their type and value, but no role or group", place)

@@ -1,14 +1,12 @@
-"""A Dataset as text in another format."""
+"""A Dataset as JSON Lines or CSV."""
 
 import csv
 import io
 import json
 import logging
-from collections.abc import Callable
 
 from niyet.data.dataset import Dataset
 from niyet.data.escaping import ESCAPED, guard, needs_guard, spell_out, with_byte_order_mark
-from niyet.data.formats.rasa_writer import to_rasa
 
 logger = logging.getLogger(__name__)
 
@@ -21,7 +19,7 @@ def to_jsonl(dataset: Dataset) -> str:
         optional = {"split": row.split, "fold": row.fold, "entities": spans}
         present = {name: value for name, value in optional.items() if value}
         lines.append(json.dumps(fields | present, ensure_ascii=False) + "\n")
-    _warn_of_lost_hints(dataset, "JSON Lines")
+    _warn_of_lost_resources(dataset, "JSON Lines")
     return spell_out("".join(lines))
 
 
@@ -40,13 +38,10 @@ def to_csv(dataset: Dataset) -> str:
     writer.writerows(rows)
     if any(row.entities for row in dataset.rows):
         logger.warning("CSV has no place for entities; jsonl and rasa keep them")
-    _warn_of_lost_hints(dataset, "CSV")
+    _warn_of_lost_resources(dataset, "CSV")
     return with_byte_order_mark(output.getvalue())
 
 
-def _warn_of_lost_hints(dataset: Dataset, name: str) -> None:
+def _warn_of_lost_resources(dataset: Dataset, name: str) -> None:
     if dataset.synonyms or dataset.regexes or dataset.lookups:
         logger.warning("%s has no place for synonyms, regexes and lookups; rasa keeps them", name)
-
-
-WRITERS: dict[str, Callable[[Dataset], str]] = {"jsonl": to_jsonl, "csv": to_csv, "rasa": to_rasa}

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from niyet.data import limits
-from niyet.data.formats import FORMAT_OF_SUFFIX, FORMATS, folder_format, read_records
+from niyet.data.formats import folder_format, known_endings, read_rows
 from niyet.data.formats.input_file import EntityResources, InputFile
 from niyet.data.formats.rasa_domain import note_intents
 from niyet.data.formats.rows import (
@@ -46,10 +46,10 @@ class DatasetFile:
     is_domain: bool = False
 
 
-def parts_of(folder: Path, exclude: Collection[Path] = ()) -> list[DatasetFile]:
+def dataset_files(folder: Path, exclude: Collection[Path] = ()) -> list[DatasetFile]:
     """`exclude` has resolved paths, which are neither read nor named."""
-    if name := folder_format(folder):
-        own = (*FORMATS[name].in_folder, ".md")
+    if kind := folder_format(folder):
+        own = (*kind.get("FILES"), ".md")
         others = (path for path in _walk(folder) if _is_data(path) and not _ends(path, own))
         spares = [
             DatasetFile(path, spare_in=folder) for path in others if not _is_among(path, exclude)
@@ -65,22 +65,22 @@ def parts_of(folder: Path, exclude: Collection[Path] = ()) -> list[DatasetFile]:
     return [part for part in parts if not _is_among(part.path, exclude)]
 
 
-def read_parts(
+def read_files(
     parts: Sequence[DatasetFile],
-    reading: ReadOptions,
-    hints: EntityResources,
+    options: ReadOptions,
+    resources: EntityResources,
     file_format: str | None = None,
 ) -> Iterator[RawRow]:
-    """Out-of-scope texts go to `hints`. A file that may hold rows is read, or named as left out."""
-    source = InputFile(Path(), reading, hints)
+    """A file that may hold rows is read, or named as left out. The rest goes to `resources`."""
+    file = InputFile(Path(), options, resources)
     for part in parts:
         if part.is_domain:
-            note_intents(replace(source, path=part.path))
+            note_intents(replace(file, path=part.path))
     parts = [part for part in parts if not part.is_domain]
     main, spare = [p for p in parts if not p.spare_in], [p for p in parts if p.spare_in]
-    passed = yield from _read(main, source, file_format)
+    passed = yield from _read(main, file, file_format)
     if len(passed) == len(main):
-        passed |= yield from _read(spare, source, file_format)
+        passed |= yield from _read(spare, file, file_format)
         spare = []
     if len(passed) == len(parts):
         raise InputError(str(passed[min(passed, key=lambda path: path.suffix.lower() == ".md")]))
@@ -102,13 +102,13 @@ def _read(
     for part in parts:
         path, split, guessed = part.path, part.split, part.split_is_guessed
         try:
-            for record in read_records(replace(shared, path=path, together=together), file_format):
-                if record.out_of_scope:
-                    shared.hints.out_of_scope += out_of_scope_text(record)
-                elif split and not (guessed and record.fields.get("split")):
-                    yield RawRow(record.place, {**record.fields, "split": split}, guessed)
+            for raw in read_rows(replace(shared, path=path, together=together), file_format):
+                if raw.out_of_scope:
+                    shared.resources.out_of_scope += out_of_scope_text(raw)
+                elif split and not (guessed and raw.fields.get("split")):
+                    yield RawRow(raw.place, {**raw.fields, "split": split}, guessed)
                 else:
-                    yield record
+                    yield raw
         except NoExamples as error:
             if split or not part.may_be_other:
                 raise
@@ -129,8 +129,8 @@ def _with_splits(paths: list[Path], folder: Path) -> list[DatasetFile]:
 
 
 def _rasa_project(folder: Path) -> tuple[list[Path], list[Path]] | None:
-    marks = ("domain.yml", "domain.yaml", "domain", "config.yml", "config.yaml")
-    if not any((folder / mark).exists() for mark in marks):
+    markers = ("domain.yml", "domain.yaml", "domain", "config.yml", "config.yaml")
+    if not any((folder / name).exists() for name in markers):
         return None
     files = _within_limit(_walk(folder / "data"), folder / "data")
     tables = [path for path in (*_visible(folder), *files) if _ends(path, _ALWAYS_ROWS)]
@@ -161,7 +161,7 @@ def _data_files(folder: Path, exclude: Collection[Path]) -> tuple[list[Path], li
 
 
 def _is_data(path: Path) -> bool:
-    return _ends(path, tuple(FORMAT_OF_SUFFIX)) and path.name != CARD_NAME and path.is_file()
+    return _ends(path, known_endings()) and path.name != CARD_NAME and path.is_file()
 
 
 def _is_among(path: Path, resolved: Collection[Path]) -> bool:

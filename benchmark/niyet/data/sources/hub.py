@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from niyet.data import limits
-from niyet.data.formats.columns import OPTIONAL, candidates, find_columns, refusing_row_numbers
+from niyet.data.formats.columns import OPTIONAL, candidates, find_columns, reject_row_numbers
 from niyet.data.formats.entity_columns import TOKENS, entities_of, slot_columns
 from niyet.data.formats.rows import SPLITS, RawRow, plain_name
 from niyet.data.read_options import ReadOptions
@@ -26,11 +26,11 @@ def parse_reference(reference: str) -> HubSource:
     return HubSource(id=found[1], config=found[2], revision=found[3])
 
 
-def read_hub(source: HubSource, reading: ReadOptions) -> Iterator[RawRow]:
+def read_hub(source: HubSource, options: ReadOptions) -> Iterator[RawRow]:
     parts = _parts(source)
     limits.refuse_above(limits.MAX_ROWS, sum(map(len, parts.values())), "rows", source.id)
     for name, part in parts.items():
-        yield from _records(part, name, source.id, reading)
+        yield from _raw_rows(part, name, source.id, options)
 
 
 def _parts(source: HubSource) -> Any:
@@ -53,22 +53,22 @@ def _parts(source: HubSource) -> Any:
         raise UnavailableError(f"can't load {source.id}: {summarize(error)}") from None
 
 
-def _records(part: Any, split: str, dataset: str, reading: ReadOptions) -> Iterator[RawRow]:
+def _raw_rows(part: Any, split: str, dataset: str, options: ReadOptions) -> Iterator[RawRow]:
     lists = [name for name, feature in part.features.items() if hasattr(feature, "feature")]
-    asked = (reading.text_column, reading.intent_column)
+    asked = (options.text_column, options.intent_column)
     slots = [name for name in slot_columns(part.column_names, lists) if name not in asked]
     tokens = next((name for name in lists if plain_name(name) in TOKENS), None)
     # Blanked, so that the other columns keep their numbers.
     names = ["" if name in slots else name for name in part.column_names]
-    if tokens and not reading.text_column and not candidates("text", names, reading):
-        reading = reading.model_copy(update={"text_column": tokens})
-    found = find_columns(names, reading, dataset)
+    if tokens and not options.text_column and not candidates("text", names, options):
+        options = options.model_copy(update={"text_column": tokens})
+    found = find_columns(names, options, dataset)
     columns = {kind: names[at] for kind, at in found.items() if kind not in OPTIONAL}
     used = list(dict.fromkeys(filter(None, [*columns.values(), *slots, tokens])))
     features = part.features
     unread: list[str] = []
 
-    def records() -> Iterator[RawRow]:
+    def raw_rows() -> Iterator[RawRow]:
         for number, stored in enumerate(part.select_columns(used), 1):
             place, row = f"{dataset}: {split} row {number}", _with_names(stored, features)
             fields = {kind: row[name] for kind, name in columns.items()}
@@ -82,7 +82,7 @@ def _records(part: Any, split: str, dataset: str, reading: ReadOptions) -> Itera
                 unread.append(f"{place}: {error}")
             yield RawRow(place, {**fields, "split": SPLITS.get(split)})
 
-    yield from refusing_row_numbers(records(), columns, reading, dataset)
+    yield from reject_row_numbers(raw_rows(), columns, options, dataset)
     if unread:
         logger.warning("%s; rows whose entities were left out: %d", unread[0], len(unread))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from niyet.data import limits
-from niyet.data.formats import FORMAT_OF_SUFFIX
+from niyet.data.formats import known_endings
 from niyet.data.formats.columns import candidates
 from niyet.data.formats.documents import keyed_lines
 from niyet.data.formats.input_file import InputFile, lines_of
@@ -15,9 +15,9 @@ from niyet.data.read_options import DEFAULT_READ_OPTIONS
 from niyet.errors import InputError
 
 
-def read_out_of_scope(source: InputFile) -> tuple[str, ...]:
+def read_out_of_scope(file: InputFile) -> tuple[str, ...]:
     texts = []
-    for place, value in limits.within_row_limit(_values(source), source.path):
+    for place, value in limits.within_row_limit(_values(file), file.path):
         try:
             texts.append(cleaned(value, "text"))
         except ValueError as error:
@@ -25,9 +25,9 @@ def read_out_of_scope(source: InputFile) -> tuple[str, ...]:
     return tuple(filter(None, texts))
 
 
-def _values(source: InputFile) -> Iterator[tuple[str, Any]]:
-    path, suffix = source.path, source.path.suffix.lower()
-    opening = source.content().removeprefix(b"\xef\xbb\xbf").lstrip()[:1]
+def _values(file: InputFile) -> Iterator[tuple[str, Any]]:
+    path, suffix = file.path, file.path.suffix.lower()
+    opening = file.content().removeprefix(b"\xef\xbb\xbf").lstrip()[:1]
     if opening == b"{" or suffix in (".jsonl", ".ndjson"):
         yield from ((place, fields.get("text")) for place, fields in keyed_lines(path, "text"))
     elif opening == b"[" and suffix == ".json":
@@ -39,9 +39,9 @@ def _values(source: InputFile) -> Iterator[tuple[str, Any]]:
             )
             yield str(path), list(item.values())[keys[0]] if keys else item
     elif suffix in (".csv", ".tsv"):
-        yield from text_column(source)
-    elif suffix == ".txt" or suffix not in FORMAT_OF_SUFFIX:
-        for number, line in enumerate(lines_of(source.text(), path), 1):
+        yield from text_column(file)
+    elif suffix == ".txt" or suffix not in known_endings():
+        for number, line in enumerate(lines_of(file.text(), path), 1):
             yield f"{path}: line {number}", line
     else:
         raise InputError(f"{path}: save out-of-scope texts as .txt, .csv, .jsonl or a .json list")

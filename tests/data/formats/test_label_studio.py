@@ -1,7 +1,7 @@
 import pytest
 
 from niyet import InputError
-from support.exports import load, slots
+from support.exports import load, spans
 
 
 def choice(name, *chosen):
@@ -16,7 +16,7 @@ def test_label_studio_in_full_and_as_json_min(start):
     data = {"message": "🚌 Van bileti", "kanal": "web"}
     full = load([{"id": 7, "data": data, "annotations": [skipped, {"result": result}]}])
     flat = {"id": 7, "annotator": 1, "annotation_id": 3, "niyet": "bilet", "label": [span], **data}
-    assert (full.intents, slots(full)) == (("bilet",), [("Van", "il")])
+    assert (full.intents, spans(full)) == (("bilet",), [("Van", "il")])
     assert load([flat]).rows == full.rows
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from niyet.data.formats.spans import from_utf16
-from support.exports import load, slots
+from support.exports import load, spans
 
 
 def test_luis_children_lists_and_none(caplog):
@@ -25,7 +25,7 @@ def test_luis_children_lists_and_none(caplog):
             ],
         }
     )
-    assert slots(dataset) == [("Van'dan Muş", "yol"), ("Van", "il")]
+    assert spans(dataset) == [("Van'dan Muş", "yol"), ("Van", "il")]
     assert (dataset.intents, dataset.out_of_scope) == (("bilet",), ("fıkra anlat",))
     assert (dataset.synonyms, dataset.regexes) == ({"Van": ["Tuşba"]}, {"pnr": [r"\d{6}"]})
     assert "'patterns'" in caplog.text and "no role" in caplog.text
@@ -34,7 +34,7 @@ def test_luis_children_lists_and_none(caplog):
 def test_luis_1_counts_tokens(caplog):
     label = {"entity": "il", "startPos": 1, "endPos": 1}
     rows = [{"text": t, "intent": "a", "entities": [label]} for t in ("yarın Van'a", "5'te Van")]
-    assert slots(load({"luis_schema_version": "1.3.0", "utterances": rows})) == [("Van", "il")]
+    assert spans(load({"luis_schema_version": "1.3.0", "utterances": rows})) == [("Van", "il")]
     assert "left out an entity" in caplog.text
 
 
@@ -43,7 +43,7 @@ def test_luis_1_counts_tokens(caplog):
     [{"entity": "il", "startPos": 3, "endPos": 5}, {"category": "il", "offset": 3, "length": 3}],
 )
 def test_a_bare_list_of_azure_utterances(label):
-    assert slots(load([{"text": "🚌 Van", "intent": "a", "entities": [label]}])) == [("Van", "il")]
+    assert spans(load([{"text": "🚌 Van", "intent": "a", "entities": [label]}])) == [("Van", "il")]
 
 
 @pytest.mark.parametrize(("unit", "offset"), [("Utf16CodeUnit", 3), ("UnicodeCodePoint", 2)])
@@ -60,7 +60,7 @@ def test_clu_units_and_languages(unit, offset, caplog):
         ],
     }
     dataset = load({"stringIndexType": unit, "assets": assets})
-    assert (len(dataset), slots(dataset), dataset.synonyms) == (
+    assert (len(dataset), spans(dataset), dataset.synonyms) == (
         1,
         [("Van", "il")],
         {"Van": ["Tuşba"]},

@@ -2,7 +2,7 @@ import json
 
 import niyet
 from support.command import write
-from support.exports import slots, splits
+from support.exports import spans, splits
 from support.reading import pairs
 
 
@@ -27,7 +27,7 @@ def test_snips_yaml():
         "utterances:\n- yarın [nereye:il](Van) bileti\n- bir [nereye] bileti\n"
     )
     dataset = niyet.load_dataset(write("a.yaml", text))
-    assert (slots(dataset), dataset.skipped) == ([("Van", "nereye")], ("a.yaml: line 12",))
+    assert (spans(dataset), dataset.skipped) == ([("Van", "nereye")], ("a.yaml: line 12",))
     assert (dataset.lookups, dataset.synonyms) == (
         {"il": ["Muş", "Van", "Tuşba"]},
         {"Van": ["Tuşba"]},

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import niyet
 from niyet import InputError
 from support.command import write
-from support.exports import load, slots, splits
+from support.exports import load, spans, splits
 from support.reading import pairs, zipped
 
 SAMPLES = Path(__file__).with_name("samples")
@@ -55,7 +55,7 @@ THIRDS = {"train": 2, "dev": 2, "test": 2}
 )
 def test_a_sample_loads_whole(name, intents, parts, entities, out_of_scope, caplog):
     dataset = niyet.load_dataset(SAMPLES / name)
-    assert (dataset.intents, splits(dataset), Counter(slots(dataset))) == (intents, parts, entities)
+    assert (dataset.intents, splits(dataset), Counter(spans(dataset))) == (intents, parts, entities)
     assert (len(dataset.out_of_scope), caplog.text) == (out_of_scope, "")
 
 
