@@ -62,7 +62,7 @@ def test_the_seed_alone_decides_the_result(make):
 
     first = predictions(seed=1, global_seed=5)
     np.testing.assert_array_equal(predictions(seed=1, global_seed=6), first)
-    assert np.abs(predictions(seed=2, global_seed=5) - first).max() > 1e-5
+    assert not np.allclose(predictions(seed=2, global_seed=5), first, rtol=1e-3, atol=0)
 
 
 def test_a_saved_model_gives_the_same_answers_and_names(make, tmp_path):

@@ -145,7 +145,7 @@ def test_a_words_dense_feature_is_the_mean_of_its_pieces(checkpoint):
     [ids] = encoder.token_ids([("bakiye", "xyz")])
     pieces = encoder.tokenizer.backend.convert_ids_to_tokens(ids)
     assert pieces == ["[CLS]", "kart", "bakiye", "x", "##y", "##z", "[SEP]"]
-    states = encoder.model(torch.tensor([ids])).last_hidden_state[0].detach().numpy()
+    states = encoder.model(torch.from_numpy(ids[None])).last_hidden_state[0].detach().numpy()
     np.testing.assert_allclose(vectors, [states[2], states[3:6].mean(axis=0), states[0]], atol=1e-5)
 
 

@@ -53,7 +53,7 @@ def test_an_uncased_model_gets_turkish_lower_case_also_after_reload(uncased, cas
     model.save(tmp_path / "saved")
     reloaded = FinetunedEncoder.load(tmp_path / "saved").tokenizer
     texts = [SHOUTED, QUIET, unicodedata.normalize("NFD", SHOUTED)]
-    assert reloaded(texts) == model.tokenizer([QUIET]) * 3
+    assert list(map(list, reloaded(texts))) == [list(model.tokenizer([QUIET])[0])] * 3
     config = transformers.AutoConfig.from_pretrained(tmp_path / "saved")
     assert list(config.id2label.values()) == LABELS
 
