@@ -4,12 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, PositiveInt
 
-from niyet.config import Section as Section
-from niyet.models.families import FamilyParameters as FamilyParameters
 from niyet.models.families import FamilySpec, Fraction
-from niyet.models.nn.parameters import Casing as Casing
-from niyet.models.nn.parameters import PooledParameters as PooledParameters
-from niyet.models.nn.parameters import Pooling as Pooling
 from niyet.models.nn.parameters import TrainingParameters
 
 

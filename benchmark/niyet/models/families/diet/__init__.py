@@ -4,10 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
-from niyet.config import Section as Section
 from niyet.models.families import FamilyParameters, FamilySpec, Fraction
 from niyet.models.nn.parameters import Casing, PooledParameters, Pooling
-from niyet.models.nn.parameters import TrainingParameters as TrainingParameters
 
 
 class DietParameters(FamilyParameters):

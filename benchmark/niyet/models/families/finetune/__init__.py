@@ -4,13 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field, model_validator
 
-from niyet.config import Section as Section
-from niyet.models.families import FamilyParameters as FamilyParameters
 from niyet.models.families import FamilySpec
-from niyet.models.families import Fraction as Fraction
-from niyet.models.nn.parameters import Casing as Casing
-from niyet.models.nn.parameters import PooledParameters as PooledParameters
-from niyet.models.nn.parameters import Pooling as Pooling
 from niyet.models.nn.parameters import TrainingParameters
 
 PRESETS: dict[str, dict[str, Any]] = {

@@ -2,13 +2,8 @@
 
 from pydantic import PositiveFloat
 
-from niyet.config import Section as Section
 from niyet.models.families import FamilyParameters, FamilySpec
-from niyet.models.families import Fraction as Fraction
-from niyet.models.nn.parameters import Casing as Casing
 from niyet.models.nn.parameters import PooledParameters
-from niyet.models.nn.parameters import Pooling as Pooling
-from niyet.models.nn.parameters import TrainingParameters as TrainingParameters
 
 
 class FrozenParameters(PooledParameters, FamilyParameters):
