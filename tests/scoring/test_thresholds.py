@@ -48,7 +48,7 @@ def test_a_calibrated_model_gets_the_threshold_that_theory_gives():
     confidence, correct = calibrated(40_000)
     assert choose_threshold(confidence, correct, 0.9) == pytest.approx(0.8, abs=0.015)
     outcome = measure_threshold(confidence, correct, np.arange(40_000), 0.9)
-    assert (outcome.precision, outcome.answered) == pytest.approx((0.9, 0.2), abs=0.015)
+    assert (outcome.precision, outcome.coverage) == pytest.approx((0.9, 0.2), abs=0.015)
     assert calibration_error(confidence, correct) < 0.01
     assert calibration_error(np.sqrt(confidence), correct) == pytest.approx(1 / 6, abs=0.01)
 
@@ -60,8 +60,8 @@ def test_luck_in_the_rows_that_chose_a_threshold_does_not_flatter_it():
         random = np.random.default_rng(seed)
         rows = (random.random(40), random.random(40) < 0.7, np.arange(40))
         outcome = measure_threshold(*(np.tile(column, 10) for column in rows), 0.95)
-        hits += outcome.answered * (outcome.precision or 0)
-        answered += outcome.answered
+        hits += outcome.coverage * (outcome.precision or 0)
+        answered += outcome.coverage
     assert hits / answered == pytest.approx(0.7, abs=0.07)
 
 
@@ -75,7 +75,7 @@ def test_the_leaderboard_counts_the_out_of_scope_rows_under_its_threshold():
     )
     assert 0 < found.out_of_scope_caught < 1
     assert found.precision == pytest.approx(0.9, abs=0.02)
-    assert "falling back for 90% precision" in niyet.render(niyet.leaderboard(precision=0.9))
+    assert "fallback threshold for 90% precision" in niyet.render(niyet.leaderboard(precision=0.9))
 
 
 def test_no_threshold_and_no_confidence_are_said_plainly():

@@ -108,8 +108,8 @@ def test_a_precision_out_of_reach_is_an_error_where_it_was_asked_for():
     assert "nothing was saved" in errors(done)[0]
     done = train(model="shipped:Even")
     assert (done.returncode, read_manifest(Path("bot")).threshold) == (0, 1)
-    assert "No threshold makes 95%" in done.stdout
-    assert "answered 0.0%" in done.stdout
+    assert "No threshold reaches 95%" in done.stdout
+    assert "coverage was 0.0%" in done.stdout
 
 
 def assert_replaces_nothing(name, *flags):

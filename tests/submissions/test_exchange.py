@@ -50,7 +50,7 @@ def test_answers_from_elsewhere_are_ranked_beside_runs_as_self_reported(submitte
     assert (found["llm"].status, found["llm"].costs["fit_seconds"]) == ("self-reported", None)
     verification = niyet.verify(rerun=True, models="llm")
     assert verification.ok
-    assert verification.verdicts[0].notes == ["not rerun: its answers were made elsewhere"]
+    assert verification.verdicts[0].notes == ["not rerun: its predictions were made elsewhere"]
 
 
 def test_the_folds_are_those_of_a_run(answers):
@@ -63,12 +63,12 @@ def test_the_folds_are_those_of_a_run(answers):
 @pytest.mark.parametrize(
     ("change", "complaint"),
     [
-        (lambda rows: rows.pop(), "no answer for 1 of 6 test rows"),
-        (lambda rows: rows.append(rows[0]), "line 7: a second answer"),
+        (lambda rows: rows.pop(), "no prediction for 1 of 6 test rows"),
+        (lambda rows: rows.append(rows[0]), "line 7: a second prediction"),
         (lambda rows: rows[1].update(id="77"), "line 2: no test row has the id '77'"),
         (lambda rows: rows[0].update(intent="kart iptal"), "did you mean 'kart_iptal'?"),
         (lambda rows: rows[0].update(confidence=87), "from 0 to 1, not '87'"),
-        (lambda rows: rows[0].update(confidence=0.5), "every answer a confidence, or none"),
+        (lambda rows: rows[0].update(confidence=0.5), "every row a confidence, or none"),
     ],
 )
 def test_bad_answers_store_nothing(answers, change, complaint):

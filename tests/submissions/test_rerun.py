@@ -22,7 +22,7 @@ def test_a_starter_class_is_rerun_from_its_included_file_and_an_edit_voids_the_m
     assert status() == "submitted"
     done = niyet_here("verify", "--rerun")
     assert done.returncode == 0, done
-    assert "the same answer in 100.0% of the rows" in done.stdout
+    assert "predicted the same for 100.0% of rows" in done.stdout
     assert status() == "reproduced"
     assert "| reproduced | A |" in Path("leaderboard/README.md").read_text()
 

@@ -62,7 +62,7 @@ def answer_right(rows):
     [
         (lambda rows: rows.remove(of(rows, "typed:plain")[3]), "typed:plain: dropped rows"),
         (lambda rows: [rows.remove(row) for row in of(rows, "oos")], "oos: dropped rows"),
-        (lambda rows: rows.pop(), "oos: dropped rows: no answer in row 2"),
+        (lambda rows: rows.pop(), "oos: dropped rows: no prediction in row 2"),
         (lambda rows: rows.append(rows[-1]), "oos: repeated rows"),
         (lambda rows: rows[-1].update(gold="bakiye"), "oos: changed gold labels"),
         (lambda rows: of(rows, "typed:plain")[0].update(gold="x"), "plain: changed gold labels"),

@@ -43,7 +43,7 @@ def test_an_edited_score(submitted, metric):
 def test_a_dropped_row(submitted):
     dropped = []
     edit_rows(job_files(submitted)[1], lambda rows: dropped.append(rows.pop(7)["row_id"]))
-    assert f"fold 2: dropped rows: no answer in row {dropped[0]}\n" in rejection()
+    assert f"fold 2: dropped rows: no prediction in row {dropped[0]}\n" in rejection()
 
 
 def test_a_changed_gold_label(submitted):
@@ -90,7 +90,7 @@ def test_a_truncated_file(submitted, pattern, kept):
     [
         (lambda rows: rows.append(rows[0]), "repeated rows"),
         (lambda rows: rows.reverse(), "not in the fold's order"),
-        (lambda rows: rows[0].update(row_id="nobody"), "answers outside the fold in row nobody"),
+        (lambda rows: rows[0].update(row_id="nobody"), "predictions outside the fold in row nobody"),
         (lambda rows: rows[0].update(gold=None), "changed gold labels"),
         (lambda rows: rows[0].update(labels=[]), "don't fit"),
         (lambda rows: rows[0].update(probabilities=[0.9] * 5), "don't fit"),

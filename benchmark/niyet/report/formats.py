@@ -88,8 +88,8 @@ def to_json(board: Leaderboard) -> str:
 def to_csv(board: Leaderboard) -> str:
     rows = []
     for results in board.by_dataset().values():
-        unbeaten = board.verdict(results).unbeaten
-        rows += [_csv_row(result, board.metric, result.model in unbeaten) for result in results]
+        optimal = board.verdict(results).unbeaten
+        rows += [_csv_row(result, board.metric, result.model in optimal) for result in results]
     output = io.StringIO()
     names = dict.fromkeys(["model", "dataset", *(name for row in rows for name in row)])
     writer = csv.DictWriter(output, names, lineterminator="\n")
@@ -120,7 +120,7 @@ def _flat(row: LeaderboardRow | CurvePoint) -> dict[str, Any]:
     return {"model": row.model, **numbers, **fields}
 
 
-def _csv_row(result: Result, metric: str, unbeaten: bool) -> dict[str, Any]:
+def _csv_row(result: Result, metric: str, pareto_optimal: bool) -> dict[str, Any]:
     def joined(items: Sequence[object]) -> str:
         return "; ".join(map(str, items))
 
@@ -131,7 +131,7 @@ def _csv_row(result: Result, metric: str, unbeaten: bool) -> dict[str, Any]:
         "model_written": result.model_written,
         "n": result.n,
         "rank": result.rank,
-        "unbeaten": unbeaten,
+        "unbeaten": pareto_optimal,
         **result.scores,
         **{
             f"{name}_{end}": value

@@ -8,10 +8,10 @@ from niyet.scoring.metrics import METRICS, SPAN_F1
 
 MODEL_WRITTEN = "model-written"
 CREDITS = {"status": "Status", "author": "Author", "pretraining": "Pretrained on"}
-STYLES = {
-    "plain": "No Turkish letters",
+PERTURBATIONS = {
+    "plain": "No diacritics",
     "upper": "Upper case",
-    "slips": "Keyboard slips",
+    "slips": "Typos",
     "chat": "Chat spelling",
     "bare": "No punctuation",
 }

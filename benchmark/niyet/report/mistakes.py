@@ -14,6 +14,8 @@ from niyet.scoring.mistakes import ErrorReport
 
 _WIDEST_COLUMN = 70
 _TERMINAL_CHARACTERS = 100
+# Programs read the exported headers, so those never change.
+_TERMINAL_HEADERS = {"Answered as": "Predicted as", "Share": "Fraction"}
 
 
 class ReportSection(NamedTuple):
@@ -68,6 +70,7 @@ def errors_text(report: ErrorReport, top: int) -> str:
     tables = []
     for name, part in PARTS.items():
         headers, *rows = _cells(report, name)
+        headers = [_TERMINAL_HEADERS.get(header, header) for header in headers]
         texts = {i for row in rows for i, value in enumerate(row) if isinstance(value, str)}
         title = f"{part.title} ({top} of {len(rows):,})" if len(rows) > top else part.title
         tables.append(Table(title, headers, [list(map(written, r)) for r in rows[:top]], [], texts))

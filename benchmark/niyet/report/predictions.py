@@ -1,4 +1,4 @@
-"""A trained model's answers, and its threshold, in words."""
+"""A trained model's predictions, and its threshold, in words."""
 
 import json
 from dataclasses import asdict
@@ -11,40 +11,48 @@ from niyet.serving.classifier import Prediction
 
 def describe_threshold(point: OperatingPoint) -> str:
     missed = (
-        f"No threshold makes {point.target_precision * 100:g}% of the answers right, so this one "
-        "gives the most right answers less wrong ones. "
+        f"No threshold reaches {point.target_precision * 100:g}% precision, so this one "
+        "maximises correct minus wrong predictions. "
     )
-    right = "" if point.precision is None else f", and {point.precision:.1%} of those rightly"
+    precision = "" if point.precision is None else f", at {point.precision:.1%} precision"
     caught = point.out_of_scope_caught
     out_of_scope = "" if caught is None else f" It catches {caught:.1%} of the out-of-scope rows."
     return (
         f"{'' if point.reaches_target else missed}"
         f"The model falls back below a confidence of {point.threshold:.3f}. On rows that didn't "
-        f"choose the threshold, it answered {point.answered:.1%}{right}.{out_of_scope}\n"
+        f"choose the threshold, its coverage was {point.answered:.1%}{precision}.{out_of_scope}\n"
     )
 
 
-def _text(answer: Prediction | str) -> str:
-    if isinstance(answer, str):
-        return f"\n  error: {printable(answer)}\n"
-    intents = ", ".join(f"{intent} {confidence:.3f}" for intent, confidence in answer.top)
+def _text(prediction: Prediction | str) -> str:
+    if isinstance(prediction, str):
+        return f"\n  error: {printable(prediction)}\n"
+    intents = ", ".join(f"{intent} {confidence:.3f}" for intent, confidence in prediction.top)
     lines = [
-        answer.text,
-        f"  {f'fallback ({answer.reason}); ' if answer.fallback else ''}{intents}",
-        *(f"  {entity.type}: {entity.value}" for entity in answer.entities),
+        prediction.text,
+        f"  {f'fallback ({prediction.reason}); ' if prediction.fallback else ''}{intents}",
+        *(f"  {entity.type}: {entity.value}" for entity in prediction.entities),
     ]
     return "".join(f"{printable(line)}\n" for line in lines)
 
 
-def _json(answer: Prediction | str) -> str:
+def _json(prediction: Prediction | str) -> str:
     fields: dict[str, Any]
-    if isinstance(answer, str):
+    if isinstance(prediction, str):
         # With a prediction's fields, so that a reader of those falls back.
         fields = dict.fromkeys(("text", "intent", "confidence"))
-        fields |= {"fallback": True, "top": [], "entities": [], "reason": "error", "error": answer}
+        fields |= {
+            "fallback": True,
+            "top": [],
+            "entities": [],
+            "reason": "error",
+            "error": prediction,
+        }
     else:
-        top = [{"intent": intent, "confidence": confidence} for intent, confidence in answer.top]
-        fields = asdict(answer) | {"top": top}
+        top = [
+            {"intent": intent, "confidence": confidence} for intent, confidence in prediction.top
+        ]
+        fields = asdict(prediction) | {"top": top}
     line = json.dumps(fields, ensure_ascii=False)
     # JSON lets these stand as they are, but terminals and line readers act on them.
     return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in line) + "\n"

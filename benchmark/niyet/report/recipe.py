@@ -16,16 +16,16 @@ _MODEL, _SUITE = "model.yaml", "suite.yaml"
 class Recipe:
     files: dict[str, str]
     command: str | None
-    """None for answers that were made elsewhere."""
+    """None for predictions that were made elsewhere."""
 
 
-def recipe_of(answers: EntryResults) -> Recipe:
-    entry = answers.entry
+def recipe_of(loaded: EntryResults) -> Recipe:
+    entry = loaded.entry
     if entry.self_reported:
         return Recipe({}, None)
     model = _yaml({"name": entry.model, "family": entry.family})
     files = {_MODEL: model + (f"params:\n{_yaml(entry.params, '  ')}" if entry.params else "")}
-    if answers.credit.status:
+    if loaded.credit.status:
         return Recipe(files, _command(["verify", "--rerun"], [("model", entry.model)]))
     data = {"dataset": entry.dataset, **(entry.data or {})}
     flags: list[tuple[str, object]] = [("model", _MODEL)]
@@ -35,7 +35,7 @@ def recipe_of(answers: EntryResults) -> Recipe:
         files[_SUITE] = _yaml({"datasets": [{**data, "name": entry.dataset}]})
     flags += (entry.settings or {}).items()
     flags += [("seed", seed) for seed in entry.jobs]
-    flags += [("retype", style) for style in answers.typical.typed]
+    flags += [("retype", style) for style in loaded.typical.perturbed]
     return Recipe(files, _command(["run", *files.keys() & {_SUITE}], flags))
 
 

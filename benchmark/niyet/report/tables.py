@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from niyet.errors import first_few
 from niyet.report import thesis
-from niyet.report.labels import COSTS, CREDITS, MODEL_WRITTEN, SCORES, STYLES
+from niyet.report.labels import COSTS, CREDITS, MODEL_WRITTEN, PERTURBATIONS, SCORES
 from niyet.report.text import in_words, percent
 from niyet.runs.sizes import describe_size
 from niyet.scoring.curves import CurvePoint
@@ -15,7 +15,7 @@ from niyet.scoring.thresholds import Fallback
 from niyet.scoring.verdicts import SAME_EVERYWHERE, Interval, LeaderboardRow
 
 _ALWAYS_SHOWN = ("weighted_f1", "macro_f1", "accuracy")
-_UNBEATEN = "*"
+_PARETO_MARK = "*"
 TableColumns = list[tuple[str, list[str]]]
 
 
@@ -37,8 +37,8 @@ def leaderboard_tables(board: Leaderboard) -> list[Table]:
         points = [point for point in board.curves if point.dataset == dataset]
         if results:
             tables.append(_dataset_table(board, results))
-        if retyped := [result for result in results if result.drops]:
-            tables.append(_retyped_table(board, retyped))
+        if perturbed := [result for result in results if result.drops]:
+            tables.append(_perturbation_table(board, perturbed))
         if confident := {result.model: result.fallback for result in results if result.fallback}:
             tables.append(_fallback_table(board, dataset, confident))
         if points:
@@ -67,14 +67,16 @@ def leaderboard_notes(board: Leaderboard) -> list[str]:
         )
     if any(board.verdict(results).unbeaten for results in tables):
         notes.append(
-            f"A {_UNBEATEN} by the rank: no model beats it on both "
+            f"A {_PARETO_MARK} by the rank is Pareto-optimal: no model beats it on both "
             f"{SCORES[board.metric]} and {COSTS[board.cost].noun}. "
             "Times within 20% and sizes within 10% count as equal, and the score decides."
         )
     if any(result.version_1_costs for result in board.results):
         notes.append("Costs that an earlier release measured wrongly are left blank.")
     if any(result.fallback for result in board.results):
-        notes.append("Each threshold was measured on rows that didn't choose it.")
+        notes.append(
+            "Coverage and precision were measured on rows that didn't choose the threshold."
+        )
     if len(hardware := _hardware_of(board.results)) == 1:
         notes.append(f"Costs were measured on {hardware[0]}.")
     if any("@" in result.dataset for result in board.results):
@@ -146,10 +148,10 @@ def _ranking(
     credits: TableColumns,
     notes: list[str],
 ) -> Table:
-    unbeaten = board.verdict(rows).unbeaten
+    optimal = board.verdict(rows).unbeaten
     shown = dict.fromkeys([board.metric, *_ALWAYS_SHOWN])
     columns = [
-        ("Rank", [f"{_UNBEATEN * (row.model in unbeaten)} {row.rank}".strip() for row in rows]),
+        ("Rank", [f"{_PARETO_MARK * (row.model in optimal)} {row.rank}".strip() for row in rows]),
         ("Model", [row.model for row in rows]),
         *((SCORES[name], [_score(row, name) for row in rows]) for name in shown),
         *more_scores,
@@ -157,25 +159,30 @@ def _ranking(
     ]
     hardware = _hardware_of(board.results)
     if len(hardware) > 1 and (here := _hardware_of(rows)):
-        letters = {name: f"H{number}" for number, name in enumerate(hardware, 1)}
-        credits = [("On", [" ".join(map(letters.__getitem__, r.hardware)) for r in rows]), *credits]
-        legend = "; ".join(f"{letters[name]} is {name}" for name in here)
+        codes = {name: f"H{number}" for number, name in enumerate(hardware, 1)}
+        credits = [("On", [" ".join(map(codes.__getitem__, r.hardware)) for r in rows]), *credits]
+        legend = "; ".join(f"{codes[name]} is {name}" for name in here)
         notes = [*notes, f"{legend}. Times are compared only on the same hardware."]
     notes = [verdict_sentence(board, rows), *notes]
     return _table(title, columns + credits, {"Model", *(name for name, _ in credits)}, notes)
 
 
-def _retyped_table(board: Leaderboard, results: list[Result]) -> Table:
+def _perturbation_table(board: Leaderboard, results: list[Result]) -> Table:
     def change(result: Result, style: str) -> str:
         return f"{-100 * result.drops[style][board.metric]:+z.1f}" if style in result.drops else ""
 
-    styles = dict.fromkeys([*STYLES, *(style for result in results for style in result.drops)])
+    styles = dict.fromkeys(
+        [*PERTURBATIONS, *(style for result in results for style in result.drops)]
+    )
     columns = [
         ("Model", [result.model for result in results]),
-        ("As written", [percent(result.scores[board.metric]) for result in results]),
-        *((STYLES.get(style, style), [change(r, style) for r in results]) for style in styles),
+        ("Original", [percent(result.scores[board.metric]) for result in results]),
+        *(
+            (PERTURBATIONS.get(style, style), [change(r, style) for r in results])
+            for style in styles
+        ),
     ]
-    title = f"{results[0].dataset}: change in {SCORES[board.metric]} when the rows are retyped"
+    title = f"{results[0].dataset}: change in {SCORES[board.metric]} under perturbation"
     return _table(title, columns)
 
 
@@ -184,13 +191,13 @@ def _fallback_table(board: Leaderboard, dataset: str, models: Mapping[str, Fallb
     columns = [
         ("Model", list(models)),
         ("Threshold", ["none" if f.threshold is None else _threshold(f.threshold) for f in found]),
-        ("Answered", [percent(f.answered) for f in found]),
+        ("Coverage", [percent(f.answered) for f in found]),
         ("Precision", [percent(f.precision) for f in found]),
-        ("Out of scope caught", [percent(f.out_of_scope_caught) for f in found]),
+        ("Out-of-scope recall", [percent(f.out_of_scope_caught) for f in found]),
         ("Calibration error", [percent(f.calibration_error) for f in found]),
     ]
     return _table(
-        f"{dataset}: falling back for {100 * board.target_precision:g}% precision", columns
+        f"{dataset}: fallback threshold for {100 * board.target_precision:g}% precision", columns
     )
 
 

@@ -22,13 +22,13 @@ class SeedPredictions:
 
     seed: int
     labels: list[str]
-    """The gold intents in sorted order, and then any other answer that was given."""
+    """The gold intents in sorted order, and then any other prediction that was given."""
     gold: Labels
     predicted: Labels
     confidence: Array | None
     spans: Array | None
-    typed: dict[str, Labels]
-    """The answers to the same rows, retyped."""
+    perturbed: dict[str, Labels]
+    """The predictions to the same rows under each perturbation."""
     out_of_scope: Array | None
     """Every fold's confidence for each row that has no intent."""
 
@@ -44,24 +44,24 @@ class SeedPredictions:
 def read_predictions(
     seed: int, folds: Sequence[pa.Table], row_ids: pa.Array | None = None
 ) -> SeedPredictions:
-    """In the order of `row_ids`. Raises ValueError unless each of them is answered just once."""
+    """In the order of `row_ids`. Raises ValueError unless each of them has just one prediction."""
     table = pa.concat_tables(folds)
     sets = _positions(table, folds)
     ids = table["row_id"].combine_chunks()
     wanted = ids.take(sets["test"]) if row_ids is None else row_ids
-    answered = {
+    ordered = {
         name: _in_order(rows, ids, wanted)
         for name, rows in sets.items()
         if name == "test" or name.startswith(TYPED)
     }
-    test = answered.pop("test")
+    test = ordered.pop("test")
     gold = table["gold"].take(test)
     chosen = pc.list_element(table["labels"], 0)
     intents = sorted(gold.unique().to_pylist())
     labels = intents + sorted(set(chosen.unique().to_pylist()).difference(intents))
     predicted = _numbered(chosen, labels)
-    sureness = pc.list_element(table["probabilities"], 0)
-    confidence = None if sureness.null_count else sureness.to_numpy().astype(float)
+    highest = pc.list_element(table["probabilities"], 0)
+    confidence = None if highest.null_count else highest.to_numpy().astype(float)
     extracts = table["entities"].is_valid().to_numpy()[test].all()
     entities = table.select(["gold_entities", "entities"])
     out_of_scope = sets.get(OUT_OF_SCOPE)
@@ -72,7 +72,7 @@ def read_predictions(
         predicted=predicted[test],
         confidence=None if confidence is None else confidence[test],
         spans=span_counts(entities.take(test)) if extracts else None,
-        typed={name.removeprefix(TYPED): predicted[rows] for name, rows in answered.items()},
+        perturbed={name.removeprefix(TYPED): predicted[rows] for name, rows in ordered.items()},
         out_of_scope=None
         if confidence is None or out_of_scope is None
         else confidence[out_of_scope],
@@ -110,7 +110,7 @@ def _in_order(rows: Labels, ids: pa.Array, wanted: pa.Array) -> Labels:
         return rows
     places = pc.index_in(wanted, found)
     if places.null_count or len(found) != len(wanted):
-        raise ValueError("its answers are not for the rows of its folds")
+        raise ValueError("its predictions are not for the rows of its folds")
     return np.asarray(rows[places.to_numpy()])
 
 

@@ -32,7 +32,7 @@ class EntryResults:
 
     @cached_property
     def typical(self) -> SeedPredictions:
-        """The seed of median accuracy. What is told row by row is told of it."""
+        """The seed of median accuracy. Reports on single rows use this one."""
         return sorted(self.runs, key=lambda run: run.correct.sum())[(len(self.runs) - 1) // 2]
 
 
@@ -59,11 +59,12 @@ class ResultGroup:
 
     @cached_property
     def tested(self) -> Labels:
-        """Where in the dataset each answered row is."""
+        """Where in the dataset each test row is."""
         return np.concatenate([fold.test for fold in self.benchmark.folds])
 
     @cached_property
-    def groups(self) -> Labels:
+    def duplicates(self) -> Labels:
+        """A number for each test row, which its duplicates share."""
         return np.array(self.benchmark.groups)[self.tested]
 
     @property

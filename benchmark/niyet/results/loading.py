@@ -129,7 +129,7 @@ def _fill(group: ResultGroup, members: Sequence[tuple[str, Entry, ResultSource]]
             group.models[name] = found
         else:
             group.subsets.append((name, found))
-    runs = [(name, run) for name, answers in group.everyone for run in answers.runs]
+    runs = [(name, run) for name, loaded in group.everyone for run in loaded.runs]
     for name, run in runs:
         other, first = runs[0]
         if run.intents != first.intents or not np.array_equal(run.gold, first.gold):

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 FORMAT_VERSION = 2
 TOP_LABELS = 5
 TYPED = "typed:"
-"""With a style after it, names the prediction set of the test rows retyped in that style."""
+"""With a style after it, names the prediction set of the test rows under that perturbation."""
 OUT_OF_SCOPE = "oos"
 
 _SPAN = pa.struct([("start", pa.int32()), ("end", pa.int32()), ("type", pa.string())])
@@ -51,7 +51,7 @@ class JobRecord(StoredRecord):
     hardware: str | None
     versions: dict[str, str]
     costs: Costs | None
-    """None, like the device and the hardware, for answers that were made elsewhere."""
+    """None, like the device and the hardware, for predictions that were made elsewhere."""
     warnings: list[str]
     micro_batches: int = 1
     """Into how many parts each training batch was cut, to fit in memory."""
@@ -107,11 +107,11 @@ class Entry(StoredRecord):
     extra_metrics: dict[str, dict[int, float]] = {}
     """For each metric from `evaluate`, a value per seed."""
     self_reported: bool = False
-    """The answers were made elsewhere and imported, so their costs are unknown."""
+    """The predictions were made elsewhere and imported, so their costs are unknown."""
     data: dict[str, Any] | None = None
     """The dataset as the suite chose it, such as {"dataset": "xsid-tr"}."""
     train_size: int | float | None = None
-    """Trained on this many rows per intent, or on this share of the rows; None is all of them."""
+    """The training rows: so many per intent, or a fraction of them; None is all of them."""
 
     @property
     def split_mark(self) -> str:

@@ -36,7 +36,7 @@ def texts_for(
     given: Sequence[str],
     reading: ReadOptions = DEFAULT_READ_OPTIONS,
 ) -> dict[str, Texts]:
-    """By group. One that none of `given` holds is looked for where the run found it."""
+    """By result group. One that none of `given` holds is looked for where the run found it."""
     found: dict[str, Dataset] = {}
     for data in given:
         found |= _held_by(data, groups, reading)

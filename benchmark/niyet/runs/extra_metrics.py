@@ -75,11 +75,11 @@ def load_metrics(choices: Sequence[tuple[MetricChoice, Origin]]) -> list[ExtraMe
 
 def add_metrics(metrics: Sequence[ExtraMetric], entries: Sequence[Entry], store: Store) -> None:
     for entry in entries if metrics else ():
-        answers = read_entry(entry, store)
-        if not isinstance(answers, EntryResults):
+        loaded = read_entry(entry, store)
+        if not isinstance(loaded, EntryResults):
             continue
         found: dict[str, dict[int, float]] = {}
-        for run in answers.runs:
+        for run in loaded.runs:
             gold, predicted = ([run.labels[i] for i in side] for side in (run.gold, run.predicted))
             for metric in metrics:
                 for name, value in metric.compute(gold, predicted).items():

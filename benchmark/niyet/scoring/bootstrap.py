@@ -92,7 +92,7 @@ class Bootstrap:
     @classmethod
     def of(cls, group: ResultGroup) -> "Bootstrap":
         gold = group.everyone[0][1].runs[0].gold
-        return cls(gold, group.groups, seed=int(group.newest.benchmark[:8], 16))
+        return cls(gold, group.duplicates, seed=int(group.newest.benchmark[:8], 16))
 
     def estimates(self, results: EntryResults) -> dict[str, Estimate]:
         found = self.scores(np.stack([run.predicted for run in results.runs]))

@@ -53,7 +53,7 @@ def compare_models(
 def _difference(group: ResultGroup, model_a: str, model_b: str, metric: str) -> Difference:
     a, b = group.models[model_a], group.models[model_b]
     bootstrap = Bootstrap.of(group)
-    first, second = (bootstrap.estimates(answers)[metric] for answers in (a, b))
+    first, second = (bootstrap.estimates(loaded)[metric] for loaded in (a, b))
     gap = first - second
     by_intent = zip(a.typical.intents, np.bincount(a.typical.gold), _f1(a), _f1(b), strict=True)
     gaps = [IntentGap(name, int(rows), float(x), float(y)) for name, rows, x, y in by_intent]
@@ -74,10 +74,10 @@ def _difference(group: ResultGroup, model_a: str, model_b: str, metric: str) -> 
     )
 
 
-def _f1(answers: EntryResults) -> Array:
+def _f1(loaded: EntryResults) -> Array:
     """Of each intent: the median over the seeds."""
     each = [
         per_intent(*count(run.gold, run.predicted, len(run.labels)))["f1"][: len(run.intents)]
-        for run in answers.runs
+        for run in loaded.runs
     ]
     return np.asarray(np.median(each, axis=0))

@@ -13,7 +13,7 @@ class CurvePoint:
     model: str
     dataset: str
     train_size: int | float | None
-    """Rows per intent, a share of the rows, or None for all of them."""
+    """Rows per intent, a fraction of the rows, or None for all of them."""
     training_rows: float
     """The mean over the jobs."""
     scores: dict[str, float]
@@ -24,24 +24,22 @@ def learning_curves(group: ResultGroup, bootstrap: Bootstrap) -> list[CurvePoint
     """Each ends in the model's result on all the rows, where it has one."""
     curved = {name for name, _ in group.subsets}
     points = [
-        _point(group, name, answers, bootstrap)
-        for name, answers in group.everyone
-        if name in curved
+        _point(group, name, loaded, bootstrap) for name, loaded in group.everyone if name in curved
     ]
     return sorted(points, key=lambda p: (p.model, p.training_rows, p.train_size is None))
 
 
 def _point(
-    group: ResultGroup, model: str, answers: EntryResults, bootstrap: Bootstrap
+    group: ResultGroup, model: str, loaded: EntryResults, bootstrap: Bootstrap
 ) -> CurvePoint:
-    benchmark, estimates = group.benchmark, bootstrap.estimates(answers)
+    benchmark, estimates = group.benchmark, bootstrap.estimates(loaded)
     held_out = fmean(len(f.test) + len(f.dev) + len(f.unused) for f in benchmark.folds)
     # Jobs from before sizes were recorded had all the rows.
-    rows = (job.training_rows or len(benchmark.row_ids) - held_out for job in answers.jobs)
+    rows = (job.training_rows or len(benchmark.row_ids) - held_out for job in loaded.jobs)
     return CurvePoint(
         model=model,
         dataset=group.name,
-        train_size=answers.entry.train_size,
+        train_size=loaded.entry.train_size,
         training_rows=fmean(rows),
         scores={metric: estimate.value for metric, estimate in estimates.items()},
         intervals={metric: estimate.interval for metric, estimate in estimates.items()},

@@ -42,7 +42,7 @@ class Result(LeaderboardRow):
     drops: dict[str, Scores]
     """How far each style lowers them."""
     fallback: Fallback | None
-    """None for answers that came without a confidence."""
+    """None for predictions that came without a confidence."""
     unscored_intents: list[str]
     leaked_rows: int
     status: Status | None
@@ -148,57 +148,57 @@ def _standings(estimates: Mapping[str, Estimates], metric: str) -> Iterator[dict
 
 
 def _result(column: ResultGroup, standing: dict[str, Any], precision: float) -> Result:
-    answers = column.models[standing["model"]]
-    runs, typical = answers.runs, answers.typical
-    by_seed = _by_seed(answers)
+    loaded = column.models[standing["model"]]
+    runs, typical = loaded.runs, loaded.typical
+    by_seed = _by_seed(loaded)
     standing["scores"] = {name: median(values) for name, values in by_seed.items()}
     folds = np.split(np.arange(len(typical.gold)), column.fold_ends[:-1])
     typed, drops = _retyped(runs)
-    earlier = [job.version_1_costs for job in answers.jobs]
+    earlier = [job.version_1_costs for job in loaded.jobs]
     fallback = None
     if typical.confidence is not None:
         fallback = assess_fallback(
-            typical.confidence, typical.correct, column.groups, precision, typical.out_of_scope
+            typical.confidence, typical.correct, column.duplicates, precision, typical.out_of_scope
         )
     return Result(
         **standing,
         dataset=column.name,
-        protocol=answers.entry.protocol,
-        model_written=answers.entry.model_written,
+        protocol=loaded.entry.protocol,
+        model_written=loaded.entry.model_written,
         n=len(typical.gold),
         spread={name: (min(values), max(values)) for name, values in by_seed.items()},
-        seeds=list(answers.entry.jobs),
+        seeds=list(loaded.entry.jobs),
         folds=[_medians(score(r.gold[rows], r.predicted[rows]) for r in runs) for rows in folds],
         typed=typed,
         drops=drops,
         fallback=fallback,
-        costs=mean_over_jobs([job.costs for job in answers.jobs]),
+        costs=mean_over_jobs([job.costs for job in loaded.jobs]),
         version_1_costs=mean_over_jobs(earlier) if any(earlier) else None,
-        hardware=sorted({job.hardware for job in answers.jobs if job.hardware}),
+        hardware=sorted({job.hardware for job in loaded.jobs if job.hardware}),
         unscored_intents=column.benchmark.unscored_intents,
         leaked_rows=column.benchmark.leaked_rows,
-        **asdict(answers.credit),
+        **asdict(loaded.credit),
     )
 
 
-def _by_seed(answers: EntryResults) -> dict[str, list[float]]:
+def _by_seed(loaded: EntryResults) -> dict[str, list[float]]:
     """Every score that all the seeds have."""
-    pooled = [score(run.gold, run.predicted) for run in answers.runs]
+    pooled = [score(run.gold, run.predicted) for run in loaded.runs]
     found = {metric: [scores[metric] for scores in pooled] for metric in METRICS}
-    found[SPAN_F1] = [span_f1(run.spans) for run in answers.runs if run.spans is not None]
-    for name, values in answers.entry.extra_metrics.items():
-        found.setdefault(name, [values[seed] for seed in answers.entry.jobs if seed in values])
+    found[SPAN_F1] = [span_f1(run.spans) for run in loaded.runs if run.spans is not None]
+    for name, values in loaded.entry.extra_metrics.items():
+        found.setdefault(name, [values[seed] for seed in loaded.entry.jobs if seed in values])
     return {name: values for name, values in found.items() if len(values) == len(pooled)}
 
 
 def _retyped(runs: Sequence[SeedPredictions]) -> tuple[dict[str, Scores], dict[str, Scores]]:
     """A style is scored, before and after, on the seeds that have it."""
-    as_written = {run: score(run.gold, run.predicted) for run in runs if run.typed}
+    as_written = {run: score(run.gold, run.predicted) for run in runs if run.perturbed}
     typed, drops = {}, {}
-    for style in dict.fromkeys(style for run in runs for style in run.typed):
-        having = [run for run in runs if style in run.typed]
+    for style in dict.fromkeys(style for run in runs for style in run.perturbed):
+        having = [run for run in runs if style in run.perturbed]
         before = _medians(as_written[run] for run in having)
-        typed[style] = _medians(score(run.gold, run.typed[style]) for run in having)
+        typed[style] = _medians(score(run.gold, run.perturbed[style]) for run in having)
         drops[style] = {metric: before[metric] - typed[style][metric] for metric in METRICS}
     return typed, drops
 

@@ -18,7 +18,7 @@ class IntentScore:
     recall: float
     f1: float
     mistaken_for: str | None
-    """Its commonest wrong answer."""
+    """Its commonest wrong prediction."""
 
 
 @dataclass(frozen=True)
@@ -64,22 +64,22 @@ def analyse(
     run = group.models[model].typical
     mistakes = confident_mistakes(group, run, texts, places)
     examples = {(m.intent, m.answer): m.text for m in reversed(mistakes)}
-    hits, answers, support = count(run.gold, run.predicted, len(run.labels))
-    pairs = {(gold, answer): rows for gold, answer, rows in confused_pairs(run).tolist()}
+    hits, predictions, support = count(run.gold, run.predicted, len(run.labels))
+    pairs = {(gold, predicted): rows for gold, predicted, rows in confused_pairs(run).tolist()}
     confusions = [
         Confusion(
             intent=run.labels[gold],
-            answer=run.labels[answer],
+            answer=run.labels[predicted],
             rows=rows,
             share=float(rows / support[gold]),
-            reverse=pairs.get((answer, gold), 0),
-            example=examples[run.labels[gold], run.labels[answer]],
+            reverse=pairs.get((predicted, gold), 0),
+            example=examples[run.labels[gold], run.labels[predicted]],
         )
-        for (gold, answer), rows in pairs.items()
+        for (gold, predicted), rows in pairs.items()
     ]
     confusions.sort(key=lambda pair: (-pair.rows, -pair.share))
     commonest = {pair.intent: pair.answer for pair in reversed(confusions)}
-    measures = per_intent(hits, answers, support)
+    measures = per_intent(hits, predictions, support)
     intents = [
         IntentScore(
             intent=name,
@@ -101,7 +101,7 @@ def analyse(
 
 
 def confused_pairs(run: SeedPredictions) -> Labels:
-    """A line for each pair that occurs: the gold label, the wrong answer, and how often."""
+    """A line for each pair that occurs: the gold label, the wrong prediction, and how often."""
     wrong, width = ~run.correct, len(run.labels)
     pairs, rows = np.unique(run.gold[wrong] * width + run.predicted[wrong], return_counts=True)
     return np.column_stack([*np.divmod(pairs, width), rows])

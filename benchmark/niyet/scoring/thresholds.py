@@ -1,7 +1,7 @@
 """When to fall back: what a model's confidence is worth, and where to cut it.
 
 `confidence` is that of each row's first choice, and `correct` says whether the choice was right.
-A row is answered when its confidence is at or above the threshold.
+A row is covered when its confidence is at or above the threshold.
 """
 
 from collections.abc import Callable
@@ -25,9 +25,9 @@ _LEAST_ROWS = 20
 class HeldOutCoverage:
     """What thresholds did on rows that didn't choose them."""
 
-    answered: float
+    coverage: float
     precision: float | None
-    """The share of the answered rows that were right; None when none was answered."""
+    """The fraction of the covered rows that were right; None when none was covered."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,16 +47,16 @@ class OperatingPoint(Fallback):
     threshold: float
     target_precision: float
     reaches_target: bool
-    """If not, the threshold is the one with the most right answers less wrong ones."""
+    """If not, the threshold maximises correct minus wrong predictions."""
 
 
 def check_precision(precision: float) -> None:
     if not 0 < precision <= 1:
-        raise InputError(f"a target precision is a share, such as 0.95, not {precision:g}")
+        raise InputError(f"a target precision is a fraction, such as 0.95, not {precision:g}")
 
 
 def choose_threshold(confidence: Array, correct: Flags, precision: float) -> float | None:
-    """The lowest threshold at which the answered rows reach `precision`, or None."""
+    """The lowest threshold at which the covered rows reach `precision`, or None."""
     confidence, correct = _most_confident_first(confidence, correct)
     return _lowest(confidence, correct, precision)
 
@@ -88,7 +88,7 @@ def choose_operating_point(
     return OperatingPoint(
         calibration_error=calibration_error(confidence, correct) if len(groups) else 0.0,
         threshold=min(threshold, 1.0),
-        answered=outcome.answered * float(open_rows.mean()),
+        answered=outcome.coverage * float(open_rows.mean()),
         precision=outcome.precision,
         out_of_scope_caught=(
             float((~(out_of_scope >= threshold)).mean()) if len(out_of_scope) else None
@@ -114,7 +114,7 @@ def assess_fallback(
     return Fallback(
         calibration_error=calibration_error(confidence, correct),
         threshold=threshold,
-        answered=outcome.answered,
+        answered=outcome.coverage,
         precision=outcome.precision,
         out_of_scope_caught=caught,
     )
@@ -133,11 +133,11 @@ def binned(confidence: Array, correct: Flags, bins: int) -> Array:
 
 
 def coverage_curve(confidence: Array, correct: Flags, points: int) -> Array:
-    """Thresholds, the share of rows that each answers, and the accuracy on those."""
-    thresholds, answered, hits = _cuts(*_most_confident_first(confidence, correct))
+    """Thresholds, the fraction of rows that each covers, and the accuracy on those."""
+    thresholds, covered, hits = _cuts(*_most_confident_first(confidence, correct))
     wanted = np.arange(1, points + 1) * len(confidence) / points
-    kept = np.unique(np.searchsorted(answered, wanted))
-    return np.array([thresholds, answered / len(confidence), hits / answered])[:, kept]
+    kept = np.unique(np.searchsorted(covered, wanted))
+    return np.array([thresholds, covered / len(confidence), hits / covered])[:, kept]
 
 
 def _held_out(
@@ -147,14 +147,14 @@ def _held_out(
     # RandomState's stream never changes, so neither does a published figure.
     parts = np.random.RandomState(0).permutation(units.max() + 1)[units] % _PARTS
     confidence, correct, parts = _most_confident_first(confidence, correct, parts)
-    answered = np.zeros(len(confidence), dtype=bool)
+    covered = np.zeros(len(confidence), dtype=bool)
     for part in range(_PARTS):
         others = parts != part
         threshold = rule(confidence[others], correct[others])
         if threshold is not None:
-            answered |= ~others & (confidence >= threshold)
-    reached = float(correct[answered].mean()) if answered.any() else None
-    return HeldOutCoverage(float(answered.mean()), reached)
+            covered |= ~others & (confidence >= threshold)
+    reached = float(correct[covered].mean()) if covered.any() else None
+    return HeldOutCoverage(float(covered.mean()), reached)
 
 
 def _most_confident_first(confidence: Array, *others: NDArray[Any]) -> tuple[Any, ...]:
@@ -163,19 +163,19 @@ def _most_confident_first(confidence: Array, *others: NDArray[Any]) -> tuple[Any
 
 
 def _cuts(confidence: Array, correct: Flags) -> tuple[Array, Labels, Labels]:
-    """Each distinct threshold, with the rows answered and the hits. Ties can't be cut apart."""
+    """Each distinct threshold, with the rows covered and the hits. Ties can't be cut apart."""
     last = np.flatnonzero(np.diff(confidence, append=-1))
     return confidence[last], last + 1, np.cumsum(correct, dtype=np.int64)[last]
 
 
 def _lowest(confidence: Array, correct: Flags, precision: float) -> float | None:
-    thresholds, answered, hits = _cuts(confidence, correct)
-    reaching = thresholds[hits / answered >= precision]
+    thresholds, covered, hits = _cuts(confidence, correct)
+    reaching = thresholds[hits / covered >= precision]
     return float(reaching[-1]) if len(reaching) else None
 
 
 def _best_trade(confidence: Array, correct: Flags) -> float:
-    """The highest threshold with the most right answers less wrong ones; 1 where each one loses."""
-    thresholds, answered, hits = _cuts(confidence, correct)
-    gains = 2 * hits - answered
+    """The highest threshold that maximises correct minus wrong predictions; 1 if all lose."""
+    thresholds, covered, hits = _cuts(confidence, correct)
+    gains = 2 * hits - covered
     return float(thresholds[gains.argmax()]) if gains.max(initial=-1) >= 0 else 1.0

@@ -1,4 +1,4 @@
-"""Quality against cost: who is tied for best, who of those is cheapest, and who is unbeaten."""
+"""Quality against cost: the best models, the cheapest of those, and the Pareto-optimal ones."""
 
 import math
 from collections import defaultdict

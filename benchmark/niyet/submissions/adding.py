@@ -73,7 +73,7 @@ def choose_entries(store: Store, model: str, datasets: Sequence[str]) -> list[En
 
 
 def add_submissions(
-    store: Store, entries: Sequence[Entry], cover: SubmissionDetails, root: Path
+    store: Store, entries: Sequence[Entry], details: SubmissionDetails, root: Path
 ) -> list[Submission]:
     """Nothing is written to `root` unless all of them would pass `verify`."""
     references = References()
@@ -81,7 +81,7 @@ def add_submissions(
         write_errors("in the temporary folder"),
         tempfile.TemporaryDirectory(prefix="niyet-") as scratch,
     ):
-        drafts = [_draft(store, entry, cover, Path(scratch)) for entry in entries]
+        drafts = [_draft(store, entry, details, Path(scratch)) for entry in entries]
         with write_errors(root):
             for draft in drafts:
                 if found := problems_of(draft, references) or _clashes(draft, root):
@@ -92,14 +92,14 @@ def add_submissions(
     return placed
 
 
-def _draft(store: Store, entry: Entry, cover: SubmissionDetails, scratch: Path) -> Submission:
+def _draft(store: Store, entry: Entry, details: SubmissionDetails, scratch: Path) -> Submission:
     jobs = _finished_jobs(store, entry)
     benchmark = store.benchmark(entry.benchmark)
     if benchmark is None:
         raise InputError(f"{store.folder} lacks the folds of {entry.dataset}; run it again")
     data = entry.data and {**entry.data, "dataset": last_part(str(entry.data["dataset"]))}
     public = {"params": without_paths(entry.params), "data": without_paths(data)}
-    entry = entry.model_copy(update={**public, "model": cover.name, "extra_metrics": {}})
+    entry = entry.model_copy(update={**public, "model": details.name, "extra_metrics": {}})
     draft = Store(scratch / place_of(entry))
     if draft.folder.exists():
         raise InputError(f"two datasets would share {place_of(entry)}; choose one with --data")
@@ -111,13 +111,13 @@ def _draft(store: Store, entry: Entry, cover: SubmissionDetails, scratch: Path) 
     except NiyetError as error:
         raise error.__context__ or error from None  # the store's own advice is for a run
     claims = {
-        "author": cover.author,
-        "pretraining": cover.pretraining or _evident_pretraining(entry),
+        "author": details.author,
+        "pretraining": details.pretraining or _evident_pretraining(entry),
         "package": package_of(entry.family),
         "scores": scores_of(jobs),
     }
     write_json(validate(Claims, claims, ""), draft.folder / SUBMISSION)
-    _include(cover.included, draft.folder / INCLUDED)
+    _include(details.included, draft.folder / INCLUDED)
     try:
         return open_submission(draft.folder)
     except InputError as error:

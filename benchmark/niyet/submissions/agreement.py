@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import mode
 
 from niyet.files import digest
 from niyet.results.schema import Entry
@@ -15,8 +16,8 @@ from niyet.submissions.sets import rows_of
 class EvaluationSetup:
     """What a submission was scored on. Small, so that a whole leaderboard's fit in memory."""
 
-    folder: Path
-    entry: Entry
+    folder: Path = field(compare=False)
+    entry: Entry = field(compare=False)
     rows: str
     folds: str
     gold: str
@@ -34,29 +35,25 @@ def setup_of(submission: Submission) -> EvaluationSetup:
     )
 
 
-def disagreements(grounds: Iterable[EvaluationSetup]) -> Iterator[tuple[EvaluationSetup, str]]:
+def disagreements(setups: Iterable[EvaluationSetup]) -> Iterator[tuple[EvaluationSetup, str]]:
     """Those that differ from most others on their dataset or, in a tie, from the earliest."""
-    camps: dict[str, dict[tuple[str, ...], list[EvaluationSetup]]] = defaultdict(
-        lambda: defaultdict(list)
-    )
-    for ground in sorted(grounds, key=lambda ground: ground.entry.requested_at):
-        camps[ground.folder.name][ground.rows, ground.folds, ground.gold].append(ground)
-    for on_dataset in camps.values():
-        usual = max(on_dataset.values(), key=len)[0]
-        for ground in (member for camp in on_dataset.values() for member in camp):
-            if problem := difference(ground, usual):
-                yield ground, problem
+    by_dataset: dict[str, list[EvaluationSetup]] = defaultdict(list)
+    for setup in sorted(setups, key=lambda setup: setup.entry.requested_at):
+        by_dataset[setup.folder.name].append(setup)
+    for listed in by_dataset.values():
+        usual = mode(listed)  # the first of the commonest
+        yield from ((setup, problem) for setup in listed if (problem := difference(setup, usual)))
 
 
-def difference(ground: EvaluationSetup, usual: EvaluationSetup) -> str | None:
+def difference(setup: EvaluationSetup, usual: EvaluationSetup) -> str | None:
     entry = usual.entry
     theirs = f"{entry.model}'s on {entry.dataset}"
-    if ground.rows != usual.rows:
+    if setup.rows != usual.rows:
         return f"other rows than {theirs}; give a different dataset a different name"
-    if ground.folds != usual.folds:
+    if setup.folds != usual.folds:
         flags = " ".join(settings_as_flags(entry))
         return f"other folds than {theirs}, so the two can't be ranked together; run with {flags}"
-    return f"changed gold labels: they differ from {theirs}" if ground.gold != usual.gold else None
+    return f"changed gold labels: they differ from {theirs}" if setup.gold != usual.gold else None
 
 
 def settings_as_flags(entry: Entry) -> list[str]:

@@ -34,9 +34,9 @@ html --open` shows these results in detail.
 |---|---|
 | reproduced | A maintainer retrained the model and got these scores, to within a point. |
 | submitted | Run with Niyet, by its author's word. Its scores follow from its predictions. |
-| self-reported | The answers were made elsewhere, and Niyet can't rerun them. |
+| self-reported | The predictions were made elsewhere, and Niyet can't rerun them. |
 
-The gold labels are public, so only a rerun shows that a model gave an entry's answers.
+The gold labels are public, so only a rerun shows that a model gave an entry's predictions.
 
 ## Results
 
@@ -47,12 +47,12 @@ def sources(folder: Path) -> list[ResultSource]:
     """The submissions in a leaderboard folder or its results/; none for any other folder."""
     root = _root_of(folder)
     submissions = _submissions(root)
-    marks = read_reproductions(root) if submissions else {}
+    reproductions = read_reproductions(root) if submissions else {}
     found = []
     for place, path in submissions.items():
         claims = read_json(Claims, path / SUBMISSION)
-        credit = Credit(status_of(path, marks.get(place)), claims.author, claims.pretraining)
-        found.append(ResultSource(Store(path), credit))
+        status = status_of(path, reproductions.get(place))
+        found.append(ResultSource(Store(path), Credit(status, claims.author, claims.pretraining)))
     return found
 
 
@@ -62,10 +62,11 @@ def own_paths(folder: Path) -> list[Path]:
     return [root / name for name in (README, REPRODUCED, RESULTS)] if _submissions(root) else []
 
 
-def status_of(submission: Path, mark: Reproduction | None) -> Status:
+def status_of(submission: Path, reproduction: Reproduction | None) -> Status:
     if any(entry.self_reported for entry in Store(submission).entries()):
         return "self-reported"
-    return "reproduced" if mark and mark.content == content_digest(submission) else "submitted"
+    unchanged = reproduction and reproduction.content == content_digest(submission)
+    return "reproduced" if unchanged else "submitted"
 
 
 def leaderboard_root(folder: Path) -> Path:
@@ -84,15 +85,12 @@ def leaderboard_root(folder: Path) -> Path:
 
 
 def read_reproductions(root: Path) -> dict[str, Reproduction]:
-    return (
-        read_json(Reproductions, root / REPRODUCED).reproduced
-        if (root / REPRODUCED).exists()
-        else {}
-    )
+    path = root / REPRODUCED
+    return read_json(Reproductions, path).reproduced if path.exists() else {}
 
 
-def write_reproductions(root: Path, marks: dict[str, Reproduction]) -> None:
-    write_json(Reproductions(reproduced=dict(sorted(marks.items()))), root / REPRODUCED)
+def write_reproductions(root: Path, reproductions: dict[str, Reproduction]) -> None:
+    write_json(Reproductions(reproduced=dict(sorted(reproductions.items()))), root / REPRODUCED)
 
 
 def write_readme(root: Path) -> None:

@@ -43,7 +43,7 @@ def _entry_problems(submission: Submission) -> Iterator[str]:
     elif place_of(entry) != f"{folder.parent.name}/{folder.name}":
         yield f"it holds {entry.model} on {entry.dataset}, which belongs in {place_of(entry)}"
     if entry.self_reported != (entry.family == IMPORTED):
-        yield "imported answers, and only they, must be marked self_reported"
+        yield "imported predictions, and only they, must be marked self_reported"
     if entry.train_size is not None:
         yield "it was trained on a part of the rows"
     if entry.extra_metrics:
@@ -115,7 +115,7 @@ def _record_problems(job: JobResult, seed: int, self_reported: bool) -> Iterator
     if record.warnings:
         yield "it holds warnings, which may quote utterances"
     if self_reported != (record.costs is None):
-        yield "a run has costs, and imported answers have none"
+        yield "a run has costs, and imported predictions have none"
     stated = filter(None, [record.costs, record.version_1_costs])
     costs = (pair for one in stated for pair in one.model_dump(exclude_none=True).items())
     if impossible := {name for name, value in costs if not 0 <= value < math.inf}:

@@ -1,10 +1,10 @@
-"""Folds out, answers in: for a model that runs elsewhere, such as an LLM or a vendor's API."""
+"""Folds out, predictions in: for a model that runs elsewhere, such as an LLM or a vendor's API."""
 
 import dataclasses
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import pyarrow as pa
 
@@ -23,10 +23,12 @@ from niyet.results.schema import PREDICTIONS, JobRecord, JobResult
 from niyet.results.store import Store
 from niyet.runs.entries import register
 from niyet.runs.jobs import Job, benchmark_for
-from niyet.submissions.layout import IMPORTED, NO_ANSWER, json_text, read_json
+from niyet.submissions.layout import IMPORTED, NO_PREDICTION, json_text, read_json
 from niyet.text import turkish
 
 MANIFEST = "folds.json"
+Predicted = tuple[str, float | None]
+"""An intent and its confidence."""
 
 
 class ExportedFolds(Section):
@@ -39,11 +41,6 @@ class ExportedFolds(Section):
     fold_seed: int
     benchmark: str
     intents: list[str]
-
-
-class Answer(NamedTuple):
-    intent: str
-    confidence: float | None
 
 
 def export_folds(
@@ -59,7 +56,7 @@ def export_folds(
         for name, positions in (("train", fold.train), ("dev", fold.dev)):
             if rows := tuple(dataset.rows[i] for i in positions):
                 files[folder / f"{name}.jsonl"] = to_jsonl(Dataset(name=name, rows=rows))
-        # Datasets are often sorted by intent, and that order would give the answers away.
+        # Datasets are often sorted by intent, and that order would give the labels away.
         test = sorted((dataset.rows[i] for i in fold.test), key=lambda row: digest(row.id))
         lines = (json.dumps({"id": r.id, "text": r.text}, ensure_ascii=False) + "\n" for r in test)
         tests.append(folder / "test.jsonl")
@@ -88,8 +85,8 @@ def import_answers(
     if benchmark.id != manifest.benchmark:
         raise InputError(f"{manifest.data} has changed since {folds} was exported from it")
     tests = [[benchmark.dataset.rows[i] for i in fold.test] for fold in benchmark.partition.folds]
-    answers = _read_answers(files, [row.id for rows in tests for row in rows], manifest.intents)
-    spec = ModelSpec(model, IMPORTED, "", {}, identity=digest(answers))
+    predictions = _read(files, [row.id for rows in tests for row in rows], manifest.intents)
+    spec = ModelSpec(model, IMPORTED, "", {}, identity=digest(predictions))
     jobs = [Job(spec, benchmark, fold, seed=0) for fold in range(len(tests))]
     with store.writing():
         [entry] = register(jobs, store)
@@ -97,40 +94,38 @@ def import_answers(
         for job, rows in zip(jobs, tests, strict=True):
             unknown = dict.fromkeys(["precision", "device", "hardware", "costs"])
             record = JobRecord(key=job.key, seed=job.seed, versions={}, warnings=[], **unknown)
-            predictions = [_prediction(row, answers[row.id]) for row in rows]
-            store.save_job(JobResult(record, pa.Table.from_pylist(predictions, PREDICTIONS)))
+            stored = [_prediction(row, *predictions[row.id]) for row in rows]
+            store.save_job(JobResult(record, pa.Table.from_pylist(stored, PREDICTIONS)))
 
 
 def _is_path(data: str) -> bool:
     return data not in {*builtin_cards(), *supplied_folders()} and Path(data).expanduser().exists()
 
 
-def _read_answers(files: Sequence[Path], ids: list[str], intents: list[str]) -> dict[str, Answer]:
+def _read(files: Sequence[Path], ids: list[str], intents: list[str]) -> dict[str, Predicted]:
     wanted, spellings = set(ids), _spellings(intents)
-    answers: dict[str, Answer] = {}
+    found: dict[str, Predicted] = {}
     for place, fields in (line for file in files for line in keyed_lines(file, "id", "intent")):
-        row_id, intent, confidence = (
-            _cell(fields, name) for name in ("id", "intent", "confidence")
-        )
+        row_id = _cell(fields, "id")
         if row_id not in wanted:
             raise InputError(f"{place}: no test row has the id '{row_id}'")
-        if row_id in answers:
-            raise InputError(f"{place}: a second answer for the id '{row_id}'")
+        if row_id in found:
+            raise InputError(f"{place}: a second prediction for the id '{row_id}'")
         with error_context(place):
-            answers[row_id] = Answer(_intent(intent, spellings), _confidence(confidence))
-    if missing := [row_id for row_id in ids if row_id not in answers]:
+            intent = _intent(_cell(fields, "intent"), spellings)
+            found[row_id] = intent, _confidence(_cell(fields, "confidence"))
+    if missing := [row_id for row_id in ids if row_id not in found]:
         raise InputError(
-            f"no answer for {len(missing):,} of {len(ids):,} test rows: ids {first_few(missing)}. "
-            "Pass every fold's answers at once; an empty intent counts as a wrong answer"
+            f"no prediction for {len(missing):,} of {len(ids):,} test rows: "
+            f"ids {first_few(missing)}. Pass all the folds at once; an empty intent counts as wrong"
         )
-    given = {row_id: a.confidence for row_id, a in answers.items() if a.intent != NO_ANSWER}
-    if all(confidence is None for confidence in given.values()):
-        return {row_id: Answer(answer.intent, None) for row_id, answer in answers.items()}
-    if unsure := [row_id for row_id, confidence in given.items() if confidence is None]:
-        raise InputError(
-            f"give every answer a confidence, or none: ids {first_few(unsure)} lack it"
-        )
-    return {row_id: Answer(a.intent, a.confidence or 0.0) for row_id, a in answers.items()}
+    given = {key: value for key, (intent, value) in found.items() if intent != NO_PREDICTION}
+    lacking = [row_id for row_id, confidence in given.items() if confidence is None]
+    if len(lacking) == len(given):
+        return {row_id: (intent, None) for row_id, (intent, _) in found.items()}
+    if lacking:
+        raise InputError(f"give every row a confidence, or none: ids {first_few(lacking)} lack it")
+    return {row_id: (intent, value or 0.0) for row_id, (intent, value) in found.items()}
 
 
 def _cell(fields: Mapping[str, Any], name: str) -> str:
@@ -142,7 +137,7 @@ def _spellings(intents: list[str]) -> dict[str, str]:
     """Each intent by its own name and, unless that could be another's, in any letter case."""
     plain = [plain_name(intent) for intent in intents]
     relaxed = {key: name for key, name in zip(plain, intents, strict=True) if plain.count(key) == 1}
-    return {**relaxed, **dict(zip(intents, intents, strict=True)), "": NO_ANSWER}
+    return {**relaxed, **dict(zip(intents, intents, strict=True)), "": NO_PREDICTION}
 
 
 def _intent(given: str, spellings: dict[str, str]) -> str:
@@ -157,22 +152,22 @@ def _confidence(given: str) -> float | None:
     if not given:
         return None
     try:
-        share = float(given.replace(",", ".").strip("%")) / (100 if "%" in given else 1)
+        confidence = float(given.replace(",", ".").strip("%")) / (100 if "%" in given else 1)
     except ValueError:
-        share = -1
-    if not 0 <= share <= 1:
+        confidence = -1
+    if not 0 <= confidence <= 1:
         raise InputError(f"a confidence is a number from 0 to 1, not '{given:.80}'")
-    return share
+    return confidence
 
 
-def _prediction(row: Row, answer: Answer) -> dict[str, Any]:
+def _prediction(row: Row, intent: str, confidence: float | None) -> dict[str, Any]:
     return {
         "set": "test",
         "row_id": row.id,
         "gold": row.intent,
-        "gold_probability": answer.confidence if answer.intent == row.intent else None,
-        "labels": [answer.intent],
-        "probabilities": None if answer.confidence is None else [answer.confidence],
+        "gold_probability": confidence if intent == row.intent else None,
+        "labels": [intent],
+        "probabilities": None if confidence is None else [confidence],
         "gold_entities": [dataclasses.asdict(span) for span in row.entities],
         "entities": None,
     }

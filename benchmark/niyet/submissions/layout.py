@@ -21,7 +21,7 @@ SUBMISSION = "submission.json"
 INCLUDED = "files"
 IMPORTED = "imported answers"
 """The family of a self-reported entry. No entry point has a name with a space."""
-NO_ANSWER = "(no answer)"
+NO_PREDICTION = "(no answer)"
 
 MAX_FILE_MEGABYTES = 5
 MAX_SUBMISSION_MEGABYTES = 20
@@ -53,7 +53,7 @@ class Claims(Section):
 
 class Reproduction(Section):
     content: str
-    """The hash of the submission that was rerun. Any edit to it voids the mark."""
+    """The hash of the submission that was rerun. Any edit to it voids this record."""
     date: str
     hardware: list[str]
     scores: dict[str, float]

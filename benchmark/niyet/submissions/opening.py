@@ -57,8 +57,8 @@ def open_submission(folder: Path) -> Submission:
     expected = {SUBMISSION, entries[0], folds, *(f"jobs/{key}.parquet" for key in keys)}
     if missing := sorted(expected.difference(names)):
         raise InputError(f"{folder}: missing {first_few(missing)}")
-    if stray := [name for name in names if name not in expected and not _is_included(name)]:
-        raise InputError(f"{folder}: no submission holds {first_few(stray)}")
+    if unexpected := [name for name in names if name not in expected and not _is_included(name)]:
+        raise InputError(f"{folder}: no submission holds {first_few(unexpected)}")
     jobs = {
         seed: [_job(folder / "jobs" / f"{key}.parquet") for key in keys]
         for seed, keys in entry.jobs.items()

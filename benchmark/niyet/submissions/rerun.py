@@ -28,24 +28,24 @@ def rerun(submission: Submission, data: Reference, device: str) -> Reproduction:
     """What the rerun gave. Raises NiyetError if it couldn't be done."""
     content = content_digest(submission.folder)
     jobs = _retrain(submission, data, device)
-    answers = (
-        zip(first_choices(rows_of(jobs[seed])), first_choices(rows_of(submitted)), strict=True)
-        for seed, submitted in submission.jobs.items()
+    new, old = (
+        [label for seed in submission.jobs for label in first_choices(rows_of(run[seed]))]
+        for run in (jobs, submission.jobs)
     )
     return Reproduction(
         content=content,
         date=datetime.now(UTC).date().isoformat(),
         hardware=sorted({str(job.record.hardware) for folds in jobs.values() for job in folds}),
         scores=headline(scores_of(jobs.values())),
-        same_answers=round(fmean(new == old for pairs in answers for new, old in pairs), DIGITS),
+        same_answers=round(fmean(a == b for a, b in zip(new, old, strict=True)), DIGITS),
     )
 
 
-def shortfall(submission: Submission, mark: Reproduction) -> str | None:
+def shortfall(submission: Submission, reproduction: Reproduction) -> str | None:
     gaps = [
-        f"{name} {100 * mark.scores.get(name, 0):.1f} for {100 * stated:.1f}"
+        f"{name} {100 * reproduction.scores.get(name, 0):.1f} for {100 * stated:.1f}"
         for name, stated in headline(submission.claims.scores).items()
-        if round(abs(mark.scores.get(name, 0) - stated), DIGITS) > TOLERANCE
+        if round(abs(reproduction.scores.get(name, 0) - stated), DIGITS) > TOLERANCE
     ]
     return f"not reproduced: the rerun gave {', '.join(gaps)}" if gaps else None
 

@@ -9,12 +9,12 @@ import pyarrow as pa
 from niyet.data.dataset import Dataset
 from niyet.errors import first_few
 from niyet.results.schema import OUT_OF_SCOPE, TOP_LABELS, JobResult
-from niyet.submissions.layout import NO_ANSWER
+from niyet.submissions.layout import NO_PREDICTION
 from niyet.submissions.sets import TEST, rows_of
 
 _SHOWN = 5
 GoldLabels = dict[str, str | None]
-"""Each row's id and intent, in the order that they are answered in."""
+"""Each row's id and intent, in the order of the predictions."""
 
 
 def row_problems(
@@ -32,8 +32,8 @@ def row_problems(
             gold: GoldLabels = dict.fromkeys(_out_of_scope_ids(rows, dataset))
         else:
             gold = {row_id: known.get(row_id, "") or "" for row_id in ids}
-        found = [*_coverage_problems(rows, list(gold))] or [*_gold_problems(rows, gold)]
-        found = found or [*_answer_problems(rows, dataset)]
+        found = [*_id_problems(rows, list(gold))] or [*_gold_problems(rows, gold)]
+        found = found or [*_prediction_problems(rows, dataset)]
         if name == TEST and not found:
             found += _entity_problems(rows, dataset)
         yield from (problem if name == TEST else f"{name}: {problem}" for problem in found)
@@ -44,15 +44,15 @@ def _out_of_scope_ids(rows: pa.Table, dataset: Dataset | None) -> list[str]:
     return [str(number) for number in range(1, count + 1)]
 
 
-def _coverage_problems(rows: pa.Table, wanted: list[str]) -> Iterator[str]:
-    answered = rows["row_id"].to_pylist()
-    if answered == wanted:
+def _id_problems(rows: pa.Table, wanted: list[str]) -> Iterator[str]:
+    given = rows["row_id"].to_pylist()
+    if given == wanted:
         return
-    counts, in_fold = Counter(answered), set(wanted)
+    counts, in_fold = Counter(given), set(wanted)
     faults = {
-        "dropped rows: no answer": [name for name in wanted if name not in counts],
-        "repeated rows: several answers": [name for name in counts if counts[name] > 1],
-        "other folds: answers outside the fold": [name for name in counts if name not in in_fold],
+        "dropped rows: no prediction": [name for name in wanted if name not in counts],
+        "repeated rows: several predictions": [name for name in counts if counts[name] > 1],
+        "other folds: predictions outside the fold": [n for n in counts if n not in in_fold],
     }
     yield from list(_in_rows(faults)) or ["its rows are not in the fold's order"]
 
@@ -65,40 +65,35 @@ def _gold_problems(rows: pa.Table, gold: GoldLabels) -> Iterator[str]:
     yield from _in_rows({"changed gold labels": changed})
 
 
-def _answer_problems(rows: pa.Table, dataset: Dataset | None) -> Iterator[str]:
-    intents = {*dataset.intents, NO_ANSWER} if dataset else None
+def _prediction_problems(rows: pa.Table, dataset: Dataset | None) -> Iterator[str]:
+    intents = {*dataset.intents, NO_PREDICTION} if dataset else None
     columns = ("row_id", "gold", "gold_probability", "labels", "probabilities")
+    values = (rows[name].to_pylist() for name in columns)
     malformed, unknown = [], []
-    for row_id, gold, own, labels, shares in zip(
-        *(rows[c].to_pylist() for c in columns), strict=True
-    ):
-        if not _is_well_formed(gold, own, labels or [], shares):
+    for row_id, gold, own, labels, probs in zip(*values, strict=True):
+        if not _is_well_formed(gold, own, labels or [], probs):
             malformed.append(row_id)
         elif intents and not intents.issuperset(labels):
             unknown.append(row_id)
-    yield from _in_rows(
-        {
-            "labels and probabilities that don't fit": malformed,
-            "answers that are no intent": unknown,
-        }
-    )
+    yield from _in_rows({"labels and probabilities that don't fit": malformed})
+    yield from _in_rows({"predictions that are no intent": unknown})
 
 
 def _is_well_formed(
-    gold: str | None, own: float | None, labels: list[str | None], shares: list[float] | None
+    gold: str | None, own: float | None, labels: list[str | None], probs: list[float] | None
 ) -> bool:
     """`own` is the gold label's probability."""
     if None in labels or not 1 <= len(set(labels)) == len(labels) <= TOP_LABELS:
         return False
-    if shares is None:
+    if probs is None:
         return own is None
-    if len(shares) != len(labels) or None in shares:
+    if len(probs) != len(labels) or None in probs:
         return False
-    if not (all(high >= low for high, low in pairwise([*shares, 0])) and sum(shares) <= 1.02):
+    if not (all(high >= low for high, low in pairwise([*probs, 0])) and sum(probs) <= 1.02):
         return False
     if own is None:
         return True
-    return own == shares[labels.index(gold)] if gold in labels else 0 <= own <= shares[-1]
+    return own == probs[labels.index(gold)] if gold in labels else 0 <= own <= probs[-1]
 
 
 def _entity_problems(rows: pa.Table, dataset: Dataset | None) -> Iterator[str]:

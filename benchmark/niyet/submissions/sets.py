@@ -33,7 +33,7 @@ def first_choices(rows: pa.Table) -> list[str]:
 
 
 def slimmed(job: JobResult, names: Collection[str]) -> pa.Table:
-    """Retyped rows are most of a run, and only their first choice is ever scored."""
+    """Perturbed rows are most of a run, and only their first choice is ever scored."""
     parts = {name: rows_of([job], name).select(PREDICTIONS.names) for name in names}
     return pa.concat_tables(
         _first_choice_only(rows) if name.startswith(TYPED) else rows for name, rows in parts.items()

@@ -45,47 +45,47 @@ class Verifier:
     def __init__(self, root: Path, references: References) -> None:
         self._root, self._references = root, references
         self._problems: list[str] = []
-        self._verdicts: dict[Path, SubmissionCheck] = {}
+        self._checks: dict[Path, SubmissionCheck] = {}
         try:
-            self._marks = board.read_reproductions(root)
+            self._reproductions = board.read_reproductions(root)
         except InputError as error:
-            self._marks = {}
+            self._reproductions = {}
             self._problems.append(str(error))
-        grounds = [self._check(folder) for folder in self._submission_folders()]
-        for ground, problem in disagreements(filter(None, grounds)):
-            self._verdicts[ground.folder].problems.append(problem)
-            self._verdicts[ground.folder].status = None
+        setups = [self._check(folder) for folder in self._submission_folders()]
+        for setup, problem in disagreements(filter(None, setups)):
+            self._checks[setup.folder].problems.append(problem)
+            self._checks[setup.folder].status = None
 
     def rerun(self, models: Collection[str], device: str) -> None:
         """The named models, or else all that are merely submitted."""
-        present = {folder.parent.name for folder in self._verdicts}
+        present = {folder.parent.name for folder in self._checks}
         named = {slug(model) for model in models}
         for name in named - present:
             raise InputError(f"no model '{name}' in {self._root}; {suggest(name, present)}")
         if self._problems:
             return
-        for folder, verdict in self._verdicts.items():
-            wanted = folder.parent.name in named if named else verdict.status != "reproduced"
-            if wanted and verdict.status == "self-reported":
-                verdict.notes.append("not rerun: its answers were made elsewhere")
-            elif wanted and verdict.status:
+        for folder, check in self._checks.items():
+            wanted = folder.parent.name in named if named else check.status != "reproduced"
+            if wanted and check.status == "self-reported":
+                check.notes.append("not rerun: its predictions were made elsewhere")
+            elif wanted and check.status:
                 try:
-                    self._rerun(folder, verdict, device)
+                    self._rerun(folder, check, device)
                 except NiyetError as error:
-                    verdict.problems.append(str(error))
+                    check.problems.append(str(error))
 
     def conclude(self, update: bool, allow_unchecked: bool) -> Verification:
-        verdicts, problems = list(self._verdicts.values()), list(self._problems)
+        checks, problems = list(self._checks.values()), list(self._problems)
         # The table can be built only from files that have passed.
-        if not problems and all(verdict.status for verdict in verdicts):
+        if not problems and all(check.status for check in checks):
             if update:
                 board.write_readme(self._root)
             elif not board.readme_is_current(self._root):
                 problems.append(
                     f"{self._root / README} is out of date; `niyet verify --update` rewrites it"
                 )
-        failed = (v.problems or (v.unchecked and not allow_unchecked) for v in verdicts)
-        return Verification(verdicts, problems, ok=not problems and not any(failed))
+        failed = (v.problems or (v.unchecked and not allow_unchecked) for v in checks)
+        return Verification(checks, problems, ok=not problems and not any(failed))
 
     def _submission_folders(self) -> list[Path]:
         own = [self._root / name for name in (README, REPRODUCED, RESULTS)]
@@ -94,52 +94,52 @@ class Verifier:
         for _ in ("models", "datasets"):
             inside = sorted(path for folder in folders for path in folder.glob("*"))
             folders = [path for path in inside if path.is_dir() and not path.is_symlink()]
-            stray = (path for path in inside if path not in folders and path.name != ".DS_Store")
-            self._problems += [f"{path}: not a submission's folder" for path in stray]
+            others = (path for path in inside if path not in folders and path.name != ".DS_Store")
+            self._problems += [f"{path}: not a submission's folder" for path in others]
         return folders
 
     def _check(self, folder: Path) -> EvaluationSetup | None:
         place = f"{folder.parent.name}/{folder.name}"
-        verdict = self._verdicts[folder] = SubmissionCheck(place)
+        check = self._checks[folder] = SubmissionCheck(place)
         try:
             submission = open_submission(folder)
         except InputError as error:
-            verdict.problems.append(str(error).removeprefix(str(folder)).lstrip("/\\: "))
+            check.problems.append(str(error).removeprefix(str(folder)).lstrip("/\\: "))
             return None
-        verdict.problems += problems_of(submission, self._references)
-        if verdict.problems:
+        check.problems += problems_of(submission, self._references)
+        if check.problems:
             return None
         reference = self._references.find(submission.entry, submission.benchmark.fingerprint)
         if reference.dataset is None:
             parts = "folds" if reference.fingerprint else "fingerprint, folds"
-            verdict.unchecked.append(
+            check.unchecked.append(
                 f"its {parts} and gold labels, for lack of {reference.name} "
                 f"({reference.why_missing})"
             )
         if reference.other_copy:
-            verdict.notes.append(differing_rows(submission, reference.other_copy))
-        verdict.status = board.status_of(folder, self._marks.get(place))
-        if place in self._marks and verdict.status != "reproduced":
-            verdict.notes.append("it has changed since it was reproduced")
+            check.notes.append(differing_rows(submission, reference.other_copy))
+        check.status = board.status_of(folder, self._reproductions.get(place))
+        if place in self._reproductions and check.status != "reproduced":
+            check.notes.append("it has changed since it was reproduced")
         return setup_of(submission)
 
-    def _rerun(self, folder: Path, verdict: SubmissionCheck, device: str) -> None:
+    def _rerun(self, folder: Path, check: SubmissionCheck, device: str) -> None:
         submission = open_submission(folder)
         reference = self._references.find(submission.entry, submission.benchmark.fingerprint)
         if reference.dataset is None:
             raise NiyetError(f"can't be rerun without {reference.name}")
-        logger.info("rerunning %s", verdict.submission)
-        mark = rerun(submission, reference, device)
-        problem = shortfall(submission, mark)
-        self._record(verdict.submission, None if problem else mark)
-        verdict.status = "submitted" if problem else "reproduced"
-        verdict.notes = [f"the rerun gave the same answer in {mark.same_answers:.1%} of the rows"]
-        verdict.problems += filter(None, [problem])
+        logger.info("rerunning %s", check.submission)
+        reproduction = rerun(submission, reference, device)
+        problem = shortfall(submission, reproduction)
+        self._record(check.submission, None if problem else reproduction)
+        check.status = "submitted" if problem else "reproduced"
+        check.notes = [f"the rerun predicted the same for {reproduction.same_answers:.1%} of rows"]
+        check.problems += filter(None, [problem])
 
-    def _record(self, place: str, mark: Reproduction | None) -> None:
+    def _record(self, place: str, reproduction: Reproduction | None) -> None:
         """At once, so that stopping a long series of reruns loses none of them."""
-        earlier = self._marks.pop(place, None)
-        if mark:
-            self._marks[place] = mark
-        if mark or earlier:
-            board.write_reproductions(self._root, self._marks)
+        earlier = self._reproductions.pop(place, None)
+        if reproduction:
+            self._reproductions[place] = reproduction
+        if reproduction or earlier:
+            board.write_reproductions(self._root, self._reproductions)

@@ -90,19 +90,19 @@ def _verdicts(table: Sequence[LeaderboardRow]) -> Content:
 
 
 def _details(group: ResultGroup, model: str, texts: Sequence[str] | None) -> Content:
-    answers = group.models[model]
-    run = answers.typical
+    loaded = group.models[model]
+    run = loaded.typical
     mistakes = confident_mistakes(group, run, texts, limit=MISTAKES_SHOWN) if texts else None
     return {
-        "family": answers.entry.family,
+        "family": loaded.entry.family,
         "seed": run.seed,
         "other_labels": run.labels[len(run.intents) :],
         "confusions": confused_pairs(run).ravel().tolist(),
         "confidence": _confidence(run),
         "mistakes": mistakes and [_rounded(vars(mistake)) for mistake in mistakes],
-        "recipe": vars(recipe_of(answers)),
-        "versions": answers.jobs[0].versions,
-        "warnings": list(dict.fromkeys(text for job in answers.jobs for text in job.warnings)),
+        "recipe": vars(recipe_of(loaded)),
+        "versions": loaded.jobs[0].versions,
+        "warnings": list(dict.fromkeys(text for job in loaded.jobs for text in job.warnings)),
     }
 
 

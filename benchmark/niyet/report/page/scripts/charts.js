@@ -14,7 +14,7 @@ const isNarrow = () => innerWidth <= 640;
 const asLabel = (name) => name.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 const shortLabel = (name, most = isNarrow() ? 16 : 28) =>
   asLabel(name.length > most ? `${name.slice(0, most - 7)}…${name.slice(-6)}` : name);
-const inPercent = (shares) => shares.map((share) => 100 * share);
+const inPercent = (fractions) => fractions.map((fraction) => 100 * fraction);
 const hover = (texts) => ({ hovertext: texts, hoverinfo: "text" });
 
 function axis(title, more) {

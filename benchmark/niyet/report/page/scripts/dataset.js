@@ -1,4 +1,4 @@
-// One dataset: the ranking, and what retyping, falling back and less data do to its models.
+// One dataset: the ranking, and what perturbations, falling back and less data do to its models.
 
 function datasetFacts(dataset) {
   return [
@@ -21,7 +21,7 @@ function datasetView(dataset) {
       !dataset.rows.length && note(say("unranked")),
       unfinished(dataset.name)),
     rankingCharts(dataset),
-    retypedCard(dataset, rows.filter((row) => Object.keys(row.drops).length)),
+    perturbedCard(dataset, rows.filter((row) => Object.keys(row.drops).length)),
     fallbackCards(dataset, rows.filter((row) => row.fallback)),
     learningCard(dataset, rows),
   ];
@@ -34,7 +34,7 @@ function unfinished(name) {
   });
 }
 
-function retypedCard(dataset, rows) {
+function perturbedCard(dataset, rows) {
   const WORST_DROP = 0.2;
   const styles = [...new Set(rows.flatMap((row) => Object.keys(row.drops)))];
   const columns = styles.map((style) => {
@@ -42,11 +42,11 @@ function retypedCard(dataset, rows) {
     const heat = (row) => Math.min(Math.max(drop(row) / WORST_DROP, 0), 1);
     return {
       label: nameOf("style", style), value: (row) => drop(row) && -drop(row),
-      show: (row) => drop(row) != null && el("span.heat", { share: heat(row) }, number(-100 * drop(row), 1, "exceptZero")),
+      show: (row) => drop(row) != null && el("span.heat", { fraction: heat(row) }, number(-100 * drop(row), 1, "exceptZero")),
     };
   });
-  return rows.length && card(say("retyped"), say("retyped.note", { metric: metricName() }),
-    table("retyped", say("retyped"), [modelColumn(dataset.name), shareColumn(say("as_written"), scoreOf), ...columns], rows));
+  return rows.length && card(say("perturbed"), say("perturbed.note", { metric: metricName() }),
+    table("perturbed", say("perturbed"), [modelColumn(dataset.name), fractionColumn(say("original"), scoreOf), ...columns], rows));
 }
 
 function fallbackCards(dataset, rows) {
@@ -54,35 +54,35 @@ function fallbackCards(dataset, rows) {
   const columns = [
     modelColumn(dataset.name),
     { label: say("threshold"), value: (row) => row.fallback.threshold ?? Infinity, show: (row) => threshold(row.fallback.threshold) },
-    shareColumn(say("answered"), (row) => row.fallback.answered, { kind: "chosen" }),
-    shareColumn(say("precision"), (row) => row.fallback.precision),
-    shareColumn(say("caught"), (row) => row.fallback.out_of_scope_caught),
-    shareColumn(say("calibration"), (row) => row.fallback.calibration_error, { rising: true }),
+    fractionColumn(say("coverage"), (row) => row.fallback.answered, { kind: "chosen" }),
+    fractionColumn(say("precision"), (row) => row.fallback.precision),
+    fractionColumn(say("caught"), (row) => row.fallback.out_of_scope_caught),
+    fractionColumn(say("calibration"), (row) => row.fallback.calibration_error, { rising: true }),
   ];
   return rows.length && el("div.stack",
     card(title, say("fallback.note"), table("fallback", title, columns, rows, { tall: true })),
-    card(say("coverage"), say("coverage.note"), coverageChart(rows.slice(0, MOST_LINES)), cutNote(rows.length)));
+    card(say("curve"), say("curve.note"), coverageChart(rows.slice(0, MOST_LINES)), cutNote(rows.length)));
 }
 
 const cutNote = (count) => count > MOST_LINES && note(say("first_lines", { count: MOST_LINES }));
 
 function coverageChart(rows) {
-  return chart(say("coverage"), 320, () => {
+  return chart(say("curve"), 320, () => {
     const traces = rows.map((row, place) => {
-      const [cuts, answered, accuracy] = row.confidence.coverage;
+      const [cuts, coverage, accuracy] = row.confidence.coverage;
       return {
         name: shortLabel(row.model), mode: cuts.length > 1 ? "lines" : "markers",
-        x: inPercent(answered), y: inPercent(accuracy), line: { color: seriesColor(place), width: 2 },
+        x: inPercent(coverage), y: inPercent(accuracy), line: { color: seriesColor(place), width: 2 },
         ...hover(cuts.map((cut, i) => [
           asLabel(row.model), `${say("threshold")}: ${number(cut, 4)}`,
-          `${say("answered")}: ${percent(answered[i])}`, `${say("score.accuracy")}: ${percent(accuracy[i])}`,
+          `${say("coverage")}: ${percent(coverage[i])}`, `${say("score.accuracy")}: ${percent(accuracy[i])}`,
         ].join("<br>"))),
       };
     });
     const level = 100 * board.target_precision;
     return [traces, {
       showlegend: rows.length > 1,
-      xaxis: axis(say("coverage.x"), { range: [0, 101] }), yaxis: axis(say("coverage.y")),
+      xaxis: axis(say("curve.x"), { range: [0, 101] }), yaxis: axis(say("curve.y")),
       shapes: [{ type: "line", xref: "paper", x0: 0, x1: 1, y0: level, y1: level, line: { color: color("quiet"), width: 1, dash: "dash" } }],
     }];
   });

@@ -7,7 +7,7 @@ function el(selector, ...children) {
   const attributes = children[0]?.constructor === Object ? children.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else if (name === "share") element.style.setProperty("--share", value);
+    else if (name === "fraction") element.style.setProperty("--fraction", value);
     else if (value != null && value !== false) element.setAttribute(name, value);
   }
   element.append(...present(children));
@@ -20,7 +20,7 @@ const card = (title, explanation, ...content) =>
   el("section.card", el("h2", title), explanation && note(explanation), content);
 const field = (label, control) => el("label.field", el("span", label), control);
 const link = (changes, ...content) => el("a", { href: address(changes) }, content);
-const withBar = (text, share) => [text, el("span.bar", { share })];
+const withBar = (text, fraction) => [text, el("span.bar", { fraction })];
 
 function listed(items) {
   const parts = new Intl.ListFormat(state.lang).formatToParts(items.map(() => "item"));
@@ -82,4 +82,4 @@ function table(id, label, allColumns, rows, { tall = false } = {}) {
 
 const wordsColumn = (label, value, kind = "words") => ({ label, value, kind, rising: true });
 const countColumn = (label, value) => ({ label, value, show: (row) => number(value(row)) });
-const shareColumn = (label, value, more) => ({ label, value, show: (row) => points(value(row)), ...more });
+const fractionColumn = (label, value, more) => ({ label, value, show: (row) => points(value(row)), ...more });

@@ -36,31 +36,31 @@ function tiles(dataset, row) {
   return [
     tile(metricName(), scoreCell(row, state.metric)),
     tile(say("rank"), [number(rankOf(row)), el("small", `/ ${dataset.rows.length}`)]),
-    tile(say("answered_at", { target: target() }), row.fallback && percent(row.fallback.answered)),
+    tile(say("coverage_at", { target: target() }), row.fallback && percent(row.fallback.answered)),
     costs.map((cost) => tile(nameOf("cost", cost), costText(cost, row.costs[cost]))),
   ];
 }
 
-// `confusions` is flat: the gold label, the wrong answer and the rows, for each pair in turn.
+// `confusions` is flat: the gold label, the wrong prediction and the rows, for each pair in turn.
 function breakdown(dataset, row) {
   const labels = [...dataset.intents, ...row.other_labels].map((name, place) => (
     { name, rows: dataset.support[place] ?? 0, missed: 0, attracted: 0, confusions: [] }));
   const pairs = [];
   for (let at = 0; at < row.confusions.length; at += 3) {
-    const [gold, answer, rows] = row.confusions.slice(at, at + 3);
-    pairs.push({ gold: labels[gold], answer: labels[answer], rows, share: rows / labels[gold].rows });
+    const [gold, predicted, rows] = row.confusions.slice(at, at + 3);
+    pairs.push({ gold: labels[gold], predicted: labels[predicted], rows, fraction: rows / labels[gold].rows });
   }
-  pairs.sort((a, b) => b.rows - a.rows || b.share - a.share);
+  pairs.sort((a, b) => b.rows - a.rows || b.fraction - a.fraction);
   for (const pair of pairs) {
     pair.gold.missed += pair.rows;
-    pair.answer.attracted += pair.rows;
+    pair.predicted.attracted += pair.rows;
     pair.gold.confusions.push(pair);
   }
   const intents = labels.slice(0, dataset.intents.length);
   for (const intent of intents) {
     const hits = intent.rows - intent.missed;
-    const answers = hits + intent.attracted;
-    Object.assign(intent, { precision: hits / (answers || 1), recall: hits / intent.rows, f1: (2 * hits) / (answers + intent.rows) });
+    const predictions = hits + intent.attracted;
+    Object.assign(intent, { precision: hits / (predictions || 1), recall: hits / intent.rows, f1: (2 * hits) / (predictions + intent.rows) });
   }
   return { intents: intents.sort((a, b) => a.f1 - b.f1 || b.rows - a.rows), pairs };
 }
@@ -72,7 +72,7 @@ function intentCards(intents, pairs) {
   function narrow(query) {
     const found = intents.filter((intent) => matches(query, intent.name));
     const wanted = new Set(found);
-    const involved = pairs.filter((pair) => wanted.has(pair.gold) || wanted.has(pair.answer));
+    const involved = pairs.filter((pair) => wanted.has(pair.gold) || wanted.has(pair.predicted));
     replaceContent(scores, intentTable(found));
     replaceContent(confusions, involved.length && [pairsCard(involved), matrixCard(involved)]);
   }
@@ -88,14 +88,14 @@ function intentCards(intents, pairs) {
 
 function intentTable(intents) {
   const mistakenFor = (intent) => intent.confusions.slice(0, 2).map((pair) => [
-    el("div", pair.answer.name, el("small", `×${pair.rows}`))]);
+    el("div", pair.predicted.name, el("small", `×${pair.rows}`))]);
   return table("intents", say("intents"), [
     wordsColumn(say("intent"), (intent) => intent.name, "pinned"),
     { label: "F1", kind: "chosen", value: (intent) => intent.f1, show: (intent) => withBar(points(intent.f1), intent.f1) },
-    shareColumn(say("precision"), (intent) => intent.precision),
-    shareColumn(say("recall"), (intent) => intent.recall),
+    fractionColumn(say("precision"), (intent) => intent.precision),
+    fractionColumn(say("recall"), (intent) => intent.recall),
     countColumn(say("rows"), (intent) => intent.rows),
-    { ...wordsColumn(say("mistaken_for"), (intent) => intent.confusions[0]?.answer.name), show: mistakenFor },
+    { ...wordsColumn(say("mistaken_for"), (intent) => intent.confusions[0]?.predicted.name), show: mistakenFor },
   ], intents, { tall: true });
 }
 
@@ -105,17 +105,17 @@ function pairsCard(pairs) {
     table("pairs", say("pairs"), [
       { ...countColumn(say("rows"), (pair) => pair.rows), kind: "narrow.chosen" },
       wordsColumn(say("intent"), (pair) => pair.gold.name, "long"),
-      wordsColumn(say("answered_as"), (pair) => pair.answer.name, "long"),
-      shareColumn(say("share"), (pair) => pair.share),
+      wordsColumn(say("predicted_as"), (pair) => pair.predicted.name, "long"),
+      fractionColumn(say("fraction"), (pair) => pair.fraction),
     ], shown, { tall: true }));
 }
 
 // A whole matrix of 419 intents is unreadable, so this one has those of the worst pairs, side by side.
 function matrixCard(pairs) {
-  const labels = [...new Set(pairs.flatMap((pair) => [pair.gold, pair.answer]))].slice(0, isNarrow() ? 10 : MATRIX_SIZE);
-  const count = (gold, answer) => gold.confusions.find((pair) => pair.answer === answer)?.rows ?? null;
+  const labels = [...new Set(pairs.flatMap((pair) => [pair.gold, pair.predicted]))].slice(0, isNarrow() ? 10 : MATRIX_SIZE);
+  const count = (gold, predicted) => gold.confusions.find((pair) => pair.predicted === predicted)?.rows ?? null;
   const drawn = chart(say("matrix"), 60 + 27 * labels.length, () => {
-    const z = labels.map((gold) => labels.map((answer) => count(gold, answer)));
+    const z = labels.map((gold) => labels.map((predicted) => count(gold, predicted)));
     const numbers = labels.map((_, place) => String(place + 1));
     const diagonal = [...labels.keys()];
     return [[
@@ -123,14 +123,14 @@ function matrixCard(pairs) {
         type: "heatmap", z, zmin: 0, showscale: false, hoverongaps: false, xgap: 2, ygap: 2,
         colorscale: [[0, color("card")], [1, color("bad")]],
         text: z.map((line) => line.map((rows) => number(rows))), texttemplate: "%{text}", textfont: { size: 11 },
-        ...hover(labels.map((gold) => labels.map((answer) => `${asLabel(gold.name)}<br>→ ${asLabel(answer.name)}`))),
+        ...hover(labels.map((gold) => labels.map((predicted) => `${asLabel(gold.name)}<br>→ ${asLabel(predicted.name)}`))),
       },
       {
         mode: "text", x: diagonal, y: diagonal, hoverinfo: "skip", textfont: { size: 11, color: color("accent") },
         text: labels.map((label) => number(label.rows - label.missed)),
       },
     ], {
-      xaxis: namedAxis(numbers, { title: { text: say("answered_as"), standoff: 6 }, range: [-0.5, labels.length - 0.5], side: "top", tickangle: 0 }),
+      xaxis: namedAxis(numbers, { title: { text: say("predicted_as"), standoff: 6 }, range: [-0.5, labels.length - 0.5], side: "top", tickangle: 0 }),
       yaxis: namedAxis(labels.map((label, place) => `${shortLabel(label.name)}  ${place + 1}`), { ticklabelstandoff: 6 }),
     }];
   });
@@ -141,8 +141,8 @@ function mistakesCard(mistakes) {
   return card(say("mistakes"), "", table("mistakes", say("mistakes"), [
     wordsColumn(say("text"), (mistake) => mistake.text, "long"),
     wordsColumn(say("intent"), (mistake) => mistake.intent),
-    wordsColumn(say("answered_as"), (mistake) => mistake.answer),
-    shareColumn(say("confidence"), (mistake) => mistake.confidence),
+    wordsColumn(say("predicted_as"), (mistake) => mistake.answer),
+    fractionColumn(say("confidence"), (mistake) => mistake.confidence),
   ], mistakes, { tall: true }));
 }
 

@@ -30,11 +30,11 @@ function scoreCell(row, name) {
 const scoreText = (row) => `${points(scoreOf(row))} ±${points(marginOf(row, state.metric))}`;
 const statusTag = (status) => status && el(`span.tag.${status === "reproduced" ? "good" : "flag"}`, nameOf("status", status));
 
-function modelColumn(data, unbeaten = []) {
-  const mark = () => el("span.unbeaten", { role: "img", title: say("unbeaten"), "aria-label": say("unbeaten") }, "◆");
+function modelColumn(data, optimal = []) {
+  const mark = () => el("span.pareto", { role: "img", title: say("pareto_optimal"), "aria-label": say("pareto_optimal") }, "◆");
   return {
     ...wordsColumn(say("model"), (row) => row.model, "pinned"),
-    show: (row) => [link({ data, model: row.model }, row.model), unbeaten.includes(row.model) && mark()],
+    show: (row) => [link({ data, model: row.model }, row.model), optimal.includes(row.model) && mark()],
   };
 }
 
@@ -44,13 +44,13 @@ function rankingTable(id, ranking, data) {
   const scores = [...new Set([state.metric, "weighted_f1", "macro_f1", "accuracy", ...extras])];
   const mixed = new Set(ranking.rows.flatMap((row) => row.hardware)).size > 1;
   const hardware = [...new Set(rows.flatMap((row) => row.hardware))].sort();
-  const unbeaten = verdictOf(ranking).unbeaten;
+  const optimal = verdictOf(ranking).unbeaten;
   const columns = [
     {
       label: say("rank"), kind: "narrow", rising: true, value: rankOf,
       show: (row) => el(`span.rank.${rankOf(row) === 1 ? "first" : ""}`, number(rankOf(row))),
     },
-    modelColumn(data, unbeaten),
+    modelColumn(data, optimal),
     ...scores.map((name) => ({
       label: nameOf("score", name), kind: name === state.metric ? "chosen" : "",
       value: (row) => row.scores[name], show: (row) => scoreCell(row, name),
@@ -69,7 +69,7 @@ function rankingTable(id, ranking, data) {
     verdictSentence(ranking),
     el("p.note",
       say("ranking.note"),
-      unbeaten.length && [el("span.unbeaten", "◆ "), say("unbeaten"), "."],
+      optimal.length && [el("span.pareto", "◆ "), say("pareto_optimal"), "."],
       legend && [" ", say(mixed ? "hardware.mixed" : "hardware.one", { legend })]),
   ];
 }
@@ -129,11 +129,11 @@ function costCharts(ranking) {
   ]);
 }
 
-function costChart(rows, unbeaten) {
+function costChart(rows, optimal) {
   const costOf = (row) => row.costs[state.cost];
-  const isUnbeaten = (row) => unbeaten.includes(row.model);
+  const isOptimal = (row) => optimal.includes(row.model);
   return chart(say("tradeoff"), 300, () => {
-    const frontier = rows.filter(isUnbeaten).toSorted((a, b) => scoreOf(a) - scoreOf(b));
+    const frontier = rows.filter(isOptimal).toSorted((a, b) => scoreOf(a) - scoreOf(b));
     const scores = inPercent(rows.map(scoreOf));
     const [low, high] = [Math.min(...scores), Math.max(...scores)];
     const room = Math.max(0.14 * (high - low), 0.5);
@@ -143,7 +143,7 @@ function costChart(rows, unbeaten) {
       (Math.log10(costOf(row)) - xaxis.range[0]) / (xaxis.range[1] - xaxis.range[0]),
       (100 * scoreOf(row) - range[0]) / (range[1] - range[0]),
     ];
-    const labelled = uncrowded([...frontier.toReversed(), ...rows.filter((row) => !isUnbeaten(row))], place);
+    const labelled = uncrowded([...frontier.toReversed(), ...rows.filter((row) => !isOptimal(row))], place);
     return [[
       {
         mode: "lines", x: frontier.map(costOf), y: inPercent(frontier.map(scoreOf)), hoverinfo: "skip",
@@ -153,7 +153,7 @@ function costChart(rows, unbeaten) {
         mode: "markers+text", x: rows.map(costOf), y: scores, cliponaxis: false,
         text: rows.map((row) => (labelled.includes(row) ? shortLabel(row.model, 20) : "")),
         textposition: "top center", textfont: { color: color("text") },
-        marker: { color: rankColors(rows), size: 11, symbol: rows.map((row) => (isUnbeaten(row) ? "diamond" : "circle")) },
+        marker: { color: rankColors(rows), size: 11, symbol: rows.map((row) => (isOptimal(row) ? "diamond" : "circle")) },
         ...hover(rows.map((row) => `${asLabel(row.model)}<br>${scoreText(row)}<br>${costText(state.cost, costOf(row))}`)),
       },
     ], { xaxis, yaxis: axis(metricName(), { range }) }];

@@ -34,11 +34,11 @@ function address(changes) {
   return `#${new URLSearchParams(chosen.filter(([name, value]) => value !== DEFAULTS[name]))}`;
 }
 
-// A phrase in pieces, so that its blanks can be filled with elements.
+// A phrase in parts, so that its blanks can be filled with elements.
 function phrase(key, blanks = {}) {
   const words = board.words[state.lang];
   const pattern = (blanks.count === number(1) && words[`${key}.one`]) || words[key];
-  return pattern.split(/\{(\w+)\}/).map((piece, place) => (place % 2 ? blanks[piece] : piece));
+  return pattern.split(/\{(\w+)\}/).map((part, place) => (place % 2 ? blanks[part] : part));
 }
 
 const say = (key, blanks) => phrase(key, blanks).join("");
@@ -55,8 +55,8 @@ function number(value, digits = 0, signDisplay = "auto") {
   return formats.get(key).format(value).replace("-", "−");
 }
 
-const points = (share) => (share == null ? "" : number(100 * share, 1));
-const percent = (share) => say("percent", { value: points(share) });
+const points = (fraction) => (fraction == null ? "" : number(100 * fraction, 1));
+const percent = (fraction) => say("percent", { value: points(fraction) });
 const target = () => say("percent", { value: (100 * board.target_precision).toLocaleString(state.lang) });
 const threshold = (value) => (value == null ? say("none") : number(value, value < 0.99 ? 3 : 6));
 
@@ -82,7 +82,7 @@ function protocolText(protocol) {
 
 function sizeText(size) {
   if (size == null) return say("size.all");
-  return size >= 1 ? say("size.rows", { size }) : say("size.share", { size: +(100 * size).toFixed(2) });
+  return size >= 1 ? say("size.rows", { size }) : say("size.fraction", { size: +(100 * size).toFixed(2) });
 }
 
 // Blind to case and to Turkish letters: "SIFRE" finds "şifre".
