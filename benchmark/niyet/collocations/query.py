@@ -1,4 +1,4 @@
-"""What to look for."""
+"""The settings of a collocation search."""
 
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self, get_args

@@ -8,6 +8,7 @@ from pathlib import Path
 from niyet.data.dataset import Dataset
 from niyet.data.formats import folder_format
 from niyet.data.formats.documents import OtherYaml
+from niyet.data.formats.entity_columns import with_entities
 from niyet.data.formats.input_file import EntityResources, InputFile
 from niyet.data.formats.rows import build_rows
 from niyet.data.labels import resolve_labels
@@ -110,7 +111,8 @@ def _from_files(
     file_format: str | None = None,
 ) -> Dataset:
     resources = EntityResources()
-    rows, skipped = build_rows(read_files(parts, options, resources, file_format), place)
+    raw_rows = read_files(parts, InputFile(Path(), options, resources), file_format)
+    rows, skipped = build_rows(with_entities(raw_rows), place)
     dataset = Dataset(
         name=name,
         rows=rows,
@@ -128,7 +130,7 @@ def _from_files(
 def _from_hub(source: HubSource, name: str, options: ReadOptions) -> Dataset:
     own = ReadOptions(text_column=source.text_column, intent_column=source.intent_column)
     options = options.over(own)
-    rows, skipped = build_rows(read_hub(source, options), source.id)
+    rows, skipped = build_rows(with_entities(read_hub(source, options)), source.id)
     # `datasets` also takes a folder on this machine.
     files = tuple(path.resolve() for path in Path(source.id).rglob("*") if path.is_file())
     return resolve_labels(Dataset(name=name, rows=rows, skipped=skipped, files=files), options)

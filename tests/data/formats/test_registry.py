@@ -13,7 +13,7 @@ TOY = """
 from niyet.data.formats.rows import RawRow
 
 def read(file):
-    for number, line in enumerate(file.text().splitlines(), 1):
+    for number, line in enumerate(file.text.splitlines(), 1):
         intent, _, text = line.partition(" <- ")
         yield RawRow(f"{file.path}: line {number}", {"text": text, "intent": intent})
 

@@ -14,28 +14,26 @@ def audit_dataset(dataset: Dataset, folds: int, ignore: Collection[str] = ()) ->
     found = [*_quick_findings(data), intents.imbalance(data), letters.plain_letters(data)]
     if "near_duplicates" not in ignore:
         found.append(similarity.near_duplicates(data))
-    guesses, notes = None, []
+    suspects, notes = None, []
     if not {"wrong_labels", "overlapping_intents"} <= set(ignore):
-        guesses = labels.guess_out_of_fold(data)
-        if guesses is not None:
-            found += [labels.wrong_labels(data, guesses), labels.overlaps(data, guesses)]
+        if (suspects := labels.find_suspects(data)) is not None:
+            found += [labels.wrong_labels(suspects), labels.overlaps(data, suspects)]
         else:
             notes.append(labels.NOT_CHECKED)
-    findings = _in_order([f for f in found if f and f.check not in ignore])
-    suspects = labels.suspects(data, guesses) if guesses else []
-    return Audit(dataset.name, len(dataset), len(dataset.intents), findings, suspects, notes)
+    findings = _in_order([f for f in found if f.check not in ignore])
+    return Audit(dataset.name, len(dataset), len(dataset.intents), findings, suspects or [], notes)
 
 
 def quick_summary(dataset: Dataset, folds: int) -> str:
     """One line, from the checks that need no model."""
-    findings = _in_order([f for f in _quick_findings(IndexedDataset(dataset, folds)) if f])
+    findings = _in_order(_quick_findings(IndexedDataset(dataset, folds)))
     size = f"{dataset.name}: {len(dataset):,} rows, {len(dataset.intents):,} intents"
     if not findings:
         return f"{size}; the quick checks found nothing"
     return f"{size}; {'; '.join(finding.title for finding in findings)} (see niyet audit)"
 
 
-def _quick_findings(data: IndexedDataset) -> list[Finding | None]:
+def _quick_findings(data: IndexedDataset) -> list[Finding]:
     checks = (
         repeats.conflicts,
         repeats.leaks,
@@ -52,4 +50,6 @@ def _quick_findings(data: IndexedDataset) -> list[Finding | None]:
 
 
 def _in_order(findings: list[Finding]) -> list[Finding]:
-    return sorted(findings, key=lambda finding: list(CHECKS).index(finding.check))
+    """Those that have cases, the most serious first."""
+    found = (finding for finding in findings if finding.cases)
+    return sorted(found, key=lambda finding: list(CHECKS).index(finding.check))

@@ -1,4 +1,4 @@
-"""What an audit looks at, and what it gives."""
+"""An audit's input and results."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -56,6 +56,8 @@ class Suspect:
     suggested: str
     score: float
     """The log-odds of the suggested intent against the row's own."""
+    probability: float
+    """Of the suggested intent."""
 
 
 @dataclass(frozen=True)
@@ -99,10 +101,6 @@ def grouped(keys: Iterable[str], rows: Iterable[Row]) -> dict[str, list[Row]]:
     for key, row in zip(keys, rows, strict=True):
         groups[key].append(row)
     return dict(groups)
-
-
-def finding(check: str, title: str, advice: str, cases: Sequence[Case]) -> Finding | None:
-    return Finding(check, title, advice, cases) if cases else None
 
 
 def counted(number: int, noun: str) -> str:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from niyet.data.audit.findings import Case, Finding, IndexedDataset, counted, finding
+from niyet.data.audit.findings import Case, Finding, IndexedDataset, counted
 from niyet.text import turkish
 
 IMBALANCE = 10
@@ -16,7 +16,7 @@ MAX_NAME_LETTERS = 80
 _RASA_DEFAULTS = {"restart", "back", "out_of_scope", "session_start", "nlu_fallback"}
 
 
-def unseen_intents(data: IndexedDataset) -> Finding | None:
+def unseen_intents(data: IndexedDataset) -> Finding:
     trained = {row.intent for row in data.dataset.rows if row.split == "train"}
     unseen = {
         intent: held_out
@@ -24,7 +24,7 @@ def unseen_intents(data: IndexedDataset) -> Finding | None:
         if trained and intent not in trained
         if (held_out := [row for row in rows if row.split in ("dev", "test")])
     }
-    return finding(
+    return Finding(
         "unseen_intents",
         f"{counted(sum(map(len, unseen.values())), 'test or dev row')} of an intent that train "
         "lacks",
@@ -34,12 +34,12 @@ def unseen_intents(data: IndexedDataset) -> Finding | None:
     )
 
 
-def empty_intents(data: IndexedDataset) -> Finding | None:
+def empty_intents(data: IndexedDataset) -> Finding:
     # A domain declares the retrieval intent faq/ücret as faq.
     present = {name for intent in data.by_intent for name in (intent, intent.partition("/")[0])}
     declared = data.dataset.declared_intents
     empty = [name for name in declared if name not in present and name not in _RASA_DEFAULTS]
-    return finding(
+    return Finding(
         "empty_intents",
         f"{counted(len(empty), 'intent')} declared in the domain, with no example",
         "No model can predict them. Add examples, unless only a button or an event raises them.",
@@ -47,12 +47,12 @@ def empty_intents(data: IndexedDataset) -> Finding | None:
     )
 
 
-def small_intents(data: IndexedDataset) -> Finding | None:
+def small_intents(data: IndexedDataset) -> Finding:
     folds = len({row.fold for row in data.dataset.rows if row.fold}) or data.folds
     distinct = set(zip((row.intent for row in data.dataset.rows), data.keys, strict=True))
     sizes = Counter(intent for intent, _ in distinct)
     small = sorted((size, intent) for intent, size in sizes.items() if size < folds)
-    return finding(
+    return Finding(
         "small_intents",
         f"{counted(len(small), 'intent')} too small to score",
         f"With {folds} folds, an intent needs {folds} distinct texts. Add examples, "
@@ -64,11 +64,11 @@ def small_intents(data: IndexedDataset) -> Finding | None:
     )
 
 
-def imbalance(data: IndexedDataset) -> Finding | None:
+def imbalance(data: IndexedDataset) -> Finding:
     by_size = sorted(data.by_intent.items(), key=lambda item: len(item[1]))
     largest, most = by_size[-1][0], len(by_size[-1][1])
     thin = [(intent, rows) for intent, rows in by_size if len(rows) * IMBALANCE <= most]
-    return finding(
+    return Finding(
         "imbalance",
         f"{counted(len(thin), 'intent')} with a tenth or less of the {most:,} rows of {largest}",
         "Accuracy hides how small intents do, so compare models by macro F1, and add examples.",
@@ -76,9 +76,9 @@ def imbalance(data: IndexedDataset) -> Finding | None:
     )
 
 
-def same_names(data: IndexedDataset) -> Finding | None:
+def same_names(data: IndexedDataset) -> Finding:
     groups = [names for names in _by_spelling(data).values() if len(names) > 1]
-    return finding(
+    return Finding(
         "same_names",
         f"{counted(len(groups), 'intent')} spelt in more than one way",
         "The names differ only in case, Turkish letters or separators, and each counts as an "
@@ -87,7 +87,7 @@ def same_names(data: IndexedDataset) -> Finding | None:
     )
 
 
-def similar_names(data: IndexedDataset) -> Finding | None:
+def similar_names(data: IndexedDataset) -> Finding:
     """Two names are a typo apart if they, less one letter at the most, are the same."""
     spellings = _by_spelling(data)
     near: dict[str, list[str]] = defaultdict(list)
@@ -96,7 +96,7 @@ def similar_names(data: IndexedDataset) -> Finding | None:
             for shorter in {spelling, *_less_a_letter(_words(names[0]))}:
                 near[shorter].append(spelling)
     pairs = sorted({pair for alike in near.values() for pair in pairwise(alike)})
-    return finding(
+    return Finding(
         "similar_names",
         f"{counted(len(pairs), 'pair')} of intent names a letter apart",
         "If one is a typo of the other, rename it.",

@@ -5,7 +5,6 @@ The model is naive Bayes on character n-grams, since one pass over the rows trai
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer, TfidfTransformer
 
-from niyet.data.audit.findings import Case, Finding, IndexedDataset, Suspect, counted, finding
+from niyet.data.audit.findings import Case, Finding, IndexedDataset, Suspect, counted
 from niyet.text import turkish
 
 FOLDS = 10
@@ -35,17 +34,8 @@ NOT_CHECKED = (
 )
 
 
-@dataclass(frozen=True)
-class Guess:
-    position: int
-    intent: str
-    probability: float
-    log_odds: float
-    """Of this intent against the row's own."""
-
-
-def guess_out_of_fold(data: IndexedDataset) -> list[Guess] | None:
-    """For the rows that are taken for another intent, the most doubtful label first."""
+def find_suspects(data: IndexedDataset) -> list[Suspect] | None:
+    """The rows that are predicted out of fold as another intent, the most doubtful first."""
     rows, keys = data.dataset.rows, data.keys
     distinct = sorted({(row.intent, key) for row, key in zip(rows, keys, strict=True)})
     names = [name for name, size in Counter(i for i, _ in distinct).items() if size >= MIN_TEXTS]
@@ -59,32 +49,25 @@ def guess_out_of_fold(data: IndexedDataset) -> list[Guess] | None:
     folds = np.array([fold_of[keys[at]] for at in used])
     features = _features([rows[at].text for at in used])
 
-    scale, guesses = None, []
+    scale, suspects = None, {}
     for held, scores in _scores(features, labels, folds):
         scale = scale or _best_scale(scores, labels[held])
         logs = log_softmax(scores * scale, axis=1)
         best, top = logs.argmax(axis=1), logs.max(axis=1)
         odds = top - logs[np.arange(len(held)), labels[held]]
-        guesses += [
-            Guess(int(used[held[i]]), names[best[i]], float(np.exp(top[i])), float(odds[i]))
-            for i in np.flatnonzero(odds > 0)
-        ]
-    return sorted(guesses, key=lambda guess: (-guess.log_odds, guess.position))
+        for i in np.flatnonzero(odds > 0):
+            at = used[held[i]]
+            suspects[at] = Suspect(rows[at], names[best[i]], float(odds[i]), float(np.exp(top[i])))
+    return [suspects[at] for at in sorted(suspects, key=lambda at: (-suspects[at].score, at))]
 
 
-def suspects(data: IndexedDataset, guesses: list[Guess]) -> list[Suspect]:
-    rows = data.dataset.rows
-    return [Suspect(rows[guess.position], guess.intent, guess.log_odds) for guess in guesses]
-
-
-def wrong_labels(data: IndexedDataset, guesses: list[Guess]) -> Finding | None:
-    rows = data.dataset.rows
+def wrong_labels(suspects: list[Suspect]) -> Finding:
     cases = [
-        Case([rows[guess.position]], f"reads like {guess.intent} ({guess.probability:.0%})")
-        for guess in guesses
-        if guess.log_odds >= np.log(MIN_ODDS) and guess.probability >= MIN_CONFIDENCE
+        Case([suspect.row], f"reads like {suspect.suggested} ({suspect.probability:.0%})")
+        for suspect in suspects
+        if suspect.score >= np.log(MIN_ODDS) and suspect.probability >= MIN_CONFIDENCE
     ]
-    return finding(
+    return Finding(
         "wrong_labels",
         f"{counted(len(cases), 'row')} whose label may be wrong",
         "A model trained on the other rows is sure of another intent. Read them from the top; "
@@ -93,20 +76,18 @@ def wrong_labels(data: IndexedDataset, guesses: list[Guess]) -> Finding | None:
     )
 
 
-def overlaps(data: IndexedDataset, guesses: list[Guess]) -> Finding | None:
+def overlaps(data: IndexedDataset, suspects: list[Suspect]) -> Finding:
     """Pairs of intents that are each taken for the other."""
-    rows = data.dataset.rows
     confused = defaultdict(list)
-    for guess in guesses:
-        row = rows[guess.position]
-        confused[row.intent, guess.intent].append(row)
+    for suspect in suspects:
+        confused[suspect.row.intent, suspect.suggested].append(suspect.row)
     fractions = {}
     for (one, other), there in confused.items():
         if one < other and (back := confused.get((other, one))):
             size = len(data.by_intent[one]) + len(data.by_intent[other])
             if len(there) + len(back) >= max(MIN_CONFUSED_ROWS, MIN_CONFUSED_FRACTION * size):
                 fractions[one, other] = (len(there) + len(back)) / size
-    return finding(
+    return Finding(
         "overlapping_intents",
         f"{counted(len(fractions), 'pair')} of intents that overlap",
         "Merge the two, or add examples that tell them apart.",

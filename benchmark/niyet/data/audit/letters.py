@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from niyet.data.audit.findings import Case, Finding, IndexedDataset, counted, finding
+from niyet.data.audit.findings import Case, Finding, IndexedDataset, counted
 from niyet.data.dataset import Row
 from niyet.text import turkish
 
@@ -29,7 +29,7 @@ _COMMON = (
 )
 
 
-def broken_letters(data: IndexedDataset) -> Finding | None:
+def broken_letters(data: IndexedDataset) -> Finding:
     rows = data.dataset.rows
     lost = _rows_with_lost_letters(rows)
     cases = []
@@ -39,7 +39,7 @@ def broken_letters(data: IndexedDataset) -> Finding | None:
             cases.append(Case([row], ", ".join(notes)))
         elif row in lost:
             cases.append(Case([row], "? for a lost letter"))
-    return finding(
+    return Finding(
         "broken_letters",
         f"{counted(len(cases), 'row')} with broken Turkish letters",
         "The text was read in the wrong encoding, here or earlier. Check --encoding, "
@@ -71,7 +71,7 @@ def _rows_with_lost_letters(rows: Sequence[Row]) -> set[Row]:
     return set(questionable) if all_lost else sure
 
 
-def plain_letters(data: IndexedDataset) -> Finding | None:
+def plain_letters(data: IndexedDataset) -> Finding:
     """A row with no Turkish letter counts only if one of its words usually has some."""
     rows = data.dataset.rows
     uses = Counter(_WORD.findall(turkish.lower(" ".join(row.text for row in rows))))
@@ -90,7 +90,7 @@ def plain_letters(data: IndexedDataset) -> Finding | None:
         words = [word.lower() for word in _WORD.findall(row.text) if "I" not in word]
         if found := dict.fromkeys(word for word in words if word in proper):
             cases.append(Case([row], ", ".join(f"{word} for {proper[word]}" for word in found)))
-    return finding(
+    return Finding(
         "plain_letters",
         f"{counted(len(cases), 'row')} ({len(cases) / len(rows):.1%}) typed without Turkish "
         f"letters; {len(without) / len(rows):.1%} have none at all",

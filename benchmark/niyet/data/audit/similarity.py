@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from niyet.data.audit.findings import Case, Finding, IndexedDataset, counted, finding
+from niyet.data.audit.findings import Case, Finding, IndexedDataset, counted
 from niyet.text import turkish
 
 SIMILARITY = 0.75
@@ -16,7 +16,7 @@ BATCH_TEXTS = 2_000
 _MIN_AGREEMENT = 0.55
 
 
-def near_duplicates(data: IndexedDataset) -> Finding | None:
+def near_duplicates(data: IndexedDataset) -> Finding:
     keys = list(data.by_text)
     texts = [f"^{turkish.ascii_fold(key)}$ " for key in keys]
     pairs = [(a, b) for a, b in _candidates(_signatures(texts)) if _alike(texts[a], texts[b])]
@@ -28,7 +28,7 @@ def near_duplicates(data: IndexedDataset) -> Finding | None:
         groups.setdefault(components[at], []).append(keys[at])
     cases = [Case([data.by_text[key][0] for key in group]) for group in groups.values()]
     cases.sort(key=lambda case: (len({row.intent for row in case.rows}) == 1, -len(case.rows)))
-    return finding(
+    return Finding(
         "near_duplicates",
         f"{counted(sum(map(len, groups.values())), 'text')} nearly the same as another",
         "They can fall in different folds, and then flatter the score. Vary the wording; "

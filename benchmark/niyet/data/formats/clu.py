@@ -43,7 +43,7 @@ def read(file: InputFile) -> Iterator[RawRow]:
             if unit == "Utf16CodeUnit":
                 span = spans.from_utf16(text, start, start + length, span["type"])
             entities.append(span)
-        fields = {**row, "entities": spans.placed(entities, place), "split": row.get("dataset")}
+        fields = {**row, "entities": spans.in_order(entities, place), "split": row.get("dataset")}
         yield RawRow(place, fields, out_of_scope=row.get("intent") == "None")
 
 

@@ -36,7 +36,7 @@ _ENDING = "(?:s|i|u|si|su|l[ae]r|l[ae]ri)?"
 _TEXT_NAME = f"(?:{_WHOSE})?(?:(?:{_TEXT}){_ENDING}){{1,2}}(?:tr)?"
 _OF = f"(?:{_WHOSE}|{_TEXT})?"
 _SPEAKER = ("user", "human", "kullanici")
-"""The texts of a chat log, or else people's names, so its cells are looked at too."""
+"""Such a column holds a chat log's texts or people's names, so its cells are checked too."""
 _SCENARIO = ("scenario", "domain", "senaryo", "alan")
 _NAMED = "(?:name|text|adi|ismi)"
 # Best first. Two columns on one level are ambiguous.
@@ -105,7 +105,7 @@ def find_columns(names: Sequence[str], options: ReadOptions, place: object) -> d
 def reject_row_numbers(
     raw_rows: Iterable[RawRow], names: dict[str, str], options: ReadOptions, place: object
 ) -> Iterator[RawRow]:
-    """A column named 'Soru' or 'label' may still hold nothing but 1, 2, 3 and so on."""
+    """Passes rows on, then refuses a guessed column, such as 'Soru', that held only 1, 2, 3..."""
     if options.text_column is None and _letters(names["text"]) in _SPEAKER:
         raw_rows = _reject_names(raw_rows, names["text"], place)
     guessed = [k for k in _LEVELS if _asked(k, options) is None and plain_name(names[k]) != k]
@@ -144,7 +144,7 @@ def is_sentence(cell: str) -> bool:
 
 
 def _parts(wanted: str, names: Sequence[str]) -> list[str]:
-    """Of scenario+intent, unless a column has that very name."""
+    """Splits scenario+intent in two, unless a column has that very name."""
     whole = plain_name(wanted) in map(plain_name, names) if JOIN in wanted else True
     return [wanted] if whole else wanted.split(JOIN, 1)
 

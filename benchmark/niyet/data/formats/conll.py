@@ -9,7 +9,7 @@ from typing import Any
 from niyet.data import limits
 from niyet.data.formats.input_file import InputFile, lines_of
 from niyet.data.formats.rows import RawRow, plain_name
-from niyet.data.formats.spans import tagged
+from niyet.data.formats.spans import from_bio_tags
 from niyet.errors import InputError
 from niyet.text import turkish
 
@@ -17,7 +17,7 @@ _COMMENT = re.compile(r"#([^=:]*)[=:]?(.*)", re.DOTALL)
 
 
 def read(file: InputFile) -> Iterator[RawRow]:
-    text = turkish.compose(file.text())
+    text = turkish.compose(file.text)
     lines = enumerate((line.strip() for line in lines_of(text, file.path)), 1)
     for filled, block in groupby(lines, key=lambda numbered: bool(numbered[1])):
         if filled:
@@ -47,5 +47,5 @@ def _sentence(lines: list[tuple[int, str]], path: Path) -> RawRow:
                 "with tabs between them"
             )
         end = start + len(columns[1])
-    entities = tagged(text, ((columns[1], columns[-1]) for _, columns in tokens))
+    entities = from_bio_tags(text, ((columns[1], columns[-1]) for _, columns in tokens))
     return RawRow(f"{path}: line {lines[0][0]}", {**fields, "text": text, "entities": entities})

@@ -12,7 +12,7 @@ from niyet.data import limits
 from niyet.data.formats.archive import members
 from niyet.data.formats.input_file import InputFile
 from niyet.data.formats.rows import NoExamples, RawRow
-from niyet.data.formats.spans import joined
+from niyet.data.formats.spans import from_segments
 from niyet.data.formats.trees import parse_json, place_of
 from niyet.errors import InputError, first_few
 from niyet.files import MEGABYTE
@@ -84,7 +84,7 @@ def phrase_rows(intent: dict[str, Any], document: Any, key: str, path: str) -> I
     for phrase in _list(document, key, path):
         place = place_of(phrase, path, path)
         parts = _list(phrase.get("data") or phrase.get("parts") or [], "", place)
-        fields = {} if phrase.get("isTemplate") else joined(parts, _entity_type, place)
+        fields = {} if phrase.get("isTemplate") else from_segments(parts, _entity_type, place)
         yield RawRow(place, {**fields, "intent": intent["name"]}, out_of_scope=fallback)
 
 

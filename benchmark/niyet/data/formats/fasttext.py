@@ -15,9 +15,9 @@ _OPENING = re.compile(r"\S[^\r\n]*")
 
 def matches(file: InputFile) -> bool:
     """A table may have such labels in a column too."""
-    if _ROW.search(file.text(), 0, _CHARACTERS_SAMPLED):
+    if _ROW.search(file.text, 0, _CHARACTERS_SAMPLED):
         return True
-    line = found[0] if (found := _OPENING.search(file.text())) else ""
+    line = found[0] if (found := _OPENING.search(file.text)) else ""
     if file.options.intent_column and re.search(r"\t|[,;|] *__label__", line):
         return False
     return any(not set(label) & set(",;|") for label in _LABEL.findall(line))
@@ -27,7 +27,7 @@ def read(file: InputFile) -> Iterator[RawRow]:
     path = file.path
     # As in cooking.train and cooking.valid.
     split = SPLITS.get(path.suffix[1:].lower()) if len(file.together) > 1 else None
-    for number, line in enumerate(lines_of(file.text(), path), 1):
+    for number, line in enumerate(lines_of(file.text, path), 1):
         if line.strip():
             place = f"{path}: line {number}"
             labels = list(dict.fromkeys(_LABEL.findall(line)))

@@ -1,4 +1,4 @@
-"""What a reader is given."""
+"""A reader's input: a file, its read options, and a place for what it holds beside rows."""
 
 import logging
 import re
@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from niyet.data import limits
-from niyet.data.formats.rows import cleaned
+from niyet.data.formats.rows import clean_texts
 from niyet.data.formats.trees import SeveralDocuments, parse_json, place_of
 from niyet.data.read_options import DEFAULT_READ_OPTIONS, ReadOptions
 from niyet.errors import InputError
@@ -39,16 +39,14 @@ class EntityResources:
         self._found: dict[str, dict[str, dict[str, None]]] = {kind: {} for kind in self.KINDS}
 
     def add(self, kind: str, name: Any, items: Iterable[Any], place: object) -> None:
+        names, texts = clean_texts([name], kind, place), clean_texts(items, kind, place)
         try:
-            name, texts = cleaned(name, kind), [cleaned(item, kind) for item in items]
             for pattern in texts if kind == "regex" else ():
                 re.compile(pattern)
-        except (re.error, RecursionError, OverflowError) as error:
+        except (re.error, ValueError, RecursionError, OverflowError) as error:
             raise InputError(f"{place}: '{pattern}' is no regular expression: {error}") from None
-        except ValueError as error:
-            raise InputError(f"{place}: {error}") from None
-        if name and any(texts):
-            self._found[kind].setdefault(name, {}).update(dict.fromkeys(filter(None, texts)))
+        if names and texts:
+            self._found[kind].setdefault(names[0], {}).update(dict.fromkeys(texts))
 
     def add_entry(self, entity: Any, value: Any, synonyms: Any, place: str) -> None:
         """One value of a list entity, with the other ways to say it."""
@@ -79,17 +77,14 @@ class InputFile:
         self.resources.files.append(self.path)
         return read_bytes(self.path, limits.MAX_MEGABYTES)
 
-    def text(self) -> str:
-        return self._text
-
     @cached_property
-    def _text(self) -> str:
+    def text(self) -> str:
         return self.decoded(self.content(), self.path)
 
     @cached_property
     def document(self) -> Any:
         """The file as JSON, parsed once for all the formats that look at it."""
-        return parse_json(self.text(), self.path)
+        return parse_json(self.text, self.path)
 
     @cached_property
     def json(self) -> Any:

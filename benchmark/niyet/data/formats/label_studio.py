@@ -41,7 +41,9 @@ def read(file: InputFile) -> Iterator[RawRow]:
     intent_key = _field("intent", [choices for _, _, choices, _ in found], apart, file)
     for place, data, choices, labels in found:
         text = spans.text_of(data, place, text_key)
-        entities = spans.placed((s for label in labels for s in _spans(label, text, place)), place)
+        entities = spans.in_order(
+            (s for label in labels for s in _spans(label, text, place)), place
+        )
         intent = one_intent(choices.get(intent_key), intent_key, place)
         yield RawRow(
             place, {"text": text, "intent": intent, "entities": entities, "id": data.get("id")}

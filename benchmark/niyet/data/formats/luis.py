@@ -41,7 +41,7 @@ def read(file: InputFile) -> Iterator[RawRow]:
                 entities.append(spans.from_tokens(text, first, last, label.get("entity")))
             else:
                 entities.append(spans.from_utf16(text, first, last + 1, label.get("entity")))
-        fields = {**row, "entities": spans.placed(entities, place)}
+        fields = {**row, "entities": spans.in_order(entities, place)}
         yield RawRow(place, fields, out_of_scope=row.get("intent") == "None")
 
 

@@ -20,4 +20,4 @@ def read(file: InputFile) -> Iterator[RawRow]:
                 spans.from_tokens(text, first, last, label.get("entity"), label.get("text"))
             )
         split = {"True": "train", "False": "test"}.get(str(row.get("training")))
-        yield RawRow(place, {**row, "entities": spans.placed(entities, place), "split": split})
+        yield RawRow(place, {**row, "entities": spans.in_order(entities, place), "split": split})

@@ -7,15 +7,10 @@ from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
-from niyet.data.formats.columns import (
-    OPTIONAL,
-    candidates,
-    find_columns,
-    is_header,
-    reject_row_numbers,
-)
+from niyet.data.formats import entity_columns
+from niyet.data.formats.columns import OPTIONAL, candidates, is_header, reject_row_numbers
+from niyet.data.formats.entity_columns import column_kind, holds_entities
 from niyet.data.formats.input_file import InputFile
-from niyet.data.formats.massive import massive_fields
 from niyet.data.formats.rows import RawRow, one_intent, plain_name
 from niyet.data.formats.trees import place_of
 from niyet.data.read_options import DEFAULT_READ_OPTIONS, ReadOptions
@@ -40,28 +35,33 @@ def object_rows(objects: Iterable[tuple[str, Any]], file: InputFile) -> Iterator
         return
     names = list({_plain(key): key for _, value in sample for key in value}.values())
     options = _for_groups(sample[0][1], names, file.options)
-    positions = find_columns(names, options, sample[0][0])
+    lists = _tag_and_token_lists([value for _, value in sample])
+    positions = entity_columns.find_columns_beside_tags(names, lists, options, sample[0][0])
     keys = {kind: _plain(names[at]) for kind, at in positions.items()}
     # The first row with entities may come long after the sample.
     keys |= {kind: kind for kind in OPTIONAL if kind not in keys.values()}
 
     def raw_rows() -> Iterator[RawRow]:
-        said = list(keys.values())
+        reported = list(keys.values())
         for place, value in chain(sample, rest):
             named = {_plain(key): item for key, item in value.items()}
             fields = {kind: named.get(key) for kind, key in keys.items()}
             fields["intent"] = one_intent(fields["intent"], names[positions["intent"]], place)
             if keys["text"] == "utt":
-                fields |= massive_fields(named, place)
+                fields |= _massive_fields(named, place)
+            if columns["text"] in lists and isinstance(fields["text"], list):
+                fields["text"] = " ".join(map(str, fields["text"]))
             if grouped or isinstance(fields["text"], list):
-                said += name_unread_keys(value, said, file)
+                reported += name_unread_keys(value, reported, file)
             if isinstance(fields["text"], list):
                 yield from group_rows(fields, place, file)
             elif value:
-                yield RawRow(place, fields)
+                extra = {k: v for k, v in named.items() if k not in taken and column_kind(k)}
+                yield RawRow(place, fields, extra=extra)
 
     columns = {kind: names[at] for kind, at in positions.items()}
-    grouped = isinstance(sample[0][1].get(columns["text"]), list)
+    taken = {keys["intent"], None if columns["text"] in lists else keys["text"]}
+    grouped = isinstance(sample[0][1].get(columns["text"]), list) and columns["text"] not in lists
     yield from (
         raw_rows() if grouped else reject_row_numbers(raw_rows(), columns, options, file.path)
     )
@@ -71,12 +71,15 @@ def group_rows(fields: Mapping[str, Any], place: str, file: InputFile) -> Iterat
     """An intent with a list of texts. One with an empty list counts as a skipped row."""
     for number, text in enumerate(fields["text"] or [None], 1):
         own = place_of(text, file.path, f"{place} (text {number})")
-        if isinstance(text, dict) and (
-            found := candidates("text", list(text), DEFAULT_READ_OPTIONS)
-        ):
-            text = list(text.values())[found[0]]
         shared = {kind: fields.get(kind) for kind in ("intent", "split", "scenario")}
-        yield RawRow(own, {"text": text, **shared})
+        extra = text if isinstance(text, dict) else None
+        yield RawRow(own, {"text": text_in(text), **shared}, extra=extra)
+
+
+def text_in(item: Any) -> Any:
+    """An item of a list of texts is one, or an object that holds one."""
+    found = candidates("text", list(item), DEFAULT_READ_OPTIONS) if isinstance(item, dict) else []
+    return list(item.values())[found[0]] if found else item
 
 
 def name_unread_keys(value: Mapping[str, Any], read: Collection[str], file: InputFile) -> list[str]:
@@ -99,6 +102,24 @@ def _holds_rows(key: str, items: Any) -> bool:
             isinstance(text, list) for text in texts
         )
     return bool(candidates("text", [key], DEFAULT_READ_OPTIONS))
+
+
+def _tag_and_token_lists(sample: list[dict[str, Any]]) -> list[str]:
+    """Without entities beside it, a list of 'words' may as well be an intent's examples."""
+    cells = [cell for row in sample for cell in row.items()]
+    tags = {key for key, value in cells if holds_entities(key, value)}
+    lists = dict.fromkeys(key for key, value in cells if tags and isinstance(value, list))
+    return [key for key in lists if key in tags or column_kind(key) == "tokens"]
+
+
+def _massive_fields(row: Mapping[str, Any], place: str) -> dict[str, Any]:
+    fields = {"split": row.get("partition") or row.get("split")}
+    if annotated := row.get("annot_utt"):
+        try:
+            fields["entities"] = entity_columns.massive_entities(str(annotated), row["utt"])
+        except (KeyError, ValueError):
+            raise InputError(f"{place}: 'annot_utt' doesn't spell the same text as 'utt'") from None
+    return fields
 
 
 def _checked(place: str, value: Any) -> tuple[str, dict[str, Any]]:

@@ -6,10 +6,9 @@ from contextlib import suppress
 from typing import Any
 
 from niyet.data import limits
-from niyet.data.formats.columns import find_columns
+from niyet.data.formats import entity_columns
 from niyet.data.formats.grid import cell_text
 from niyet.data.formats.input_file import InputFile
-from niyet.data.formats.massive import COLUMNS as MASSIVE_COLUMNS
 from niyet.data.formats.objects import object_rows
 from niyet.data.formats.rows import RawRow
 from niyet.errors import InputError, summarize
@@ -34,33 +33,33 @@ def _objects(file: InputFile) -> Iterator[tuple[str, dict[str, Any]]]:
         size = sum(group.total_byte_size for group in groups) / MEGABYTE
         limits.refuse_above(limits.MAX_ROWS, table.metadata.num_rows, "rows", path)
         limits.refuse_above(limits.MAX_UNPACKED_MEGABYTES, size, "MB unpacked", path)
-        names = table.schema_arrow.names
-        used = [names[at] for at in find_columns(names, file.options, path).values()]
-        used += [name for name in MASSIVE_COLUMNS if name in names and name not in used]
-        classes = {name: _class_names(table.schema_arrow, name) for name in used}
+        names, features = table.schema_arrow.names, _features(table.schema_arrow)
+        lists = [field.name for field in table.schema_arrow if pa.types.is_nested(field.type)]
+        found = entity_columns.find_columns_beside_tags(names, lists, file.options, path).values()
+        extra = [name for name in names if entity_columns.column_kind(name) or name == "partition"]
+        used = list(dict.fromkeys([names[at] for at in found] + extra))
         for batch in table.iter_batches(BATCH_ROWS, columns=used, use_threads=False):
             limits.refuse_above(limits.MAX_MEGABYTES, batch.nbytes / MEGABYTE, "MB unpacked", path)
             for row in batch.to_pylist():
                 number += 1
-                yield f"{path}: row {number}", {n: _value(row[n], classes[n]) for n in used}
+                named = entity_columns.with_class_names(row, features)
+                cells = {name: _value(value) for name, value in named.items()}
+                # The first row has every name, so that the columns keep their numbers.
+                yield f"{path}: row {number}", dict.fromkeys(names if number == 1 else ()) | cells
     except MemoryError:
         raise
     except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
         raise InputError(f"{path}: not a sound Parquet file ({summarize(error)})") from None
 
 
-def _class_names(schema: Any, column: str) -> list[Any] | None:
-    """Hugging Face stores labels as numbers, and their names in the metadata."""
+def _features(schema: Any) -> dict[str, Any]:
+    """Hugging Face's description of the columns, which has the names of their classes."""
     with suppress(TypeError, LookupError, ValueError, RecursionError):
-        return list(
-            json.loads(schema.metadata[b"huggingface"])["info"]["features"][column]["names"]
-        )
-    return None
+        return dict(json.loads(schema.metadata[b"huggingface"])["info"]["features"])
+    return {}
 
 
-def _value(value: Any, classes: list[Any] | None) -> Any:
-    if classes and isinstance(value, int):
-        return classes[value] if 0 <= value < len(classes) else None
+def _value(value: Any) -> Any:
     if isinstance(value, bytes):
         return value.decode()
     return value if isinstance(value, str | list | dict) else cell_text(value)

@@ -9,7 +9,7 @@ from niyet.data import limits
 from niyet.data.dataset import Entity, Example
 from niyet.data.formats import markup
 from niyet.data.formats.input_file import EntityResources, InputFile, lines_of
-from niyet.data.formats.rasa_writer import ORIGINAL, stand_in
+from niyet.data.formats.rasa_writer import ORIGINAL, approximation
 from niyet.data.formats.rows import RawRow, plain_name
 from niyet.data.formats.spans import note_role
 from niyet.data.formats.trees import Scalar, place_of
@@ -37,7 +37,7 @@ def lookup_file(name: str, place: str, file: InputFile) -> list[str]:
         with suppress(OSError, ValueError, RuntimeError):
             path = (base / name.strip()).resolve()
             if path.is_relative_to(folder) and path.is_file():
-                return list(lines_of(InputFile(path, file.options, file.resources).text(), path))
+                return list(lines_of(InputFile(path, file.options, file.resources).text, path))
     logger.warning("%s: left out the lookup file %.80s, which isn't in %s", place, name, folder)
     return []
 
@@ -121,14 +121,14 @@ def _examples(examples: Any, place: str, file: InputFile) -> Iterator[tuple[str,
 
 
 def _original(annotated: str | None, metadata: Any) -> dict[str, Any] | None:
-    """The row that `niyet convert` couldn't spell, unless its stand-in was edited since."""
+    """The row that `niyet convert` couldn't express, unless its example was edited since."""
     with suppress(KeyError, TypeError, ValueError, AttributeError):
         fields = metadata[ORIGINAL]
         spans = tuple(
             Entity(int(span["start"]), int(span["end"]), span["type"], span.get("value"))
             for span in fields["entities"]
         )
-        if stand_in(Example(fields["text"], "", spans)) == annotated:
+        if approximation(Example(fields["text"], "", spans)) == annotated:
             return {"text": fields["text"], "entities": fields["entities"]}
     return None
 

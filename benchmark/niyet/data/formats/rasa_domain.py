@@ -11,7 +11,7 @@ logger = logging.getLogger(__name__)
 
 def note_intents(file: InputFile) -> None:
     try:
-        documents = parse_yaml(file.text(), file.path)
+        documents = parse_yaml(file.text, file.path)
     except InputError as error:
         # The rows don't depend on the domain.
         logger.warning("left out %s", error)

@@ -59,4 +59,4 @@ def _without_comments(file: InputFile) -> str:
             raise InputError(f"{file.path}: line {line}: this comment is never closed")
         return re.sub(r"[^\r\n]+", "", comment[0])
 
-    return _COMMENT.sub(blank, file.text())
+    return _COMMENT.sub(blank, file.text)

@@ -43,7 +43,7 @@ def to_rasa(dataset: Dataset) -> str:
     return _HEAD + "\n".join(blocks)
 
 
-def stand_in(example: Example) -> str:
+def approximation(example: Example) -> str:
     """The nearest thing that Rasa can read: square brackets become round ones."""
     spans = tuple(sorted(example.entities, key=lambda span: (span.start, span.end)))
     plain = dataclasses.replace(example, text=markup.without_brackets(example.text), entities=spans)
@@ -59,7 +59,7 @@ def _example(row: Row) -> tuple[str, bool]:
         wanted = [(span.start, span.end, span.type, span.value) for span in row.entities]
         if (text, found) == (row.text, wanted) and "][" not in row.text and not _touches(row):
             return annotated, True
-    return stand_in(row), False
+    return approximation(row), False
 
 
 def _touches(row: Row) -> bool:

@@ -41,12 +41,21 @@ class NotData(NoExamples):
 
 
 class RawRow(NamedTuple):
+    """What a reader yields. `fields` has text and intent, and may have entities, id, split,
+    fold and scenario.
+    """
+
     place: str
     """File and line, for messages."""
     fields: Mapping[str, Any]
     split_is_guessed: bool = False
     out_of_scope: bool = False
     """The file itself says that the text belongs to no intent."""
+    extra: Mapping[str, Any] | None = None
+    """The row's other columns, by name, in which `with_entities` looks for entities."""
+
+    def with_fields(self, **fields: Any) -> "RawRow":
+        return self._replace(fields={**self.fields, **fields})
 
 
 def plain_name(name: str) -> str:
@@ -89,12 +98,12 @@ def cleaned(value: Any, name: str) -> str:
     return _clean(_string(value, name))
 
 
-def out_of_scope_text(raw: RawRow) -> list[str]:
-    """One text, or none if it is empty."""
+def clean_texts(values: Iterable[Any], name: str, place: object) -> list[str]:
+    """Less the empty ones."""
     try:
-        return [text] if (text := cleaned(raw.fields.get("text"), "text")) else []
+        return [text for value in values if (text := cleaned(value, name))]
     except ValueError as error:
-        raise InputError(f"{raw.place}: {error}") from None
+        raise InputError(f"{place}: {error}") from None
 
 
 def one_intent(value: Any, name: str, place: str) -> Any:

@@ -62,7 +62,7 @@ def _raw_rows(file: InputFile, split: str | None) -> Iterator[RawRow]:
         raise InputError(f"{path}: no file named 'label' beside it, with an intent a line")
     tag_file = path.with_name("seq.out")
     files = [path, label_file, *([tag_file] if tag_file.is_file() else [])]
-    columns = [lines_of(replace(file, path=each).text().rstrip(), each) for each in files]
+    columns = [lines_of(replace(file, path=each).text.rstrip(), each) for each in files]
     for number, lines in enumerate(zip_longest(*columns), 1):
         place = f"{path}: line {number}"
         if None in lines:
@@ -73,7 +73,7 @@ def _raw_rows(file: InputFile, split: str | None) -> Iterator[RawRow]:
         tags = re.sub(r"(?<!\S)E-", "I-", lines[2]).split() if lines[2:] else ["O"] * len(tokens)
         if len(tags) != len(tokens):
             raise InputError(f"{place}: {len(tokens)} words, but {len(tags)} tags in seq.out")
-        entities = spans.tagged(text, zip(tokens, tags, strict=True))
+        entities = spans.from_bio_tags(text, zip(tokens, tags, strict=True))
         if any(map(str.strip, lines)):
             fields = {"text": text, "intent": lines[1], "entities": entities, "split": split}
             yield RawRow(place, fields)

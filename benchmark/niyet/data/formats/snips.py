@@ -28,7 +28,9 @@ def read(file: InputFile) -> Iterator[RawRow]:
         split = _split(intent, file)
         for place, row in file.objects(intents, intent):
             parts = (part for _, part in file.objects(row, "data"))
-            fields = spans.joined(parts, lambda p: p.get("slot_name") or p.get("entity"), place)
+            fields = spans.from_segments(
+                parts, lambda p: p.get("slot_name") or p.get("entity"), place
+            )
             yield RawRow(place, {**fields, "intent": intent, "split": split})
 
 

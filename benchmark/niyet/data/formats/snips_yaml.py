@@ -15,11 +15,11 @@ _SLOT = re.compile(r"\[([^\[\]:]++)[^\[\]]*+\](?:\(([^()]*+)\))?")
 
 
 def matches(file: InputFile) -> bool:
-    return bool(_KIND.search(file.text()))
+    return bool(_KIND.search(file.text))
 
 
 def read(file: InputFile) -> Iterator[RawRow]:
-    for document in filter(None, parse_yaml(file.text(), file.path)):
+    for document in filter(None, parse_yaml(file.text, file.path)):
         place = place_of(document, file.path, str(file.path))
         kind = document.get("type") if isinstance(document, dict) else None
         items = document.get("values" if kind == "entity" else "utterances") if kind else None
@@ -42,4 +42,4 @@ def _utterance(item: Any, place: str) -> dict[str, Any]:
         if not words:
             return {}
         parts += [{"text": words, "slot": slot}, {"text": after}]
-    return spans.joined(parts, lambda part: part.get("slot"), place)
+    return spans.from_segments(parts, lambda part: part.get("slot"), place)

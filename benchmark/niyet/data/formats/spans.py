@@ -16,7 +16,7 @@ SpanFields = dict[str, Any]
 _TOKEN = re.compile(r"(\w+)|\S")
 
 
-def joined(
+def from_segments(
     parts: Iterable[dict[str, Any]], type_of: Callable[[dict[str, Any]], Any], place: str
 ) -> dict[str, Any]:
     """The text and entities of a row that is written as a list of segments."""
@@ -34,8 +34,8 @@ def joined(
     return {"text": "".join(segments), "entities": entities}
 
 
-def tagged(text: str, tokens: Iterable[tuple[str, str]]) -> list[SpanFields]:
-    """From the text's tokens, in order, each with its BIO tag."""
+def from_bio_tags(text: str, tokens: Iterable[tuple[str, str]]) -> list[SpanFields]:
+    """`tokens` are the text's, in order, each with its BIO tag."""
     entities: list[SpanFields] = []
     end, open_type = 0, None
     for token, tag in tokens:
@@ -76,7 +76,7 @@ def from_tokens(
     return None
 
 
-def placed(spans: Iterable[SpanFields | None], place: str) -> list[SpanFields]:
+def in_order(spans: Iterable[SpanFields | None], place: str) -> list[SpanFields]:
     """In the text's order, outer ones first, less those that `from_tokens` couldn't place."""
     if None in (listed := list(spans)):
         logger.warning("%s: left out an entity whose tokens can't be found in the text", place)

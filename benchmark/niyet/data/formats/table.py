@@ -23,7 +23,7 @@ class _BrokenQuotes(InputError):
 
 
 def read(file: InputFile) -> Iterator[RawRow]:
-    text, options = file.text(), file.options
+    text, options = file.text, file.options
     with _long_cells():
         line, separator, first, named = _find_header(text, file)
         place = f"{file.path}: line {line}"
@@ -41,7 +41,7 @@ def read(file: InputFile) -> Iterator[RawRow]:
 
 def text_column(file: InputFile) -> list[tuple[str, str]]:
     """Of a table that has no intents, with places. A single column needs no header."""
-    text = file.text()
+    text = file.text
     top = next(lines_of(text, file.path), "").rstrip("\r\n")
     # With no separator to be seen, a comma in a text is just a character.
     for separator in sorted("\t;|,", key=lambda s: -len(_cells(top, s))):

@@ -7,14 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from niyet.data import limits
+from niyet.data.formats import grid
 from niyet.data.formats.archive import members
-from niyet.data.formats.grid import (
-    MAX_TITLE_ROWS,
-    best_header,
-    cell_text,
-    grid_rows,
-    unnamed_rows,
-)
 from niyet.data.formats.input_file import InputFile
 from niyet.data.formats.rows import SPLITS, NoExamples, RawRow, plain_name
 from niyet.errors import InputError, first_few, suggest, summarize
@@ -29,7 +23,7 @@ _STRING_COUNT = re.compile(rb"""uniqueCount=["'](\d{1,30})""")
 def read(file: InputFile) -> Iterator[RawRow]:
     sheets = _sheets(file)
     headers = {
-        name: best_header([cells for _, cells in rows[:MAX_TITLE_ROWS]], file.options)
+        name: grid.best_header([cells for _, cells in rows[: grid.MAX_TITLE_ROWS]], file.options)
         for name, rows in sheets.items()
     }
     filled = [name for name, rows in sheets.items() if rows]
@@ -47,8 +41,7 @@ def read(file: InputFile) -> Iterator[RawRow]:
     try:
         for name in chosen or [max(filled, key=lambda name: len(sheets[name]))]:
             for raw in _raw_rows(sheets[name], headers[name], f"{file.path}: {name}", file):
-                split = {"split": name} if len(chosen) > 1 else {}
-                yield RawRow(raw.place, {**raw.fields, **split})
+                yield raw.with_fields(split=name) if len(chosen) > 1 else raw
     except NoExamples as error:
         advice = f"; --sheet chooses among {first_few(filled, 20)}" if len(filled) > 1 else ""
         raise InputError(f"{error}{advice}") from None
@@ -57,9 +50,9 @@ def read(file: InputFile) -> Iterator[RawRow]:
 def _raw_rows(rows: Rows, header_at: int | None, sheet: str, file: InputFile) -> Iterator[RawRow]:
     placed = [(f"{sheet}: row {number}", cells) for number, cells in rows]
     if header_at is None:
-        return unnamed_rows(placed, file.options)
+        return grid.unnamed_rows(placed, file.options)
     place, header = placed[header_at]
-    return grid_rows(header, placed[header_at + 1 :], file.options, place)
+    return grid.grid_rows(header, placed[header_at + 1 :], file.options, place)
 
 
 def _sheets(file: InputFile) -> dict[str, Rows]:
@@ -88,15 +81,15 @@ def _rows(sheet: Any, file: InputFile) -> Rows:
     if not sheet.end:
         return []
     limits.refuse_above(limits.MAX_ROWS, sheet.height - 1, "rows", file.path)
-    grid = sheet.to_python(skip_empty_area=False)
+    values = sheet.to_python(skip_empty_area=False)
     # People merge an intent's cell down over its examples.
     merged = [area for area in sheet.merged_cell_ranges or [] if area[0][1] <= sheet.end[1]]
     spanned = sum(abs(bottom - top) for (top, _), (bottom, _) in merged)
     limits.refuse_above(limits.MAX_CELLS, spanned, "cells", file.path)
     for (top, column), (bottom, _) in merged:
-        for cells in grid[top + 1 : bottom + 1]:
-            cells[column] = grid[top][column]
-    texts = ((number, list(map(cell_text, cells))) for number, cells in enumerate(grid, 1))
+        for cells in values[top + 1 : bottom + 1]:
+            cells[column] = values[top][column]
+    texts = ((number, list(map(grid.cell_text, cells))) for number, cells in enumerate(values, 1))
     return [(number, cells) for number, cells in texts if "".join(cells).strip()]
 
 

@@ -1,5 +1,6 @@
 """Fetches a card's file once, checks it and keeps it."""
 
+import hashlib
 import http.client
 import logging
 import shutil
@@ -7,10 +8,11 @@ import tarfile
 import tempfile
 import urllib.request
 from pathlib import Path
+from typing import IO
 
 from niyet.data.sources.card import DataFile
 from niyet.errors import UnavailableError, summarize
-from niyet.files import cache_folder, digest, replacing, sha256_of
+from niyet.files import cache_folder, digest, replacing
 
 logger = logging.getLogger(__name__)
 
@@ -23,30 +25,24 @@ def download(file: DataFile) -> Path:
         return target
     logger.info("downloading %s", file.url)
     try:
-        with tempfile.TemporaryDirectory() as scratch:
-            fetched = Path(scratch) / "download"
-            with (
-                urllib.request.urlopen(str(file.url), timeout=TIMEOUT_SECONDS) as response,
-                fetched.open("wb") as output,
-            ):
-                shutil.copyfileobj(response, output)
-            if (found := sha256_of(fetched)) != file.sha256:
+        with tempfile.TemporaryFile() as fetched:
+            with urllib.request.urlopen(str(file.url), timeout=TIMEOUT_SECONDS) as response:
+                shutil.copyfileobj(response, fetched)
+            fetched.seek(0)
+            if (found := hashlib.file_digest(fetched, "sha256").hexdigest()) != file.sha256:
                 raise UnavailableError(f"its sha256 is {found}, and the card expects {file.sha256}")
-            with replacing(target) as draft:
-                _unpack(fetched, file.member, draft)
+            fetched.seek(0)
+            content = fetched if file.member is None else _member(fetched, file.member)
+            with replacing(target) as draft, draft.open("wb") as output:
+                shutil.copyfileobj(content, output)
     except (OSError, ValueError, http.client.HTTPException, tarfile.TarError) as error:
         raise UnavailableError(summarize(error)) from None
     return target
 
 
-def _unpack(fetched: Path, member: str | None, target: Path) -> None:
-    if member is None:
-        shutil.copyfile(fetched, target)
-        return
-    with tarfile.open(fetched) as archive:
-        found = next((entry for entry in archive if Path(entry.name) == Path(member)), None)
-        content = archive.extractfile(found) if found else None
-        if content is None:
-            raise UnavailableError(f"the archive has no file {member}")
-        with target.open("wb") as output:
-            shutil.copyfileobj(content, output)
+def _member(fetched: IO[bytes], name: str) -> IO[bytes]:
+    archive = tarfile.open(fileobj=fetched)  # noqa: SIM115 - the caller closes `fetched`
+    for entry in archive:
+        if Path(entry.name) == Path(name) and (content := archive.extractfile(entry)):
+            return content
+    raise UnavailableError(f"the archive has no file {name}")

@@ -10,17 +10,9 @@ from pathlib import Path
 
 from niyet.data import limits
 from niyet.data.formats import folder_format, known_endings, read_rows
-from niyet.data.formats.input_file import EntityResources, InputFile
+from niyet.data.formats.input_file import InputFile
 from niyet.data.formats.rasa_domain import note_intents
-from niyet.data.formats.rows import (
-    SPLITS,
-    NoExamples,
-    NotData,
-    RawRow,
-    out_of_scope_text,
-    plain_name,
-)
-from niyet.data.read_options import ReadOptions
+from niyet.data.formats.rows import SPLITS, NoExamples, NotData, RawRow, clean_texts, plain_name
 from niyet.data.sources.card import CARD_NAME
 from niyet.errors import InputError, first_few
 
@@ -42,7 +34,7 @@ class DatasetFile:
     may_be_other: bool = False
     """It can as well be a README or a config, and is then passed over."""
     spare_in: Path | None = None
-    """The folder, if this is read only where the folder's other files hold no rows."""
+    """Set for a fallback file, which is read only if that folder's other files hold no rows."""
     is_domain: bool = False
 
 
@@ -66,13 +58,9 @@ def dataset_files(folder: Path, exclude: Collection[Path] = ()) -> list[DatasetF
 
 
 def read_files(
-    parts: Sequence[DatasetFile],
-    options: ReadOptions,
-    resources: EntityResources,
-    file_format: str | None = None,
+    parts: Sequence[DatasetFile], file: InputFile, file_format: str | None = None
 ) -> Iterator[RawRow]:
-    """A file that may hold rows is read, or named as left out. The rest goes to `resources`."""
-    file = InputFile(Path(), options, resources)
+    """Reads each with the options and resources of `file`, or names it as left out."""
     for part in parts:
         if part.is_domain:
             note_intents(replace(file, path=part.path))
@@ -104,9 +92,10 @@ def _read(
         try:
             for raw in read_rows(replace(shared, path=path, together=together), file_format):
                 if raw.out_of_scope:
-                    shared.resources.out_of_scope += out_of_scope_text(raw)
+                    texts = clean_texts([raw.fields.get("text")], "text", raw.place)
+                    shared.resources.out_of_scope += texts
                 elif split and not (guessed and raw.fields.get("split")):
-                    yield RawRow(raw.place, {**raw.fields, "split": split}, guessed)
+                    yield raw.with_fields(split=split)._replace(split_is_guessed=guessed)
                 else:
                     yield raw
         except NoExamples as error:

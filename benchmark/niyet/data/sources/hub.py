@@ -1,19 +1,16 @@
 """A dataset on the Hugging Face Hub."""
 
-import logging
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from niyet.data import limits
-from niyet.data.formats.columns import OPTIONAL, candidates, find_columns, reject_row_numbers
-from niyet.data.formats.entity_columns import TOKENS, entities_of, slot_columns
-from niyet.data.formats.rows import SPLITS, RawRow, plain_name
+from niyet.data.formats import entity_columns
+from niyet.data.formats.columns import OPTIONAL, reject_row_numbers
+from niyet.data.formats.rows import SPLITS, RawRow
 from niyet.data.read_options import ReadOptions
 from niyet.data.sources.card import HubSource
 from niyet.errors import InputError, UnavailableError, summarize
-
-logger = logging.getLogger(__name__)
 
 PREFIX = "hf:"
 PARQUET_BRANCH = "refs/convert/parquet"
@@ -55,44 +52,20 @@ def _parts(source: HubSource) -> Any:
 
 def _raw_rows(part: Any, split: str, dataset: str, options: ReadOptions) -> Iterator[RawRow]:
     lists = [name for name, feature in part.features.items() if hasattr(feature, "feature")]
-    asked = (options.text_column, options.intent_column)
-    slots = [name for name in slot_columns(part.column_names, lists) if name not in asked]
-    tokens = next((name for name in lists if plain_name(name) in TOKENS), None)
-    # Blanked, so that the other columns keep their numbers.
-    names = ["" if name in slots else name for name in part.column_names]
-    if tokens and not options.text_column and not candidates("text", names, options):
-        options = options.model_copy(update={"text_column": tokens})
-    found = find_columns(names, options, dataset)
+    names, features = part.column_names, part.features.to_dict()
+    found = entity_columns.find_columns_beside_tags(names, lists, options, dataset)
     columns = {kind: names[at] for kind, at in found.items() if kind not in OPTIONAL}
-    used = list(dict.fromkeys(filter(None, [*columns.values(), *slots, tokens])))
-    features = part.features
-    unread: list[str] = []
+    taken = {columns["intent"], None if columns["text"] in lists else columns["text"]}
+    extra = [name for name in names if entity_columns.column_kind(name) and name not in taken]
 
     def raw_rows() -> Iterator[RawRow]:
-        for number, stored in enumerate(part.select_columns(used), 1):
-            place, row = f"{dataset}: {split} row {number}", _with_names(stored, features)
+        for number, stored in enumerate(part.select_columns(list({*columns.values(), *extra})), 1):
+            row = entity_columns.with_class_names(stored, features)
             fields = {kind: row[name] for kind, name in columns.items()}
             if columns["text"] in lists:
                 fields["text"] = " ".join(map(str, fields["text"] or []))
-            text = str(fields["text"] or "")
-            words = (row[tokens] if tokens else None) or text.split()
-            try:
-                fields["entities"] = entities_of({name: row[name] for name in slots}, text, words)
-            except ValueError as error:
-                unread.append(f"{place}: {error}")
-            yield RawRow(place, {**fields, "split": SPLITS.get(split)})
+            fields["split"] = SPLITS.get(split)
+            place = f"{dataset}: {split} row {number}"
+            yield RawRow(place, fields, extra={n: row[n] for n in extra})
 
-    yield from reject_row_numbers(raw_rows(), columns, options, dataset)
-    if unread:
-        logger.warning("%s; rows whose entities were left out: %d", unread[0], len(unread))
-
-
-def _with_names(value: Any, feature: Any) -> Any:
-    """A class is stored as its number, at any depth. A withheld one is -1."""
-    if isinstance(value, list):
-        return [_with_names(item, getattr(feature, "feature", None)) for item in value]
-    if isinstance(value, dict) and isinstance(feature, dict):
-        return {key: _with_names(item, feature.get(key)) for key, item in value.items()}
-    if isinstance(value, int) and hasattr(feature, "int2str"):
-        return feature.int2str(value) if value >= 0 else None
-    return value
+    return reject_row_numbers(raw_rows(), columns, options, dataset)

@@ -5,24 +5,17 @@ from typing import Any
 
 from niyet.data import limits
 from niyet.data.formats import known_endings
-from niyet.data.formats.columns import candidates
 from niyet.data.formats.documents import keyed_lines
 from niyet.data.formats.input_file import InputFile, lines_of
-from niyet.data.formats.rows import cleaned
+from niyet.data.formats.objects import text_in
+from niyet.data.formats.rows import clean_texts
 from niyet.data.formats.table import text_column
-from niyet.data.formats.trees import parse_json
-from niyet.data.read_options import DEFAULT_READ_OPTIONS
 from niyet.errors import InputError
 
 
 def read_out_of_scope(file: InputFile) -> tuple[str, ...]:
-    texts = []
-    for place, value in limits.within_row_limit(_values(file), file.path):
-        try:
-            texts.append(cleaned(value, "text"))
-        except ValueError as error:
-            raise InputError(f"{place}: {error}") from None
-    return tuple(filter(None, texts))
+    values = limits.within_row_limit(_values(file), file.path)
+    return tuple(text for place, value in values for text in clean_texts([value], "text", place))
 
 
 def _values(file: InputFile) -> Iterator[tuple[str, Any]]:
@@ -31,17 +24,11 @@ def _values(file: InputFile) -> Iterator[tuple[str, Any]]:
     if opening == b"{" or suffix in (".jsonl", ".ndjson"):
         yield from ((place, fields.get("text")) for place, fields in keyed_lines(path, "text"))
     elif opening == b"[" and suffix == ".json":
-        for item in parse_json(InputFile(path).text(), path):
-            keys = (
-                candidates("text", list(item), DEFAULT_READ_OPTIONS)
-                if isinstance(item, dict)
-                else []
-            )
-            yield str(path), list(item.values())[keys[0]] if keys else item
+        yield from ((str(path), text_in(item)) for item in InputFile(path).document)
     elif suffix in (".csv", ".tsv"):
         yield from text_column(file)
     elif suffix == ".txt" or suffix not in known_endings():
-        for number, line in enumerate(lines_of(file.text(), path), 1):
+        for number, line in enumerate(lines_of(file.text, path), 1):
             yield f"{path}: line {number}", line
     else:
         raise InputError(f"{path}: save out-of-scope texts as .txt, .csv, .jsonl or a .json list")
