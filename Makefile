@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal
 
-.PHONY: demo test test-slow lint bench gpu-check
+.PHONY: demo test test-slow lint reference bench gpu-check
 
 demo: .venv/installed
 	$(BIN)/niyet run configs/quick.yaml
@@ -18,6 +18,9 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+reference: .venv/installed
+	PYTHONPATH=tests $(BIN)/python -m support.reference
 
 bench: bench-finetune
 

@@ -6,15 +6,38 @@ from contextlib import contextmanager
 
 
 class NiyetError(Exception):
-    """Something went wrong that the message alone explains."""
+    """The base of Niyet's errors. The command line prints its message, and exits with 1.
+
+    Examples
+    --------
+    >>> issubclass(niyet.InputError, niyet.NiyetError)
+    True
+    """
 
 
 class InputError(NiyetError):
-    """A config, a data file or an argument is wrong."""
+    """A config, a data file or an argument is wrong. The command line exits with 2.
+
+    Examples
+    --------
+    >>> try:
+    ...     niyet.load_dataset("missing.csv")
+    ... except niyet.InputError as error:
+    ...     print(error)
+    no such file: missing.csv
+    """
 
 
 class UnavailableError(NiyetError):
-    """A checkpoint or a dataset can't be had."""
+    """A checkpoint, a dataset or an environment isn't here, and can't be downloaded.
+
+    `run` doesn't raise it: it skips that model or dataset, and lists it in `RunReport.skipped`.
+
+    Examples
+    --------
+    >>> issubclass(niyet.UnavailableError, niyet.NiyetError)
+    True
+    """
 
 
 @contextmanager

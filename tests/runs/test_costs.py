@@ -164,7 +164,7 @@ def test_what_is_timed_uses_no_cache():
     calls = set()
     names = [f"predict_{what}{how}" for what in ("proba", "entities") for how in ("", "_uncached")]
     model = SimpleNamespace(**{name: lambda _, name=name: calls.add(name) for name in names})
-    costs.time_answers(model, ["a"], entities=True)
+    costs.time_predictions(model, ["a"], entities=True)
     assert calls == {"predict_proba_uncached", "predict_entities_uncached"}
 
 

@@ -50,7 +50,7 @@ def test_asking_later_retrains_says_so_and_loses_no_set(fits, caplog):
     caplog.set_level(logging.INFO, "niyet")
     keys = [job.key for job in run(retype="plain").jobs]
     assert [job.key for job in run(retype="upper").jobs] == keys
-    assert "3 finished jobs lack answers" in caplog.text
+    assert "3 finished jobs lack predictions" in caplog.text
     assert set(sets()) == {"test", "typed:plain", "typed:upper"}
     run()
     run(retype="plain")

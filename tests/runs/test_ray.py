@@ -4,11 +4,13 @@ import importlib.util
 import json
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import niyet
+from niyet.models.families import tfidf_svm
 from niyet.models.identity import pin
 from niyet.models.spec import read_model
 from niyet.runs.backends.bundles import pack
@@ -56,7 +58,7 @@ def own():
     return write("project/own.yaml", "family: own_model:Own\nparams: {table: table.txt}")
 
 
-def test_a_parcel_holds_the_files_and_the_code_that_a_model_names(own):
+def test_a_bundle_holds_the_files_and_the_code_that_a_model_names(own):
     model = pack(pin(read_model(str(own)), "cpu")).unpack(Path("node").resolve())
     assert Path(model.params["table"]).is_relative_to(Path("node").resolve())
     assert Path(model.params["table"]).read_text() == "1"
@@ -67,16 +69,10 @@ def test_a_parcel_holds_the_files_and_the_code_that_a_model_names(own):
 
 
 def test_a_node_with_other_code_refuses_the_job(monkeypatch):
-    import dataclasses
-
-    from niyet.models.registry import BUILTINS
-
-    parcel = pack(pin(read_model("tfidf-svm"), "cpu"))
-    monkeypatch.setitem(
-        BUILTINS, "tfidf-svm", dataclasses.replace(BUILTINS["tfidf-svm"], version=0)
-    )
+    bundle = pack(pin(read_model("tfidf-svm"), "cpu"))
+    monkeypatch.setattr(tfidf_svm, "FAMILY", replace(tfidf_svm.FAMILY, version=0))
     with pytest.raises(niyet.NiyetError, match="another version of tfidf-svm"):
-        parcel.unpack(Path("node"))
+        bundle.unpack(Path("node"))
 
 
 @needs_ray

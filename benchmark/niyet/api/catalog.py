@@ -27,7 +27,23 @@ KINDS = ("models", "datasets", "suites")
 
 
 def available(kind: str) -> dict[str, str]:
-    """The names of the models, datasets or suites, each with its description."""
+    """List the models, datasets or suites that can be given by name.
+
+    Parameters
+    ----------
+    kind : {"models", "datasets", "suites"}
+        What to list. The datasets include the folders in ``NIYET_DATA_DIR``.
+
+    Returns
+    -------
+    dict of str to str
+        Each name, with its description.
+
+    Examples
+    --------
+    >>> "tfidf-svm" in niyet.available("models")
+    True
+    """
     require_choice("list", kind, KINDS)
     if kind != "datasets":
         return _described(MODELS_FOLDER if kind == "models" else SUITES_FOLDER)
@@ -37,11 +53,65 @@ def available(kind: str) -> dict[str, str]:
 
 
 def load_dataset(data: Location, **reading: Unpack[ReadKeywords]) -> Dataset:
-    """By name, or from a file, a card or a folder."""
+    """Load an intent dataset.
+
+    Parameters
+    ----------
+    data : str or path
+        A dataset's name, a Hub dataset as ``hf:NAME``, or a file, a card or a folder.
+    **reading
+        The reading keywords below, which every function that reads data takes. They override
+        those in a card or a suite.
+
+    Other Parameters
+    ----------------
+    text_column : str, optional
+        The column of texts. By default it is found by its name.
+    intent_column : str, optional
+        The column of intents, or two to join, as in "scenario+intent". By default it is found by
+        its name.
+    sheet : str, optional
+        The sheet of an Excel workbook.
+    encoding : str, default="utf-8"
+        A text file's encoding, such as "cp1254".
+    out_of_scope_label : str, optional
+        The label of the out-of-scope rows. They become `Dataset.out_of_scope`.
+
+    Returns
+    -------
+    Dataset
+        The labelled rows.
+
+    Examples
+    --------
+    >>> len(niyet.load_dataset("bnkd-mini"))
+    300
+    """
     return loading.load_dataset(data, reading=ReadOptions.of(reading))
 
 
 def convert(data: Location, to: str = "jsonl", **reading: Unpack[ReadKeywords]) -> str:
+    """Convert a dataset to another format.
+
+    Parameters
+    ----------
+    data : str or path
+        A dataset's name, or a file, a card or a folder.
+    to : {"jsonl", "csv", "rasa"}, default="jsonl"
+        The format to write.
+    **reading
+        How to read a data file; see `load_dataset`.
+
+    Returns
+    -------
+    str
+        The content of the new file.
+
+    Examples
+    --------
+    >>> len(niyet.convert("bnkd-mini", to="jsonl").splitlines())
+    300
+    """
     require_choice("format", to, WRITERS)
     dataset = load_dataset(data, **reading)
     if dataset.out_of_scope:
@@ -58,7 +128,30 @@ def audit(
     ignore: str | Sequence[str] = (),
     **reading: Unpack[ReadKeywords],
 ) -> Audit:
-    """What is wrong with a dataset, most serious first. `ignore` names checks to leave out."""
+    """Find label errors, duplicates and leaks in a dataset.
+
+    Parameters
+    ----------
+    data : str or path
+        A dataset's name, or a file, a card or a folder.
+    folds : int, default=3
+        The number of folds that each intent needs enough rows for.
+    ignore : str or sequence of str, default=()
+        Checks to skip, by the name in a finding's `check`.
+    **reading
+        How to read a data file; see `load_dataset`.
+
+    Returns
+    -------
+    Audit
+        `findings` starts with the most serious, `suspects` has the rows whose labels are in doubt,
+        and `ok` is True if there is no error or warning.
+
+    Examples
+    --------
+    >>> niyet.audit("bnkd-mini", ignore="imbalance").rows
+    300
+    """
     ignored = several(ignore)
     for check in ignored:
         require_choice("check", check, CHECKS)
@@ -71,7 +164,27 @@ def init(
     output: Location = "suite.yaml",
     **reading: Unpack[ReadKeywords],
 ) -> Path:
-    """Writes a commented suite for a dataset. It never replaces a file."""
+    """Write a commented starter suite for a dataset.
+
+    Parameters
+    ----------
+    data : str or path
+        A dataset's name, or a file, a card or a folder.
+    output : str or path, default="suite.yaml"
+        The file to write. An existing file is never replaced.
+    **reading
+        How to read a data file; see `load_dataset`.
+
+    Returns
+    -------
+    Path
+        The suite, ready for `run`.
+
+    Examples
+    --------
+    >>> niyet.init("bnkd-mini", "bank.yaml").name
+    'bank.yaml'
+    """
     path = Path(output).expanduser()
     dataset = load_dataset(data, **reading)
     text = starter_suite(dataset, os.fspath(data), ReadOptions.of(reading), path)

@@ -54,18 +54,44 @@ def find_collocations(
     by_intent: bool = False,
     **options: Any,
 ) -> list[Collocation]:
-    """The best 30 pairs, or `top`, where 0 means all. `options` are the command's flags.
+    """Rank the word pairs of a corpus by their association.
 
-    `by_intent` gives each intent's best three markers instead, or `top`.
+    Parameters
+    ----------
+    *sources : str, path or Dataset
+        Corpora (.txt or .conllu files, or folders of them) and intent datasets.
+    texts : iterable of str, default=()
+        More texts to search.
+    method : str, default="log-likelihood"
+        Or "frequency", "pmi", "t-test", "chi-square", "mean-variance", "smadja" or "tendency".
+    top : int, optional
+        Pairs to return: 30 by default, or 3 per intent with `by_intent`. 0 returns all.
+    by_intent : bool, default=False
+        Return the pairs that are typical of each intent.
+    **options
+        The flags of ``niyet collocations``: `unit`, `min_count`, `window`, `alpha`, `tendency`,
+        `pos`, `min_strength` and `min_spread`; and the reading keywords of `load_dataset`.
+
+    Returns
+    -------
+    list of Collocation
+        Best first. Each has `w1`, `w2`, `count`, `score` and the method's own statistics.
+
+    Examples
+    --------
+    >>> texts = ["kredi kartı kayıp", "yeni kredi kartı"]
+    >>> [best] = niyet.find_collocations(texts=texts, method="frequency", top=1)
+    >>> best.w1, best.w2, best.count
+    ('kredi', 'kartı', 2)
     """
     default_top = 3 if by_intent else 30
     [query] = _queries([method], default_top if top is None else top, options)
-    material = _Material.of(sources, texts, options)
-    rows = material.rows
+    inputs = _Inputs.of(sources, texts, options)
+    rows = inputs.rows
     if by_intent and not rows:
         raise InputError("by_intent: the input has no intents; name an intent dataset")
     searched = query.model_copy(update={"top": 0}) if by_intent else query
-    found = find(material.corpus(query.unit), searched)
+    found = find(inputs.corpus(query.unit), searched)
     if rows:
         found = with_intents(found, query.unit, [r.text for r in rows], [r.intent for r in rows])
     return _best_per_intent(found, query.top) if by_intent else found
@@ -79,10 +105,41 @@ def evaluate_collocations(
     top: int | None = None,
     **options: Any,
 ) -> Evaluation:
-    """The paper's evaluation, of the five adjacent-pair methods and any other `methods`."""
+    """Evaluate the methods' rankings of their pooled candidates against a gold list.
+
+    Parameters
+    ----------
+    *sources : str, path or Dataset
+        Corpora (.txt or .conllu files, or folders of them) and intent datasets.
+    gold : str or path
+        A file of the true collocations, a pair per line, or a labelled pool.
+    texts : iterable of str, default=()
+        More texts to search.
+    methods : sequence of str, default=()
+        Methods to add to the five that score adjacent pairs.
+    top : int, optional
+        Candidates to take from each method: 200 by default, and 0 for all.
+    **options
+        As for `find_collocations`, but `alpha` is 0.005 by default.
+
+    Returns
+    -------
+    Evaluation
+        Each method's precision, recall and F `curves`, and the random baseline as `base`.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("gold.txt").write_text("kredi kartı", encoding="utf-8")
+    >>> texts = ["kredi kartı kayıp", "yeni kredi kartı"]
+    >>> niyet.evaluate_collocations(texts=texts, gold="gold.txt").collocations
+    1
+    """
     queries = _pool_queries(methods, top, options)
-    answers = read_gold(Path(gold).expanduser(), queries[0].unit)
-    return evaluate(_Material.of(sources, texts, options).corpus(queries[0].unit), queries, answers)
+    gold_pairs = read_gold(Path(gold).expanduser(), queries[0].unit)
+    return evaluate(
+        _Inputs.of(sources, texts, options).corpus(queries[0].unit), queries, gold_pairs
+    )
 
 
 def pool_collocations(
@@ -92,9 +149,33 @@ def pool_collocations(
     top: int | None = None,
     **options: Any,
 ) -> list[WordPair]:
-    """The pairs that `evaluate_collocations` would judge, in an order that favours no method."""
+    """List the candidates that `evaluate_collocations` would judge, to label them.
+
+    Parameters
+    ----------
+    *sources : str, path or Dataset
+        Corpora (.txt or .conllu files, or folders of them) and intent datasets.
+    texts : iterable of str, default=()
+        More texts to search.
+    methods : sequence of str, default=()
+        Methods to add to the five that score adjacent pairs.
+    top : int, optional
+        Candidates to take from each method: 200 by default, and 0 for all.
+    **options
+        As for `find_collocations`, but `alpha` is 0.005 by default.
+
+    Returns
+    -------
+    list of (str, str)
+        The pairs, in an order that favours no method.
+
+    Examples
+    --------
+    >>> ("kredi", "kartı") in niyet.pool_collocations(texts=["yeni kredi kartı"])
+    True
+    """
     queries = _pool_queries(methods, top, options)
-    corpus = _Material.of(sources, texts, options).corpus(queries[0].unit)
+    corpus = _Inputs.of(sources, texts, options).corpus(queries[0].unit)
     return list(map(corpus.words, pool(corpus, queries)[0].tolist()))
 
 
@@ -109,7 +190,7 @@ def protect_inputs(
 
 
 @dataclass(frozen=True)
-class _Material:
+class _Inputs:
     files: list[Path]
     rows: list[Row]
     texts: Iterable[str]
@@ -118,7 +199,7 @@ class _Material:
     @classmethod
     def of(
         cls, sources: Sequence[CorpusSource], texts: Iterable[str], options: dict[str, Any]
-    ) -> "_Material":
+    ) -> "_Inputs":
         reading = _reading(options)
         files: dict[Path, Path] = {}
         rows: list[Row] = []

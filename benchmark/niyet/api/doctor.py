@@ -54,11 +54,11 @@ def _why_no_gpu() -> str:
 
 def _choices() -> Facts:
     device = "cuda" if HERE.gpus() else "cpu"
-    share = Allocation.of(costs.usable_cores(), HERE.gpus(), None)
+    allocation = Allocation.of(costs.usable_cores(), HERE.gpus(), None)
     yield (
         "A run uses",
         f"{device} in {resolve_precision('auto', device)}; "
-        f"workers: {share.workers}; threads for each: {share.threads}",
+        f"workers: {allocation.workers}; threads for each: {allocation.threads}",
     )
 
 

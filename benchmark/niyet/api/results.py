@@ -39,9 +39,32 @@ def leaderboard(
     precision: float = DEFAULT_PRECISION,
     superseded: bool = False,
 ) -> Leaderboard:
-    """`cost` decides who is cheapest, and `precision` is the target of the fallback thresholds.
+    """Rank the models in a results folder, with confidence intervals.
 
-    `superseded` adds the results that a later run with the same names has replaced.
+    Parameters
+    ----------
+    folder : str or path, default="results"
+        A results folder, or a leaderboard folder of submissions.
+    metric : str, default="weighted_f1"
+        "accuracy", "span_f1", or "macro_" or "weighted_" with "f1", "precision" or "recall".
+    cost : str, default="latency_ms"
+        The cost to compare: this, "fit_seconds", "latency_p95_ms", "texts_per_second",
+        "size_bytes" or "peak_memory_bytes".
+    precision : float, default=0.95
+        The precision at which to report each model's coverage.
+    superseded : bool, default=False
+        Include the results that a later run with the same names has replaced.
+
+    Returns
+    -------
+    Leaderboard
+        `results` has a row for each model and dataset, and `means` the means over datasets.
+
+    Examples
+    --------
+    >>> board = niyet.leaderboard("results", metric="accuracy")
+    >>> [row.model for row in board.results]
+    ['tfidf-svm']
     """
     groups, hidden = gather(_sources(folder), superseded)
     return build_leaderboard(groups, hidden, metric=metric, cost=cost, precision=precision)
@@ -54,7 +77,30 @@ def render(
     texts: bool | Sequence[Location] = False,
     **reading: Unpack[ReadKeywords],
 ) -> str:
-    """`texts` puts the confident mistakes' utterances in the page: True, or the data's paths."""
+    """Format a leaderboard as text or as an HTML page.
+
+    Parameters
+    ----------
+    board : Leaderboard
+        What `leaderboard` returned.
+    format : {"table", "json", "csv", "markdown", "latex", "html"}, default="table"
+        The output format.
+    texts : bool or sequence of paths, default=False
+        Put the texts of the confident errors in the HTML page. Give the datasets' paths in place of
+        True if they have moved.
+    **reading
+        How to read a data file; see `load_dataset`.
+
+    Returns
+    -------
+    str
+        The formatted leaderboard.
+
+    Examples
+    --------
+    >>> "tfidf-svm" in niyet.render(niyet.leaderboard("results"), "markdown")
+    True
+    """
     require_choice("format", format, FORMATS)
     if not texts:
         return FORMATS[format](board)
@@ -67,7 +113,31 @@ def render(
 def compare(
     folder: Location, model_a: str, model_b: str, *, metric: str = DEFAULT_METRIC
 ) -> list[Difference]:
-    """A minus B, with its paired 95% interval, on each dataset that both have finished."""
+    """Test the difference between two models, on each dataset that both have finished.
+
+    Parameters
+    ----------
+    folder : str or path
+        A results folder, or a leaderboard folder of submissions.
+    model_a, model_b : str
+        The models' names in the leaderboard.
+    metric : str, default="weighted_f1"
+        "accuracy", "span_f1", or "macro_" or "weighted_" with "f1", "precision" or "recall".
+
+    Returns
+    -------
+    list of Difference
+        One per dataset, with the `difference` (A minus B), its paired 95% `interval` and `p_value`.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("words.yaml").write_text("{family: tfidf-svm, params: {char_ngrams: null}}")
+    >>> _ = niyet.run(data="bnkd-mini", models="words.yaml", out="results")
+    >>> [found] = niyet.compare("results", "tfidf-svm", "words")
+    >>> found.difference > 0
+    True
+    """
     groups, _ = gather(_sources(folder), models=[model_a, model_b])
     return compare_models(groups, model_a, model_b, metric)
 
@@ -75,7 +145,31 @@ def compare(
 def mistakes(
     folder: Location, model: str, data: Location | None = None, **reading: Unpack[ReadKeywords]
 ) -> ErrorReport:
-    """A model's errors on one dataset, given by name or by path, with their texts if it is here."""
+    """Analyse a model's errors on one dataset.
+
+    Parameters
+    ----------
+    folder : str or path
+        A results folder, or a leaderboard folder of submissions.
+    model : str
+        The model's name in the leaderboard.
+    data : str or path, optional
+        The dataset, if there are several or it has moved. Results hold no texts, so they are read
+        from it.
+    **reading
+        How to read a data file; see `load_dataset`.
+
+    Returns
+    -------
+    ErrorReport
+        Its `intents`, `confusions` and `mistakes` each start with the worst.
+
+    Examples
+    --------
+    >>> report = niyet.mistakes("results", "tfidf-svm")
+    >>> report.dataset, report.n
+    ('bnkd-mini', 300)
+    """
     groups, _ = gather(_sources(folder), models=[model])
     finished = [group for group in groups if model in group.models]
     if not finished:

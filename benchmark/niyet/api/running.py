@@ -4,75 +4,31 @@ import logging
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field
-from functools import cached_property, partial
 from pathlib import Path
-from typing import Literal, Unpack
+from typing import Unpack
 
 from niyet.api.arguments import Location, several
+from niyet.api.run_report import RunReport, make_report
 from niyet.data.audit import quick_summary
 from niyet.data.read_options import ReadKeywords, ReadOptions
 from niyet.errors import InputError
 from niyet.models.hardware import HERE, Machine
 from niyet.report.progress import ProgressDisplay
-from niyet.results.loading import gather
 from niyet.results.merging import merge_into
 from niyet.results.store import Store
-from niyet.runs.attempt import Failure
 from niyet.runs.backends.base import Observer
 from niyet.runs.backends.choice import choose_backend
 from niyet.runs.backends.cluster import connect
 from niyet.runs.entries import register
 from niyet.runs.executor import execute
 from niyet.runs.extra_metrics import add_metrics, load_metrics
-from niyet.runs.jobs import Job
 from niyet.runs.plan import Plan, Skipped, make_plan
 from niyet.runs.shards import Shard
 from niyet.runs.suite import read_suite
-from niyet.scoring.leaderboard import Leaderboard, build_leaderboard
 
 logger = logging.getLogger(__name__)
 
 MAX_WORKERS = 256
-
-
-@dataclass(frozen=True)
-class JobReport:
-    model: str
-    dataset: str
-    fold: int
-    """From 1."""
-    seed: int
-    key: str
-    status: Literal["pending", "reused", "trained", "failed"]
-    error: str | None = None
-    log: Path | None = None
-    train_size: int | float | None = None
-
-
-@dataclass(frozen=True)
-class RunReport:
-    out: Path
-    jobs: list[JobReport]
-    skipped: list[Skipped]
-    _benchmarks: frozenset[str] = field(repr=False)
-    _store: Store = field(repr=False, compare=False)
-
-    @property
-    def failed(self) -> list[JobReport]:
-        return [job for job in self.jobs if job.status == "failed"]
-
-    @property
-    def ok(self) -> bool:
-        """No job failed, and all that was skipped is optional."""
-        return not self.failed and all(skipped.optional for skipped in self.skipped)
-
-    @cached_property
-    def leaderboard(self) -> Leaderboard:
-        """Of this run's datasets, with every model that the folder has for them."""
-        if not self._benchmarks:
-            return build_leaderboard([])
-        return build_leaderboard(*gather(self._store, benchmarks=self._benchmarks))
 
 
 def run(
@@ -95,10 +51,64 @@ def run(
     progress: bool = True,
     **reading: Unpack[ReadKeywords],
 ) -> RunReport:
-    """Does the suite's jobs that `out` doesn't hold yet. Arguments replace the suite's values.
+    """Train and score models on datasets. Jobs that `out` already holds are reused.
 
-    Raises InputError, before any training, for a mistake in a config or a data file. A job that
-    fails raises nothing: see `RunReport.ok`.
+    An argument that is given overrides the suite's value.
+
+    Parameters
+    ----------
+    suite : str or path, optional
+        A built-in suite's name, or a suite's YAML file.
+    data : str, path or sequence of them, default=()
+        Datasets, by name or path, in place of the suite's.
+    models : str, path or sequence of them, default=()
+        Models, in place of the suite's: names, YAML files or ``module:Class``.
+    out : str or path, default="results"
+        The results folder to add to.
+    folds : int, optional
+        Cross-validation folds; 3 by default.
+    seeds : int or sequence of int, optional
+        The models' seeds, each of which is run on every fold; 0 by default.
+    fold_seed : int, optional
+        The seed of the folds; 0 by default.
+    split : {"cv", "official"}, optional
+        Cross-validation (the default), or the dataset's own train and test parts.
+    retype : bool, str or sequence of str, optional
+        Also score perturbed test rows: "plain" (no diacritics), "upper", "slips" (typos), "chat" or
+        "bare". True or "all" takes every perturbation.
+    train_sizes : sequence of int, float or str, optional
+        Also train on subsets, for a learning curve: rows per intent, such as 5, or a fraction, such
+        as 0.25 or "25%".
+    device : {"auto", "cpu", "cuda"}, default="auto"
+        Where to train. "auto" takes a GPU if there is one.
+    workers : int, optional
+        Parallel jobs on a machine; by default one, or one per GPU.
+    ray : str, optional
+        The address of a Ray cluster to run on: "auto", "HOST:PORT" or "ray://HOST:PORT".
+    shard : str, optional
+        "I/N" runs only the Ith of N parts of the jobs; see `merge`.
+    dry_run : bool, default=False
+        Check the configs and the data, and list the jobs without running any.
+    progress : bool, default=True
+        Show progress on standard error.
+    **reading
+        How to read a data file; see `load_dataset`.
+
+    Returns
+    -------
+    RunReport
+        Each job's status, and the leaderboard. A failed job raises nothing, so check `ok`.
+
+    Raises
+    ------
+    InputError
+        Before any training, for a mistake in a config or a data file.
+
+    Examples
+    --------
+    >>> report = niyet.run(data="bnkd-mini", models="tfidf-svm", out="results")
+    >>> report.ok, len(report.jobs)
+    (True, 3)
     """
     store = Store(Path(out).expanduser())
     settings = {
@@ -118,17 +128,17 @@ def run(
     with connect(ray) if ray else nullcontext(HERE) as machine:
         plan = make_plan(chosen, store, device, not dry_run, machine, part)
         if dry_run or not plan.whole:
-            _sum_up_datasets(plan, chosen.settings.folds)
-            return _report(plan, store, None)
+            _log_dataset_summaries(plan, chosen.settings.folds)
+            return make_report(plan, store, None)
         pending = plan.pending
         backend = choose_backend(pending, machine, workers)
         display = ProgressDisplay(pending, backend.at_once) if progress else nullcontext(Observer())
         with store.writing(), display as observer:
-            _sum_up_datasets(plan, chosen.settings.folds)
+            _log_dataset_summaries(plan, chosen.settings.folds)
             entries = register(plan.whole, store)
             failures = execute(pending, backend, store, observer)
             add_metrics(metrics, entries, store)
-    return _report(plan, store, failures)
+    return make_report(plan, store, failures)
 
 
 def fetch(
@@ -138,7 +148,29 @@ def fetch(
     models: Location | Sequence[Location] = (),
     **reading: Unpack[ReadKeywords],
 ) -> list[Skipped]:
-    """Downloads and opens all that a run needs, and gives what couldn't be had."""
+    """Download the datasets, checkpoints and metrics that a run needs, so that it can run offline.
+
+    Parameters
+    ----------
+    suite : str or path, optional
+        A built-in suite's name, or a suite's YAML file.
+    data : str, path or sequence of them, default=()
+        Datasets, by name or path, in place of the suite's.
+    models : str, path or sequence of them, default=()
+        Models, in place of the suite's: names, YAML files or ``module:Class``.
+    **reading
+        How to read a data file; see `load_dataset`.
+
+    Returns
+    -------
+    list of Skipped
+        What is unavailable, each with its `name`, the `reason` and whether it is `optional`.
+
+    Examples
+    --------
+    >>> niyet.fetch(data="bnkd-mini", models="tfidf-svm")
+    []
+    """
     path = os.fspath(suite) if suite else None
     chosen = read_suite(path, several(models), several(data), reading=ReadOptions.of(reading))
     load_metrics(chosen.metrics)
@@ -146,7 +178,25 @@ def fetch(
 
 
 def merge(folders: Location | Sequence[Location], out: Location = "results") -> int:
-    """Adds results folders to `out`, and gives the number of jobs that were new to it."""
+    """Combine results folders, such as those of shards.
+
+    Parameters
+    ----------
+    folders : str, path or sequence of them
+        The results folders to copy from.
+    out : str or path, default="results"
+        The results folder to add to.
+
+    Returns
+    -------
+    int
+        The number of jobs that were new to `out`.
+
+    Examples
+    --------
+    >>> niyet.merge(["results"], out="combined")
+    3
+    """
     target = Store(Path(out).expanduser())
     with target.writing():
         return sum(merge_into(target, Store(Path(name).expanduser())) for name in several(folders))
@@ -159,27 +209,10 @@ class _AnyMachine(Machine):
         return 1
 
 
-def _sum_up_datasets(plan: Plan, folds: int) -> None:
+def _log_dataset_summaries(plan: Plan, folds: int) -> None:
     for dataset in {job.benchmark.id: job.benchmark.dataset for job in plan.whole}.values():
         logger.info("%s", quick_summary(dataset, folds))
 
 
 def _listed(value: object) -> object:
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else value
-
-
-def _report(plan: Plan, store: Store, failures: dict[str, Failure] | None) -> RunReport:
-    """`failures` is None when nothing was run."""
-
-    def describe(job: Job) -> JobReport:
-        facts = (job.model.name, job.benchmark.dataset.name, job.fold + 1, job.seed, job.key)
-        report = partial(JobReport, *facts, train_size=job.train_size)
-        if job.key in plan.finished:
-            return report("reused")
-        if failures and job.key in failures:
-            log = store.folder / store.traceback_path(job.key).relative_to(store.root)
-            return report("failed", failures[job.key].reason, log)
-        return report("pending" if failures is None else "trained")
-
-    ran = frozenset() if failures is None else frozenset(job.benchmark.id for job in plan.jobs)
-    return RunReport(store.folder, list(map(describe, plan.jobs)), plan.skipped, ran, store)

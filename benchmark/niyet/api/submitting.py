@@ -1,26 +1,18 @@
-"""Starts a model, checks it, and takes its results to a shared leaderboard."""
+"""Takes a model's results to a shared leaderboard, and verifies those that are there."""
 
 import logging
 import os
 import subprocess
-import sys
 from collections.abc import Sequence
-from contextlib import redirect_stdout, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Unpack
 
 from niyet.api.arguments import Location, several
 from niyet.config import validate
-from niyet.data.loading import load_dataset
 from niyet.data.read_options import ReadKeywords, ReadOptions
 from niyet.errors import InputError, require_choice
-from niyet.files import write_files
-from niyet.models.contract import RuleCheck, check_contract
-from niyet.models.fetching import fetch
 from niyet.models.hardware import DEVICES
-from niyet.models.identity import pin
-from niyet.models.spec import read_model
-from niyet.models.starter import starter_files
 from niyet.results.store import Store
 from niyet.runs.suite import SuiteFile
 from niyet.submissions import exchange
@@ -31,26 +23,6 @@ from niyet.submissions.references import References
 from niyet.submissions.verification import Verification, Verifier
 
 logger = logging.getLogger(__name__)
-
-
-def new_model(name: str, *, family: str = "finetune", checkpoint: str | None = None) -> list[Path]:
-    """Writes a starter in the working folder. The first path is the YAML to run."""
-    files = {Path(file): text for file, text in starter_files(name, family, checkpoint).items()}
-    for path in filter(os.path.lexists, files):
-        raise InputError(f"{path} exists already; choose another name")
-    write_files(files)
-    return list(files)
-
-
-def check_model(model: Location, *, device: str = "cpu") -> list[RuleCheck]:
-    """Fits the model three times on a few rows, and says which rules of the contract it keeps."""
-    spec = pin(read_model(os.fspath(model)), device)
-    fetch(spec)
-    demo = load_dataset("bnkd-mini")
-    examples = [row.example() for row in demo.rows if row.intent in demo.intents[::7]]
-    model_class = spec.load_class()
-    with redirect_stdout(sys.stderr):
-        return check_contract(lambda: model_class(**spec.params), examples, spec.device)
 
 
 def submit(
@@ -64,14 +36,44 @@ def submit(
     include: Location | Sequence[Location] = (),
     to: Location = "leaderboard",
 ) -> list[Path]:
-    """Copies a model's results to a leaderboard, and returns a folder for each dataset."""
+    """Copy a model's results into a leaderboard folder, ready for a pull request.
+
+    Parameters
+    ----------
+    folder : str or path
+        A results folder.
+    model : str
+        The model's name in that folder.
+    data : str or sequence of str, default=()
+        The names of the datasets to submit; all by default.
+    name : str, optional
+        Another name to show the model under.
+    author : str, optional
+        Who submits; git's ``user.name`` by default.
+    pretraining : str, optional
+        What the model was pretrained on.
+    include : str, path or sequence of them, default=()
+        Files that a rerun needs, such as the model's code.
+    to : str or path, default="leaderboard"
+        The leaderboard folder.
+
+    Returns
+    -------
+    list of Path
+        The submission's folder for each dataset.
+
+    Examples
+    --------
+    >>> len(niyet.submit("results", "tfidf-svm", author="Deniz", to="leaderboard"))
+    1
+    """
     store, root = Store(_path(folder)), leaderboard_root(_path(to))
     entries = choose_entries(store, model, several(data))
     included = [_path(file) for file in several(include)]
-    cover = SubmissionDetails(
+    details = SubmissionDetails(
         name or entries[0].model, author or _git_user(), pretraining, included
     )
-    return [submission.folder for submission in add_submissions(store, entries, cover, root)]
+    return [submission.folder for submission in add_submissions(store, entries, details, root)]
 
 
 def verify(
@@ -85,7 +87,37 @@ def verify(
     allow_unchecked: bool = False,
     **reading: Unpack[ReadKeywords],
 ) -> Verification:
-    """Checks every submission; see `Verification.ok`. Only `rerun` runs a submission's code."""
+    """Check each submission's scores against its predictions and its dataset.
+
+    Parameters
+    ----------
+    folder : str or path, default="leaderboard"
+        A leaderboard folder.
+    data : str, path or sequence of them, default=()
+        The submissions' datasets that aren't built in.
+    update : bool, default=False
+        Rewrite the leaderboard's README.
+    rerun : bool, default=False
+        Retrain the models, and mark those that are reproduced. Only this runs submitters' code.
+    models : str or sequence of str, default=()
+        With `rerun`, the models to retrain; all by default.
+    device : {"auto", "cpu", "cuda"}, default="auto"
+        Where to train. "auto" takes a GPU if there is one.
+    allow_unchecked : bool, default=False
+        Don't fail a submission whose dataset is missing.
+    **reading
+        How to read a data file; see `load_dataset`.
+
+    Returns
+    -------
+    Verification
+        `ok`, and `verdicts`, each with its `submission`, `status`, `problems` and `unchecked`.
+
+    Examples
+    --------
+    >>> niyet.verify("leaderboard").ok
+    True
+    """
     require_choice("device", device, DEVICES)
     if models and not rerun:
         raise InputError("--model chooses what to rerun, so it goes with --rerun")
@@ -107,7 +139,33 @@ def export_folds(
     split: str = "cv",
     **reading: Unpack[ReadKeywords],
 ) -> list[Path]:
-    """Writes each fold's rows, for a model that runs elsewhere. Returns the files to answer."""
+    """Write each fold's train and test rows, for a model that runs elsewhere.
+
+    Parameters
+    ----------
+    data : str or path
+        A dataset's name, or a file, a card or a folder.
+    out : str or path
+        An empty or new folder to write to.
+    folds : int, default=3
+        Cross-validation folds.
+    fold_seed : int, default=0
+        The seed of the folds.
+    split : {"cv", "official"}, default="cv"
+        Cross-validation, or the dataset's own train and test parts.
+    **reading
+        How to read a data file; see `load_dataset`.
+
+    Returns
+    -------
+    list of Path
+        Each fold's test.jsonl, whose rows are to be predicted for `import_answers`.
+
+    Examples
+    --------
+    >>> [path.parent.name for path in niyet.export_folds("bnkd-mini", "folds")]
+    ['fold-1', 'fold-2', 'fold-3']
+    """
     settings = {"split": split, "folds": folds, "fold_seed": fold_seed}
     validate(SuiteFile, settings, "")
     return exchange.export_folds(os.fspath(data), ReadOptions.of(reading), settings, _path(out))
@@ -121,7 +179,30 @@ def import_answers(
     out: Location = "results",
     **reading: Unpack[ReadKeywords],
 ) -> None:
-    """Stores answers to exported folds in a results folder, as a self-reported entry."""
+    """Store predictions for exported folds in a results folder, marked as self-reported.
+
+    Parameters
+    ----------
+    folds : str or path
+        The folder that `export_folds` wrote.
+    answers : str, path or sequence of them
+        JSONL files with an `id`, an `intent` and optionally a `confidence` for every test row.
+    model : str
+        What to call the model.
+    out : str or path, default="results"
+        The results folder to add to.
+    **reading
+        How to read a data file; see `load_dataset`.
+
+    Examples
+    --------
+    >>> import json, pathlib
+    >>> with open("predictions.jsonl", "w") as file:
+    ...     for test in pathlib.Path("folds").glob("*/test.jsonl"):
+    ...         for row in map(json.loads, test.read_bytes().splitlines()):
+    ...             print(json.dumps({"id": row["id"], "intent": ""}), file=file)
+    >>> niyet.import_answers("folds", "predictions.jsonl", "abstainer", out="imported")
+    """
     slug(model)  # a name that could never be submitted is refused now
     files = [_path(file) for file in several(answers)]
     exchange.import_answers(_path(folds), files, model, Store(_path(out)), ReadOptions.of(reading))
@@ -133,8 +214,8 @@ def _path(location: Location) -> Path:
 
 def _git_user() -> str:
     with suppress(OSError):
-        answer = subprocess.run(["git", "config", "user.name"], capture_output=True, check=False)
-        if name := answer.stdout.decode(errors="replace").strip():
+        git = subprocess.run(["git", "config", "user.name"], capture_output=True, check=False)
+        if name := git.stdout.decode(errors="replace").strip():
             logger.info("the author is %s, as in git; --author names another", name)
             return name
     logger.warning("git knows no user.name, so the author is 'anonymous'; pass --author")

@@ -3,16 +3,33 @@
 import io
 import logging
 import sys
-from typing import Any, NoReturn
+from collections.abc import Callable
+from itertools import chain
+from typing import Annotated, Any, NoReturn
 
 import typer
-from typer.core import TyperCommand, TyperOption
+from typer.core import TyperCommand, TyperGroup, TyperOption
 
-from niyet.cli import catalog, collocations, results, running, setup, shipping, submitting
-from niyet.cli.output import MessageHandler, reserving_stdout, say
+from niyet import __version__
+from niyet.cli import catalog, collocations, results, running, serving, setup, submitting
+from niyet.cli.output import MessageHandler, emit, reserving_stdout, say
 from niyet.errors import InputError, NiyetError
 from niyet.files import os_error
 
+GROUPS: dict[str, list[Callable[..., None]]] = {
+    "Prepare data": [catalog.audit, catalog.convert, collocations.collocations],
+    "Run a benchmark": [catalog.list_names, catalog.init, running.run, running.merge],
+    "Read the results": [results.leaderboard, results.compare, results.errors],
+    "Ship a model": [serving.train, serving.predict],
+    "Add a model": [
+        submitting.new_model,
+        submitting.check_model,
+        submitting.export_folds,
+        submitting.import_answers,
+    ],
+    "Share results": [submitting.submit, submitting.verify],
+    "Set up this machine": [setup.doctor, running.fetch, setup.setup],
+}
 # They run no model, and the file that they write may be /dev/stdout.
 _WITH_OUTPUT_FILES = ("leaderboard", "errors", "collocations", "init")
 
@@ -39,18 +56,40 @@ class _Command(TyperCommand):
         return super().parse_args(ctx, args)
 
 
+class _Group(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for title, commands in GROUPS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name_of(c).ljust(width), c.__doc__) for c in commands])
+
+
+def name_of(command: Callable[..., None]) -> str:
+    return command.__name__.removesuffix("_names").replace("_", "-")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        emit(f"niyet {__version__}\n")
+        raise typer.Exit
+
+
 app = typer.Typer(
+    cls=_Group,
     help="Benchmark Turkish intent classifiers. Start with: niyet run quick",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (running, results, catalog, collocations, shipping, submitting, setup):
-    for name, command in module.COMMANDS.items():
-        app.command(name, cls=_Command)(
-            command if name in _WITH_OUTPUT_FILES else reserving_stdout(command)
-        )
+for command in chain(*GROUPS.values()):
+    wrapped = command if name_of(command) in _WITH_OUTPUT_FILES else reserving_stdout(command)
+    app.command(name_of(command), cls=_Command)(wrapped)
+_VERSION = typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+
+
+@app.callback()
+def _options(version: Annotated[bool, _VERSION] = False) -> None: ...
 
 
 def run() -> None:

@@ -4,61 +4,54 @@ import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Exit, Option
+from typer import Exit
 
 import niyet
-from niyet.cli.output import Commands, emit, require_suffix, say
-from niyet.cli.read_options import read_option_flags
+from niyet.cli.options import Data, TableOrJson, argument, option, read_option_flags
+from niyet.cli.output import emit, require_suffix, say
 from niyet.errors import require_choice
-
-Data = Annotated[str, Argument(metavar="NAME|PATH")]
 
 
 def list_names(
-    kind: Annotated[str | None, Argument(metavar="[models|datasets|suites]")] = None,
+    kind: Annotated[
+        str | None, argument("[models|datasets|suites]", "List only this kind.")
+    ] = None,
 ) -> None:
-    """List the models, datasets or suites that can be named."""
+    """List the models, datasets and suites that can be named."""
     from niyet.api.catalog import KINDS
     from niyet.report.formats import plain_table
     from niyet.report.tables import Table
 
-    tables = [
-        Table(
-            name.title(),
-            ["Name", "Description"],
-            [[key, text] for key, text in niyet.available(name).items()],
-            text_columns=(0, 1),
-        )
-        for name in ([kind] if kind else KINDS)
-    ]
-    emit("\n".join(map(plain_table, tables)))
+    def table(name: str) -> str:
+        rows = [list(row) for row in niyet.available(name).items()]
+        return plain_table(Table(name.title(), ["Name", "Description"], rows, text_columns=(0, 1)))
+
+    emit("\n".join(map(table, [kind] if kind else KINDS)))
 
 
 @read_option_flags
 def convert(
     data: Data,
-    to: Annotated[str, Option(metavar="jsonl|csv|rasa")] = "jsonl",
+    to: Annotated[str, option("FORMAT", "Such as jsonl, csv or rasa.")] = "jsonl",
     **reading: Any,
 ) -> None:
-    """Write a dataset to standard output in another format."""
+    """Print a dataset in another format."""
     emit(niyet.convert(data, to, **reading))
 
 
 @read_option_flags
 def audit(
     data: Data,
-    format: Annotated[str, Option(metavar="table|json")] = "table",
+    format: TableOrJson = "table",
     strict: Annotated[
-        bool, Option("--strict", help="Exit with 1 on an error or a warning.")
+        bool, option(None, "Exit with 1 on an error or warning.", "--strict")
     ] = False,
-    ignore: Annotated[
-        list[str] | None, Option(metavar="CHECK", help="Leave a check out; repeatable.")
-    ] = None,
-    top: Annotated[int, Option(min=1, help="Cases a finding, in the table.")] = 5,
-    folds: Annotated[int, Option(help="Tells which intents are too small.")] = 3,
+    ignore: Annotated[list[str] | None, option("CHECK", "A check to skip; repeatable.")] = None,
+    top: Annotated[int, option("N", "Cases to show for each finding.", min=1)] = 5,
+    folds: Annotated[int, option("N", "Folds that each intent needs enough rows for.")] = 3,
     **reading: Any,
 ) -> None:
-    """Tell what is wrong with a dataset, before training on it."""
+    """Find label errors, duplicates and leaks in a dataset."""
     from niyet.report.audit import audit_json, audit_text
 
     require_choice("format", format, ["table", "json"])
@@ -70,13 +63,10 @@ def audit(
 @read_option_flags
 def init(
     data: Data,
-    output: Annotated[Path, Option(metavar="PATH")] = Path("suite.yaml"),
+    output: Annotated[Path, option("PATH", "The new YAML file.")] = Path("suite.yaml"),
     **reading: Any,
 ) -> None:
     """Write a commented starter suite for a dataset."""
     require_suffix(output, (".yaml", ".yml"), "a suite")
     path = niyet.init(data, output, **reading)
     say(f"Wrote {path}. Next: niyet run {shlex.quote(str(path))}")
-
-
-COMMANDS: Commands = {"list": list_names, "convert": convert, "audit": audit, "init": init}

@@ -3,10 +3,8 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
-
-from niyet.cli.output import Commands, emit, require_suffix, say
-from niyet.cli.read_options import read_option_flags
+from niyet.cli.options import argument, option, read_option_flags
+from niyet.cli.output import emit, require_suffix, say
 from niyet.errors import InputError, require_choice
 from niyet.files import is_stream, real_path
 
@@ -16,38 +14,45 @@ _METHODS = (
 )
 
 
-def _option(metavar: str, text: str) -> Any:
-    return Option(metavar=metavar, help=text, show_default=False)
-
-
 @read_option_flags
 def collocations(
     sources: Annotated[
-        list[str],
-        Argument(metavar="PATH...", help="A .txt or .conllu file, a folder of them, or a dataset."),
+        list[str], argument("PATH...", ".txt or .conllu files, folders or datasets.")
     ],
-    method: Annotated[list[str] | None, _option("M", _METHODS)] = None,
-    unit: Annotated[str, Option(metavar="surface|lemma")] = "surface",
-    min_count: Annotated[int | None, _option("N", "Leave out rarer pairs.")] = None,
+    method: Annotated[list[str] | None, option("M", _METHODS)] = None,
+    unit: Annotated[str, option("surface|lemma", "Count word forms, or lemmas.")] = "surface",
+    min_count: Annotated[int | None, option("N", "Leave out pairs seen fewer times.")] = None,
     top: Annotated[
-        int | None, _option("N", "30 by default; 200 a method for a pool; 0 for all.")
+        int | None,
+        option("N", "Pairs to list: 30 by default, or 200 a method in a pool; 0 for all."),
     ] = None,
-    window: Annotated[int | None, _option("N", "5 for mean-variance, 10 for smadja.")] = None,
-    alpha: Annotated[float | None, _option("P", "Keep only significant pairs.")] = None,
-    tendency: Annotated[float | None, _option("T0", "Apply the tendency filter.")] = None,
-    pos: Annotated[list[str] | None, _option("TAG+TAG", "Such as ADJ+NOUN; repeatable.")] = None,
-    min_strength: Annotated[float | None, _option("K", "For smadja; 1 by default.")] = None,
-    min_spread: Annotated[float | None, _option("U", "For smadja; 10 by default.")] = None,
+    window: Annotated[
+        int | None, option("N", "Window in words: 5 for mean-variance, 10 for smadja.")
+    ] = None,
+    alpha: Annotated[float | None, option("P", "Keep the pairs significant at this level.")] = None,
+    tendency: Annotated[float | None, option("T0", "The tendency filter's threshold.")] = None,
+    pos: Annotated[
+        list[str] | None,
+        option("TAG+TAG", "Keep these parts of speech, such as ADJ+NOUN; repeatable."),
+    ] = None,
+    min_strength: Annotated[
+        float | None, option("K", "Smadja's strength threshold.  [default: 1]")
+    ] = None,
+    min_spread: Annotated[
+        float | None, option("U", "Smadja's spread threshold.  [default: 10]")
+    ] = None,
     by_intent: Annotated[
-        bool, Option("--by-intent", help="List the pairs that mark each intent, 3 by default.")
+        bool, option(None, "List each intent's most typical pairs, 3 by default.", "--by-intent")
     ] = False,
-    gold: Annotated[Path | None, _option("FILE", "Evaluate the methods on this list.")] = None,
-    plot: Annotated[Path | None, _option("FILE", "Draw F-curves: .png, .svg or .pdf.")] = None,
-    pool: Annotated[Path | None, _option("FILE", "Write a CSV to mark for --gold.")] = None,
-    output_format: Annotated[str, Option("--format", metavar="table|json|csv")] = "table",
+    gold: Annotated[Path | None, option("FILE", "Evaluate the methods on this gold list.")] = None,
+    plot: Annotated[Path | None, option("FILE", "Draw F-curves: .png, .svg or .pdf.")] = None,
+    pool: Annotated[Path | None, option("FILE", "Write candidates to label for --gold.")] = None,
+    output_format: Annotated[
+        str, option("table|json|csv", "The output format.", "--format")
+    ] = "table",
     **reading: Any,
 ) -> None:
-    """Find the word pairs that belong together."""
+    """Find collocations in a corpus or a dataset."""
     from niyet.api import collocations as api
     from niyet.collocations.query import DEFAULT_METHOD
     from niyet.report import collocation_plot
@@ -96,6 +101,3 @@ def collocations(
         emit(report.render_collocations(found, chosen, output_format))
         if not found:
             say("No pair was found that meets the conditions.")
-
-
-COMMANDS: Commands = {"collocations": collocations}

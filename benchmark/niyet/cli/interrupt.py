@@ -12,22 +12,22 @@ import typer
 from niyet.cli.main import INTERRUPTED
 from niyet.cli.output import say
 
-_PATIENCE_SECONDS = 3
+_GRACE_SECONDS = 3
 
 
 @contextmanager
-def stoppable(farewell: str) -> Iterator[None]:
+def stoppable(message: str) -> Iterator[None]:
     left, said = threading.Event(), threading.Lock()
 
     def say_once() -> None:
         if said.acquire(blocking=False):
-            say(farewell)
+            say(message)
 
     def watch(signals: socket.socket) -> None:
         with signals:
             while (received := signals.recv(1)) and received[0] != signal.SIGINT:
                 pass
-        if received and not left.wait(_PATIENCE_SECONDS):
+        if received and not left.wait(_GRACE_SECONDS):
             from niyet.runs.backends.worker import kill_children
 
             kill_children(os.getpid())

@@ -13,7 +13,6 @@ from niyet.errors import InputError, NiyetError
 from niyet.files import write_errors, write_output
 from niyet.report.text import printable
 
-Commands = dict[str, Callable[..., None]]
 _reserved: list[TextIO] = []
 
 

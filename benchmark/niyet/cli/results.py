@@ -5,21 +5,22 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
-
 import niyet
-from niyet.cli.output import Commands, emit, require_suffix, say
-from niyet.cli.read_options import read_option_flags
+from niyet.cli.options import TableOrJson, argument, option, read_option_flags
+from niyet.cli.output import emit, require_suffix, say
 from niyet.errors import InputError, require_choice
 from niyet.files import write_errors
 
-Folder = Annotated[Path, Argument(metavar="DIR", help="A results or leaderboard folder.")]
+Folder = Annotated[Path, argument("DIR", "A results or leaderboard folder.")]
 Metric = Annotated[
-    str, Option(help="accuracy, or macro_ or weighted_ with f1, precision or recall.")
+    str, option("NAME", "accuracy, span_f1, or macro_ or weighted_ with f1, precision or recall.")
 ]
-OutputPath = Annotated[
-    Path | None, Option(metavar="PATH", help="Write to a file, in the format of its suffix.")
-]
+OutputPath = Annotated[Path | None, option("PATH", "Write to a file, in the format of its suffix.")]
+_FORMAT = "The output format.  [default: by the suffix of --output, or table]"
+_COST = (
+    "The cost to compare: fit_seconds, latency_ms, latency_p95_ms, texts_per_second, size_bytes "
+    "or peak_memory_bytes."
+)
 _FORMAT_OF_SUFFIX = {
     ".txt": "table",
     ".json": "json",
@@ -38,28 +39,20 @@ _FORMAT_OF_SUFFIX = {
 def leaderboard(
     folder: Folder = Path("results"),
     output_format: Annotated[
-        str | None, Option("--format", metavar="table|json|csv|markdown|latex|html")
+        str | None, option("table|json|csv|markdown|latex|html", _FORMAT, "--format")
     ] = None,
     output: OutputPath = None,
-    show: Annotated[bool, Option("--open", help="Write the page, and show it.")] = False,
+    show: Annotated[bool, option(None, "Write the HTML page, and open it.", "--open")] = False,
     metric: Metric = "weighted_f1",
-    cost: Annotated[
-        str,
-        Option(
-            help="What 'cheapest' means: fit_seconds, latency_ms, latency_p95_ms, "
-            "texts_per_second, size_bytes or peak_memory_bytes."
-        ),
-    ] = "latency_ms",
-    precision: Annotated[float, Option(help="The target of the fallback thresholds.")] = 0.95,
+    cost: Annotated[str, option("NAME", _COST)] = "latency_ms",
+    precision: Annotated[float, option("P", "The precision at which to report coverage.")] = 0.95,
     with_texts: Annotated[
-        bool, Option("--with-texts", help="Put the confident mistakes' utterances in the page.")
+        bool, option(None, "Put the texts of confident errors in the page.", "--with-texts")
     ] = False,
     data: Annotated[
-        list[str] | None, Option(metavar="PATH", help="Where --with-texts finds moved rows.")
+        list[str] | None, option("PATH", "For --with-texts, a dataset that has moved; repeatable.")
     ] = None,
-    superseded: Annotated[
-        bool, Option("--all", help="Add results that a later run has replaced.")
-    ] = False,
+    superseded: Annotated[bool, option(None, "Include superseded results.", "--all")] = False,
     **reading: Any,
 ) -> None:
     """Rank the models in a results folder."""
@@ -85,13 +78,13 @@ def leaderboard(
 
 def compare(
     folder: Folder,
-    model_a: str,
-    model_b: str,
+    model_a: Annotated[str, argument("MODEL_A", "A model's name in the leaderboard.")],
+    model_b: Annotated[str, argument("MODEL_B", "The model whose score is subtracted.")],
     metric: Metric = "weighted_f1",
-    output_format: Annotated[str, Option("--format", metavar="table|json")] = "table",
-    top: Annotated[int, Option(metavar="N", min=0, help="Intents to list for each model.")] = 5,
+    output_format: TableOrJson = "table",
+    top: Annotated[int, option("N", "Intents to list for each model.", min=0)] = 5,
 ) -> None:
-    """Give the difference between two models, and the intents that each wins."""
+    """Test the difference between two models' scores."""
     from niyet.report.comparison import comparison_json, comparison_text
 
     require_choice("format", output_format, ("table", "json"))
@@ -101,20 +94,16 @@ def compare(
 
 @read_option_flags
 def errors(
-    model: Annotated[str, Option(metavar="NAME")],
+    model: Annotated[str, option("NAME", "A model's name in the leaderboard.")],
     folder: Folder = Path("results"),
-    data: Annotated[
-        str | None, Option(metavar="NAME|PATH", help="The dataset, where there are several.")
-    ] = None,
-    output_format: Annotated[str | None, Option("--format", metavar="table|json|csv|xlsx")] = None,
+    data: Annotated[str | None, option("NAME|PATH", "The dataset, if there are several.")] = None,
+    output_format: Annotated[str | None, option("table|json|csv|xlsx", _FORMAT, "--format")] = None,
     output: OutputPath = None,
-    top: Annotated[int, Option(metavar="N", min=1, help="Lines of each terminal table.")] = 10,
-    part: Annotated[
-        str, Option(metavar="mistakes|confusions|intents", help="What a CSV holds.")
-    ] = "mistakes",
+    top: Annotated[int, option("N", "Rows of each table, in the table format.", min=1)] = 10,
+    part: Annotated[str, option("mistakes|confusions|intents", "What a CSV holds.")] = "mistakes",
     **reading: Any,
 ) -> None:
-    """List a model's worst intents, confused pairs and confident mistakes."""
+    """List a model's worst intents, confusions and errors."""
     from niyet.report import mistakes
 
     _protect(output, folder, [data] if data else [], reading)
@@ -154,6 +143,3 @@ def _protect(output: Path | None, folder: Path, data: list[str], reading: dict[s
 
     if output:
         protect_results(output, folder, data, ReadOptions.of(reading))
-
-
-COMMANDS: Commands = {"leaderboard": leaderboard, "compare": compare, "errors": errors}

@@ -5,55 +5,50 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from typer import Argument, Option
 
 import niyet
 from niyet.cli.interrupt import stoppable
-from niyet.cli.output import Commands, emit, say
-from niyet.cli.read_options import read_option_flags
+from niyet.cli.options import Device, Out, argument, option, read_option_flags
+from niyet.cli.output import emit, say
 
 if TYPE_CHECKING:
-    from niyet.api.running import JobReport, RunReport
+    from niyet.api.run_report import JobReport, RunReport
     from niyet.runs.plan import Skipped
 
-SuiteName = Annotated[str | None, Argument(help="A suite's name, or its YAML file.")]
-Names = Annotated[
-    list[str] | None, Option(metavar="NAME|PATH", help="In place of the suite's; repeatable.")
+SuiteName = Annotated[str | None, argument("[SUITE]", "A suite's name, or its YAML file.")]
+Datasets = Annotated[
+    list[str] | None, option("NAME|PATH", "A dataset, in place of the suite's; repeatable.")
 ]
-Device = Annotated[str, Option(metavar="auto|cpu|cuda")]
-Out = Annotated[Path, Option(metavar="DIR", help="Where results are kept.")]
+Models = Annotated[
+    list[str] | None, option("NAME|PATH", "A model, in place of the suite's; repeatable.")
+]
+_RETYPE = "Also score perturbed test rows: plain, upper, slips (typos), chat or bare; repeatable."
+_TRAIN_SIZE = "Also train on K rows per intent, or on P% of them, for a learning curve; repeatable."
+_SPLIT = "Cross-validation, or the dataset's own train and test parts.  [default: cv]"
 
 
 @read_option_flags
 def run(
     suite: SuiteName = None,
-    data: Names = None,
-    model: Names = None,
+    data: Datasets = None,
+    model: Models = None,
     out: Out = Path("results"),
-    folds: Annotated[int | None, Option(help="Cross-validation folds.  [default: 3]")] = None,
-    seed: Annotated[
-        list[int] | None, Option(help="Seeds the models; repeatable.  [default: 0]")
-    ] = None,
-    fold_seed: Annotated[int | None, Option(help="Seeds the folds.  [default: 0]")] = None,
-    split: Annotated[str | None, Option(metavar="cv|official", help="[default: cv]")] = None,
-    retype: Annotated[
-        list[str] | None,
-        Option(metavar="STYLE|all", help="Also score the test rows as people type them."),
-    ] = None,
-    train_size: Annotated[
-        list[str] | None,
-        Option(metavar="K|P%", help="Also train on K rows an intent, or a share; repeatable."),
-    ] = None,
+    folds: Annotated[int | None, option("N", "Cross-validation folds.  [default: 3]")] = None,
+    seed: Annotated[list[int] | None, option("N", "Model seed; repeatable.  [default: 0]")] = None,
+    fold_seed: Annotated[int | None, option("N", "The seed of the folds.  [default: 0]")] = None,
+    split: Annotated[str | None, option("cv|official", _SPLIT)] = None,
+    retype: Annotated[list[str] | None, option("NAME|all", _RETYPE)] = None,
+    train_size: Annotated[list[str] | None, option("K|P%", _TRAIN_SIZE)] = None,
     device: Device = "auto",
     workers: Annotated[
-        int | None, Option(metavar="N", help="Jobs at a time on a machine.  [default: one a GPU]")
+        int | None, option("N", "Parallel jobs on a machine.  [default: 1, or 1 per GPU]")
     ] = None,
-    ray: Annotated[str | None, Option(metavar="ADDRESS", help="Run on a Ray cluster.")] = None,
-    shard: Annotated[str | None, Option(metavar="I/N", help="Run only every Nth job.")] = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Check, and list the jobs.")] = False,
+    ray: Annotated[str | None, option("ADDRESS", "Run on this Ray cluster.")] = None,
+    shard: Annotated[str | None, option("I/N", "Run only the Ith of N parts of the jobs.")] = None,
+    dry_run: Annotated[bool, option(None, "List the jobs, and run none.", "--dry-run")] = False,
     **reading: Any,
 ) -> None:
-    """Train and score models on datasets, and print the leaderboard."""
+    """Train and score models, and print the leaderboard."""
     with stoppable(f"Stopped. Finished jobs are kept in {out}; run the same command to resume."):
         report = niyet.run(
             suite,
@@ -79,8 +74,10 @@ def run(
 
 
 @read_option_flags
-def fetch(suite: SuiteName = None, data: Names = None, model: Names = None, **reading: Any) -> None:
-    """Download all that a suite needs, so that it can run offline."""
+def fetch(
+    suite: SuiteName = None, data: Datasets = None, model: Models = None, **reading: Any
+) -> None:
+    """Download what a suite needs to run offline."""
     with stoppable("Stopped. Whole downloads are kept; run the same command to resume."):
         missing = niyet.fetch(suite, data=data or (), models=model or (), **reading)
     _list_skipped(missing)
@@ -89,9 +86,10 @@ def fetch(suite: SuiteName = None, data: Names = None, model: Names = None, **re
 
 
 def merge(
-    folders: Annotated[list[Path], Argument(metavar="DIR...")], out: Out = Path("results")
+    folders: Annotated[list[Path], argument("DIR...", "The results folders to copy from.")],
+    out: Out = Path("results"),
 ) -> None:
-    """Add results folders, such as those of shards, to one."""
+    """Combine results folders, such as those of shards."""
     say(f"{niyet.merge(folders, out)} jobs added to {out}")
 
 
@@ -99,14 +97,9 @@ def _job_list(report: "RunReport") -> str:
     from niyet.report.formats import plain_table
     from niyet.report.tables import Table
 
+    words = {"reused": "done"}
     rows = [
-        [
-            job.model,
-            _data_of(job),
-            str(job.fold),
-            str(job.seed),
-            "done" if job.status == "reused" else job.status,
-        ]
+        [job.model, _data_of(job), str(job.fold), str(job.seed), words.get(job.status, job.status)]
         for job in report.jobs
     ]
     headers = ["Model", "Dataset", "Fold", "Seed", "Status"]
@@ -114,7 +107,7 @@ def _job_list(report: "RunReport") -> str:
 
 
 def _data_of(job: "JobReport") -> str:
-    from niyet.runs.sizes import describe_size
+    from niyet.runs.train_sizes import describe_size
 
     return f"{job.dataset} ({describe_size(job.train_size)})" if job.train_size else job.dataset
 
@@ -132,12 +125,6 @@ def _summarize(report: "RunReport", dry_run: bool) -> None:
             f"{job.error} (see {job.log})"
         )
     counts = Counter(job.status for job in report.jobs)
-    news = (
-        f"{counts['pending']} to run"
-        if dry_run
-        else f"{counts['trained']} trained, {counts['failed']} failed"
-    )
-    say(f"{len(report.jobs)} jobs: {news}, {counts['reused']} already done in {report.out}")
-
-
-COMMANDS: Commands = {"run": run, "fetch": fetch, "merge": merge}
+    ran = f"{counts['trained']} trained, {counts['failed']} failed"
+    tally = f"{counts['pending']} to run" if dry_run else ran
+    say(f"{len(report.jobs)} jobs: {tally}, {counts['reused']} already done in {report.out}")

@@ -2,17 +2,16 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
-
-from niyet.cli.output import Commands, emit, say
+from niyet.cli.options import argument, option
+from niyet.cli.output import emit, say
 from niyet.errors import require_choice
 
 
 def setup(
-    what: Annotated[str, Argument(metavar="rasa")],
-    python: Annotated[str, Option(metavar="PATH", help="A Python 3.10 to build on.")] = "3.10",
+    what: Annotated[str, argument("rasa", "The environment to build.")],
+    python: Annotated[str, option("PATH", "The Python 3.10 to build it with.")] = "3.10",
 ) -> None:
-    """Build the environment that real Rasa runs in."""
+    """Build the environment that Rasa runs in."""
     from niyet.models.families.rasa.environment import build_environment
 
     require_choice("environment", what, ["rasa"])
@@ -21,11 +20,8 @@ def setup(
 
 
 def doctor() -> None:
-    """Say what this machine has, and what a run would use."""
+    """Show this machine's hardware, versions and downloads."""
     from niyet.api.doctor import examine
     from niyet.report.text import printable
 
     emit("".join(f"{name:16}{printable(fact)}\n" for name, fact in examine().items()))
-
-
-COMMANDS: Commands = {"setup": setup, "doctor": doctor}

@@ -5,28 +5,23 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from typer import Argument, Option
 
-from niyet.cli.output import Commands, emit, say
-from niyet.cli.read_options import read_option_flags
-from niyet.cli.running import Device
+import niyet
+from niyet.cli.options import Data, Device, Out, argument, option, read_option_flags
+from niyet.cli.output import emit, say
 from niyet.errors import InputError
 from niyet.report.text import printable
 
 
 def new_model(
-    name: str,
-    checkpoint: Annotated[
-        str | None, Option(metavar="NAME|PATH", help="On the Hugging Face Hub, or a folder.")
-    ] = None,
+    name: Annotated[str, argument("NAME", "The name of the model, and of its files.")],
+    checkpoint: Annotated[str | None, option("NAME|PATH", "A Hub checkpoint or a folder.")] = None,
     family: Annotated[
-        str, Option(metavar="finetune|frozen|class", help="`class` is two methods in Python.")
+        str, option("finetune|frozen|class", "A fine-tuned or frozen encoder, or a Python class.")
     ] = "finetune",
 ) -> None:
     """Write a working model to start from."""
-    from niyet.api import submitting
-
-    files = submitting.new_model(name, family=family, checkpoint=checkpoint)
+    files = niyet.new_model(name, family=family, checkpoint=checkpoint)
     _emit_lines(files)
     included = "".join(f" --include {file}" for file in files[1:])
     say(f"Next: niyet run --model {files[0]} --data bnkd-mini")
@@ -34,34 +29,29 @@ def new_model(
 
 
 def check_model(
-    model: Annotated[str, Argument(metavar="NAME|PATH")], device: Device = "cpu"
+    model: Annotated[str, argument("NAME|PATH", "A model's name, its YAML file, or module:Class.")],
+    device: Device = "cpu",
 ) -> None:
-    """Say which rules of the model contract a model breaks."""
-    from niyet.api import submitting
-
-    findings = submitting.check_model(model, device=device)
+    """Check a model against the model contract."""
+    findings = niyet.check_model(model, device=device)
     _emit_lines([f"{f.outcome:<11}  {f.rule}{f.detail and ': '}{f.detail}" for f in findings])
     raise typer.Exit(any(finding.outcome == "broken" for finding in findings))
 
 
 def submit(
-    folder: Annotated[Path, Argument(metavar="DIR", help="A results folder.")],
-    model: Annotated[str, Option(metavar="NAME")],
-    data: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Only these datasets; repeatable.")
-    ] = None,
-    author: Annotated[str | None, Option(help="[default: git's user.name]")] = None,
-    pretraining: Annotated[str | None, Option(help="What the model was pretrained on.")] = None,
-    name: Annotated[str | None, Option(help="Another name to show the model under.")] = None,
+    folder: Annotated[Path, argument("DIR", "A results folder.")],
+    model: Annotated[str, option("NAME", "The model's name in that folder.")],
+    data: Annotated[list[str] | None, option("NAME", "Only this dataset; repeatable.")] = None,
+    author: Annotated[str | None, option("NAME", "Who submits.  [default: git's user]")] = None,
+    pretraining: Annotated[str | None, option("TEXT", "What the model was pretrained on.")] = None,
+    name: Annotated[str | None, option("NAME", "Another name to show the model under.")] = None,
     include: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="A file that a rerun needs; repeatable.")
+        list[Path] | None, option("FILE", "A file that a rerun needs; repeatable.")
     ] = None,
-    to: Annotated[Path, Option(metavar="DIR", help="The leaderboard.")] = Path("leaderboard"),
+    to: Annotated[Path, option("DIR", "The leaderboard folder.")] = Path("leaderboard"),
 ) -> None:
-    """Copy a model's results into the leaderboard, ready for a pull request."""
-    from niyet.api import submitting
-
-    folders = submitting.submit(
+    """Copy a model's results into the shared leaderboard."""
+    folders = niyet.submit(
         folder,
         model,
         data=data or (),
@@ -77,32 +67,27 @@ def submit(
 
 @read_option_flags
 def verify(
-    folder: Annotated[Path, Argument(metavar="DIR", help="A leaderboard.")] = Path("leaderboard"),
-    data: Annotated[
-        list[str] | None, Option(metavar="PATH", help="A dataset that isn't built in; repeatable.")
-    ] = None,
+    folder: Annotated[Path, argument("DIR", "A leaderboard folder.")] = Path("leaderboard"),
+    data: Annotated[list[str] | None, option("PATH", "A dataset of your own; repeatable.")] = None,
     strict: Annotated[
-        bool, Option("--strict", help="Fail what can't be checked, as it does by default.")
+        bool, option(None, "Fail what can't be checked, which is the default.", "--strict")
     ] = False,
     allow_unchecked: Annotated[
-        bool, Option("--allow-unchecked", help="Exit with 0 though a dataset isn't at hand.")
+        bool, option(None, "Don't fail for a missing dataset.", "--allow-unchecked")
     ] = False,
-    update: Annotated[bool, Option("--update", help="Rewrite the leaderboard's README.")] = False,
+    update: Annotated[bool, option(None, "Rewrite the leaderboard's README.", "--update")] = False,
     rerun: Annotated[
-        bool, Option("--rerun", help="Retrain, and mark what is reproduced. Runs submitters' code.")
+        bool,
+        option(None, "Retrain, and mark what is reproduced. Runs submitters' code.", "--rerun"),
     ] = False,
-    model: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Rerun only these; repeatable.")
-    ] = None,
+    model: Annotated[list[str] | None, option("NAME", "Rerun only this model; repeatable.")] = None,
     device: Device = "auto",
     **reading: Any,
 ) -> None:
-    """Check every submission against its predictions and its dataset."""
-    from niyet.api import submitting
-
+    """Check each submission's predictions against its dataset."""
     if strict and allow_unchecked:
         raise InputError("give --strict or --allow-unchecked, not both")
-    result = submitting.verify(
+    result = niyet.verify(
         folder,
         data=data or (),
         update=update,
@@ -131,48 +116,34 @@ def verify(
 
 @read_option_flags
 def export_folds(
-    data: Annotated[str, Argument(metavar="NAME|PATH")],
-    out: Annotated[Path, Option(metavar="DIR", help="An empty or new folder.")],
-    folds: int = 3,
-    fold_seed: int = 0,
-    split: Annotated[str, Option(metavar="cv|official")] = "cv",
+    data: Data,
+    out: Annotated[Path, option("DIR", "An empty or new folder to write to.")],
+    folds: Annotated[int, option("N", "Cross-validation folds.")] = 3,
+    fold_seed: Annotated[int, option("N", "The seed of the folds.")] = 0,
+    split: Annotated[
+        str, option("cv|official", "Cross-validation, or the data's own split.")
+    ] = "cv",
     **reading: Any,
 ) -> None:
     """Write a dataset's folds, for a model that runs elsewhere."""
-    from niyet.api import submitting
-
-    tests = submitting.export_folds(
-        data, out, folds=folds, fold_seed=fold_seed, split=split, **reading
-    )
+    tests = niyet.export_folds(data, out, folds=folds, fold_seed=fold_seed, split=split, **reading)
     _emit_lines(tests)
-    say("Answer those rows with an id, an intent and optionally a confidence, in JSONL.")
+    say("Predict those rows, and write an id, an intent and optionally a confidence, in JSONL.")
     say(f"Then: niyet import-answers {shlex.quote(str(out))} FILE... --model NAME")
 
 
 @read_option_flags
 def import_answers(
-    folds: Annotated[Path, Argument(metavar="DIR", help="What export-folds wrote.")],
-    answers: Annotated[list[Path], Argument(metavar="FILE...", help="Answers to every test row.")],
-    model: Annotated[str, Option(metavar="NAME", help="What to call the model.")],
-    out: Annotated[Path, Option(metavar="DIR", help="A results folder.")] = Path("results"),
+    folds: Annotated[Path, argument("DIR", "The folder that export-folds wrote.")],
+    answers: Annotated[list[Path], argument("FILE...", "JSONL predictions for every test row.")],
+    model: Annotated[str, option("NAME", "What to call the model.")],
+    out: Out = Path("results"),
     **reading: Any,
 ) -> None:
-    """Store answers that were made elsewhere, marked self-reported."""
-    from niyet.api import submitting
-
-    submitting.import_answers(folds, answers, model, out=out, **reading)
+    """Store predictions made elsewhere, as self-reported."""
+    niyet.import_answers(folds, answers, model, out=out, **reading)
     say(f"Stored. To see the scores: niyet leaderboard {shlex.quote(str(out))}")
 
 
 def _emit_lines(lines: list[str] | list[Path]) -> None:
     emit("".join(f"{printable(str(line))}\n" for line in lines))
-
-
-COMMANDS: Commands = {
-    "new-model": new_model,
-    "check-model": check_model,
-    "submit": submit,
-    "verify": verify,
-    "export-folds": export_folds,
-    "import-answers": import_answers,
-}

@@ -10,7 +10,23 @@ from niyet.files import digest
 
 @dataclass(frozen=True, slots=True)
 class Entity:
-    """A slot: `text[start:end]` is of this type, and means `value` where that is given."""
+    """A labelled span of a text, also called a slot.
+
+    Attributes
+    ----------
+    start, end : int
+        Character offsets: the span is ``text[start:end]``.
+    type : str
+        The entity's type.
+    value : str or None
+        Its normalized value, where one is given.
+
+    Examples
+    --------
+    >>> city = niyet.Entity(0, 5, "city")
+    >>> "İzmir'e bilet"[city.start : city.end]
+    'İzmir'
+    """
 
     start: int
     end: int
@@ -25,7 +41,22 @@ class Entity:
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    """What a model learns from."""
+    """A labelled text, which a model learns from.
+
+    Attributes
+    ----------
+    text : str
+        The utterance.
+    intent : str
+        Its label.
+    entities : tuple of Entity
+        Its labelled spans, if any.
+
+    Examples
+    --------
+    >>> niyet.Example("kartımı kaybettim", "lost_card").entities
+    ()
+    """
 
     text: str
     intent: str
@@ -52,6 +83,38 @@ class Row(Example):
 
 @dataclass(frozen=True, kw_only=True)
 class Dataset:
+    """Labelled texts, as `load_dataset` returns them. ``len`` gives the number of rows.
+
+    Attributes
+    ----------
+    name : str
+        Its name in results.
+    rows : tuple of Row
+        Each is an `Example` that also has an `id`, and any `split` or `fold` from the file.
+    intents : tuple of str
+        The distinct labels, sorted.
+    fingerprint : str
+        A hash of the rows, whatever file or format held them.
+    synonyms, regexes, lookups : mapping of str to sequence of str
+        Entity resources, as in Rasa's training data.
+    out_of_scope : tuple of str
+        Texts that belong to no intent. They test the fallback, and aren't trained on.
+    model_written : bool
+        A language model wrote the texts.
+    skipped : tuple of str
+        The file and line of each row that lacks a text or an intent.
+    declared_intents : mapping of str to str
+        The intents that a Rasa domain lists, each with its file and line.
+    files : tuple of Path
+        The files that it was read from, which no output may overwrite.
+
+    Examples
+    --------
+    >>> dataset = niyet.load_dataset("bnkd-mini")
+    >>> dataset.rows[0].intent in dataset.intents
+    True
+    """
+
     name: str
     rows: tuple[Row, ...] = field(repr=False)
     synonyms: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -60,11 +123,8 @@ class Dataset:
     out_of_scope: tuple[str, ...] = field(default=(), repr=False)
     model_written: bool = False
     skipped: tuple[str, ...] = field(default=(), compare=False, repr=False)
-    """The places of the rows that lack a text or an intent."""
     declared_intents: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
-    """Those that a Rasa domain lists, each with its place."""
     files: tuple[Path, ...] = field(default=(), compare=False, repr=False)
-    """The resolved path of every file that it was read from, so that none is written over."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -75,7 +135,6 @@ class Dataset:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of the rows, whatever file or format held them."""
         return digest(
             [
                 [

@@ -17,10 +17,36 @@ Probabilities = NDArray[np.float64]
 
 @dataclass(frozen=True, kw_only=True)
 class Context:
-    """All that a model may know besides its training examples. Later releases may add fields."""
+    """All that `Model.fit` is given besides its examples. Later releases may add fields.
+
+    Attributes
+    ----------
+    labels : sequence of str
+        Every intent, in the order of the probability columns. Some may have no example.
+    seed : int
+        The seed for all of the model's randomness.
+    device : {"cpu", "cuda"}
+        Where to train.
+    dev : sequence of Example
+        Validation rows, where the dataset's own split has them.
+    synonyms, regexes, lookups : mapping of str to sequence of str
+        The dataset's entity resources.
+    progress : callable
+        Call ``progress(epochs_done, epochs)`` to update the progress display.
+    warn : callable
+        Call ``warn(message)`` to show a warning, which is stored with the result.
+    log : Path or None
+        A file for the model's own output. Its folder may not exist yet.
+    micro_batches : int
+        Split each batch into this many parts. It doubles each time the job runs out of memory.
+
+    Examples
+    --------
+    >>> niyet.Context(labels=["balance", "lost_card"]).seed
+    0
+    """
 
     labels: Sequence[str]
-    """Every intent, in the order of the probability columns. Some may have no example."""
     seed: int = 0
     device: str = "cpu"
     dev: Sequence[Example] = ()
@@ -30,44 +56,127 @@ class Context:
     progress: Callable[[float, int], None] = lambda epochs_done, epochs: None
     warn: Callable[[str], None] = logging.getLogger(__name__).warning
     log: Path | None = None
-    """A file for whatever the model wants to keep of its own output. Its folder may not exist."""
     micro_batches: int = 1
-    """Doubles each time that the job runs out of memory: cut each batch into this many parts."""
 
     def targets(self, examples: Sequence[Example]) -> NDArray[np.int64]:
-        """Each example's column."""
+        """Encode the examples' intents as integers.
+
+        Parameters
+        ----------
+        examples : sequence of Example
+            The examples to encode.
+
+        Returns
+        -------
+        ndarray of shape (n_examples,)
+            The position of each one's intent in `labels`.
+
+        Examples
+        --------
+        >>> context = niyet.Context(labels=["balance", "lost_card"])
+        >>> context.targets([niyet.Example("kartımı kaybettim", "lost_card")]).tolist()
+        [1]
+        """
         column = {label: position for position, label in enumerate(self.labels)}
         return np.array([column[example.intent] for example in examples], dtype=np.int64)
 
 
 class Model(Protocol):
-    """A fresh instance is made for each job, with its YAML's `params` as keyword arguments."""
+    """The protocol of a model: any class with `fit` and `predict_proba`.
 
-    def fit(self, examples: Sequence[Example], context: Context) -> object: ...
+    Each job makes a fresh instance, with the `params` of the model's YAML as keyword arguments.
+    A model may also implement `ExtractsEntities`, `Saveable` and `Closeable`.
+
+    Examples
+    --------
+    >>> class Uniform:
+    ...     def fit(self, examples, context):
+    ...         self.n_labels = len(context.labels)
+    ...
+    ...     def predict_proba(self, texts):
+    ...         return [[1 / self.n_labels] * self.n_labels for _ in texts]
+    """
+
+    def fit(self, examples: Sequence[Example], context: Context) -> object:
+        """Train the model. What it returns is ignored.
+
+        Parameters
+        ----------
+        examples : sequence of Example
+            The training rows.
+        context : Context
+            The labels, the seed, the device and the rest of what a model may know.
+        """
 
     def predict_proba(self, texts: Sequence[str]) -> ArrayLike:
-        """A row per text and a column per `context.labels`; each row adds up to 1."""
-        ...
+        """Predict the probability of each intent.
+
+        Parameters
+        ----------
+        texts : sequence of str
+            The texts to classify.
+
+        Returns
+        -------
+        array-like of shape (n_texts, n_labels)
+            A column per intent of `Context.labels`. Each row sums to 1.
+        """
 
 
 @runtime_checkable
 class ExtractsEntities(Protocol):
+    """A model that also extracts entities, and so is scored on span F1."""
+
     def predict_entities(self, texts: Sequence[str]) -> Sequence[Sequence[Entity]] | None:
-        """The entities of each text, or None if this model has learned none."""
+        """Find the entities in texts.
+
+        Parameters
+        ----------
+        texts : sequence of str
+            The texts to tag.
+
+        Returns
+        -------
+        sequence of sequence of Entity, or None
+            Each text's entities, or None if the model has learned none.
+        """
 
 
 @runtime_checkable
 class Saveable(Protocol):
-    def save(self, folder: Path) -> None: ...
+    """A model that `train` can save."""
+
+    def save(self, folder: Path) -> None:
+        """Write all that `load` needs.
+
+        Parameters
+        ----------
+        folder : Path
+            An existing folder to write in.
+        """
 
     @classmethod
-    def load(cls, folder: Path) -> Self: ...
+    def load(cls, folder: Path) -> Self:
+        """Load a saved model. This is a class method.
+
+        Parameters
+        ----------
+        folder : Path
+            The folder that `save` wrote in.
+
+        Returns
+        -------
+        Model
+            The fitted model.
+        """
 
 
 @runtime_checkable
 class Closeable(Protocol):
+    """A model that holds a resource, such as a process."""
+
     def close(self) -> None:
-        """Called when the job ends, however it ends."""
+        """Release it. This is called when the job ends, however it ends."""
 
 
 def checked_probabilities(model: Model, texts: Sequence[str], labels: int) -> Probabilities:

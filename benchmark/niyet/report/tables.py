@@ -7,7 +7,7 @@ from niyet.errors import first_few
 from niyet.report import thesis
 from niyet.report.labels import COSTS, CREDITS, MODEL_WRITTEN, PERTURBATIONS, SCORES
 from niyet.report.text import in_words, percent
-from niyet.runs.sizes import describe_size
+from niyet.runs.train_sizes import describe_size
 from niyet.scoring.curves import CurvePoint
 from niyet.scoring.leaderboard import Leaderboard, Mean, Result
 from niyet.scoring.metrics import METRICS

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from niyet.errors import summarize
+from niyet.errors import NiyetError, summarize
 from niyet.results.schema import JobResult
+from niyet.runs.evaluation import JobOutput
 from niyet.runs.fitting import Progress
 from niyet.runs.jobs import Job
-from niyet.runs.perform import Performed
 
 MICRO_BATCHES = (1, 2, 4, 8, 16, 32)
 _COLLECT_AFTER_SECONDS = 1
@@ -32,6 +32,9 @@ class Failure:
     reason: str
     details: str = ""
 
+    def error(self, job: Job) -> NiyetError:
+        return NiyetError(f"{job} failed: {self.reason}")
+
 
 Outcome = JobResult | Failure
 T = TypeVar("T")
@@ -47,11 +50,13 @@ def attempt(job: Job, work: Work[T], progress: Progress, log: Path) -> T | Failu
     return outcome
 
 
-def as_outcome(performed: Performed | Failure) -> Outcome:
+def as_outcome(output: JobOutput | Failure) -> Outcome:
     try:
-        return performed if isinstance(performed, Failure) else performed.result()
+        return output if isinstance(output, Failure) else output.result()
     except Exception as error:
-        return Failure(f"its answers can't be stored: {summarize(error)}", traceback.format_exc())
+        return Failure(
+            f"its predictions can't be stored: {summarize(error)}", traceback.format_exc()
+        )
 
 
 def within_memory(work: Callable[[int], T]) -> T | Failure:

@@ -26,7 +26,7 @@ LATENCY_TEXTS = 40
 THROUGHPUT_TEXTS = 256
 JOBS_PER_GPU = "_NIYET_JOBS_PER_GPU"  # how a worker learns that it shares its card
 _SAMPLE_SECONDS = 0.05
-_SAMPLES_BETWEEN_CENSUSES = 20  # finding child processes means reading every process
+_SAMPLES_BETWEEN_SCANS = 20  # finding child processes means reading every process
 _CPU_QUOTA = "/sys/fs/cgroup/cpu.max"
 _LIBRARIES = ("niyet-bench", "numpy", "scikit-learn", "torch", "transformers", "accelerate")
 
@@ -61,12 +61,12 @@ class PeakMemory:
 
     def _watch(self) -> None:
         process = psutil.Process()
-        family = [process]
+        processes = [process]
         for sample in itertools.count(1):
             stopping = self._stop.wait(_SAMPLE_SECONDS)
-            if stopping or sample % _SAMPLES_BETWEEN_CENSUSES == 0:
-                family = [process, *process.children(recursive=True)]
-            self.host = max(self.host or 0, sum(map(_resident_bytes, family)))
+            if stopping or sample % _SAMPLES_BETWEEN_SCANS == 0:
+                processes = [process, *process.children(recursive=True)]
+            self.host = max(self.host or 0, sum(map(_resident_bytes, processes)))
             if stopping:
                 return
 
@@ -96,7 +96,7 @@ def seconds_without_imports(work: Callable[[], object]) -> float:
     return time.perf_counter() - start - importing
 
 
-def time_answers(model: Any, texts: Sequence[str], entities: bool = False) -> dict[str, float]:
+def time_predictions(model: Any, texts: Sequence[str], entities: bool = False) -> dict[str, float]:
     """All that a deployed model does for texts that it hasn't seen."""
     names = ["predict_proba", *(["predict_entities"] if entities else [])]
     steps = [getattr(model, f"{name}_uncached", getattr(model, name)) for name in names]
@@ -117,7 +117,7 @@ def time_answers(model: Any, texts: Sequence[str], entities: bool = False) -> di
 
 
 def size_on_disk(model: Any, warn: Callable[[str], None]) -> int | None:
-    if not hasattr(model, "save"):
+    if not hasattr(model, "save"):  # not Saveable, since a size needs no `load`
         return None
     with tempfile.TemporaryDirectory(prefix="niyet-") as folder:
         try:
@@ -135,7 +135,7 @@ def usable_cores() -> int:
 
 @cache
 def hardware(device: str) -> str:
-    """With the job's share of it, since times on different shares can't be compared either."""
+    """With the job's allocation, since times on different allocations can't be compared."""
     if device == "cuda":
         sharing = int(os.environ.get(JOBS_PER_GPU, 1))
         card = sys.modules["torch"].cuda.get_device_name()
@@ -144,8 +144,8 @@ def hardware(device: str) -> str:
     threads = min(chosen_threads() or allowed, allowed)
     whole = allowed == cores and threads >= usable_cores()
     name = _system_fact("/proc/cpuinfo", r"model name\s*:\s*(.*\S)")
-    share = "" if whole else f"{threads} of "
-    return f"{name or platform.processor() or platform.machine()}, {share}{cores} cores"
+    part = "" if whole else f"{threads} of "
+    return f"{name or platform.processor() or platform.machine()}, {part}{cores} cores"
 
 
 @cache

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from niyet.results.schema import BenchmarkRecord, Entry, FoldRecord
 from niyet.results.store import Store
 from niyet.runs.jobs import Benchmark, Job
-from niyet.runs.sizes import TrainSize
+from niyet.runs.train_sizes import TrainSize
 
 
 def register(jobs: Sequence[Job], store: Store) -> list[Entry]:

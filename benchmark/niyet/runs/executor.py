@@ -1,4 +1,4 @@
-"""Stores each job as it ends, wherever it ran, and lets none stop the others."""
+"""Stores each job as it ends, wherever it ran."""
 
 import logging
 from collections.abc import Sequence
@@ -13,13 +13,15 @@ logger = logging.getLogger(__name__)
 
 
 def execute(
-    jobs: Sequence[Job], backend: Backend, store: Store, observer: Observer
+    jobs: Sequence[Job], backend: Backend, store: Store, observer: Observer, fail_fast: bool = False
 ) -> dict[str, Failure]:
-    """The failures, by key."""
+    """The failures, by key. With `fail_fast`, the first is raised instead."""
     failures = {}
     with closing(backend.outcomes(jobs, observer, store.log_path)) as outcomes:
         for job, outcome in outcomes:
             if isinstance(outcome, Failure):
+                if fail_fast:
+                    raise outcome.error(job)
                 failures[job.key] = outcome
                 store.save_traceback(job.key, f"{job}\n{outcome.details}")
             else:

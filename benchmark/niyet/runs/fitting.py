@@ -8,7 +8,7 @@ from typing import Any
 
 from niyet.data.dataset import Example
 from niyet.models.contract import seed_everything
-from niyet.models.interface import Context
+from niyet.models.interface import Closeable, Context
 from niyet.runs.jobs import Job
 
 Progress = Callable[[float, int], None]
@@ -46,4 +46,5 @@ def fresh_model(job: Job) -> Iterator[Any]:
     try:
         yield model
     finally:
-        getattr(model, "close", lambda: None)()
+        if isinstance(model, Closeable):
+            model.close()

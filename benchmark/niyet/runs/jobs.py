@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
-from niyet.data import perturbations
 from niyet.data.dataset import Dataset
 from niyet.data.folds import Fold, Partition, cross_validation, official_split
+from niyet.data.perturbations import VERSION as PERTURBATIONS_VERSION
 from niyet.files import digest
 from niyet.models.spec import ModelSpec
 from niyet.results.schema import OUT_OF_SCOPE, TYPED
-from niyet.runs.sizes import TrainSize, describe_size, subsample
+from niyet.runs.train_sizes import TrainSize, describe_size, subsample
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,8 +68,8 @@ class Job:
     fold: int
     seed: int
     train_size: TrainSize | None = None
-    styles: tuple[str, ...] = ()
-    """In which to retype the test rows. They change no answer, so they are no part of the key."""
+    perturbations: tuple[str, ...] = ()
+    """Applied to copies of the test rows. They change no test prediction, so aren't in the key."""
 
     @cached_property
     def key(self) -> str:
@@ -88,7 +88,7 @@ class Job:
     @property
     def extra_sets(self) -> dict[str, str]:
         """The prediction sets beside `test`, each with a stamp that changes with its texts."""
-        sets = {TYPED + style: perturbations.VERSION for style in self.styles}
+        sets = {TYPED + name: PERTURBATIONS_VERSION for name in self.perturbations}
         if self.benchmark.dataset.out_of_scope:
             sets[OUT_OF_SCOPE] = self.benchmark.out_of_scope_digest
         return sets

@@ -66,9 +66,9 @@ def make_plan(
     plan = Plan()
     benchmarks = _benchmarks(suite, plan)
     seeds = list(dict.fromkeys(suite.settings.seeds))
-    sizes, styles = [None, *suite.settings.train_sizes], tuple(suite.settings.retype)
+    sizes, perturbations = [None, *suite.settings.train_sizes], tuple(suite.settings.retype)
     folds = suite.settings.folds if suite.settings.split == "cv" else 1
-    # A job's place in the suite, so that no shard's share depends on what another had to skip.
+    # A job's place in the suite, so that no shard's part depends on what another had to skip.
     everything = itertools.product(range(len(specs)), range(len(suite.datasets)), sizes, seeds)
     places = {place: number * folds for number, place in enumerate(everything)}
     for number, (spec, (choice, origin)) in enumerate(zip(specs, suite.models, strict=True)):
@@ -78,7 +78,7 @@ def make_plan(
         ):
             pinned = pin(spec, device, machine)
             placed = {
-                Job(pinned, benchmark, fold, seed, size, () if size else styles): (
+                Job(pinned, benchmark, fold, seed, size, () if size else perturbations): (
                     places[number, dataset, size, seed] + fold
                 )
                 for dataset, benchmark in benchmarks.items()
@@ -86,7 +86,7 @@ def make_plan(
                 for fold in range(len(benchmark.partition.folds))
             }
             ours = [job for job, place in placed.items() if shard.holds(place)]
-            jobs, finished = _against(store, ours) if store else (ours, set())
+            jobs, finished = _check_store(store, ours) if store else (ours, set())
             if download_weights and any(job.key not in finished for job in jobs):
                 fetch(pinned)
             plan.whole += placed
@@ -95,7 +95,7 @@ def make_plan(
     return plan
 
 
-def _against(store: Store, jobs: list[Job]) -> tuple[list[Job], set[str]]:
+def _check_store(store: Store, jobs: list[Job]) -> tuple[list[Job], set[str]]:
     """The jobs, and the keys of the finished ones. One that is redone keeps the sets it had."""
 
     def sets_held(key: str) -> dict[str, str] | None:
@@ -109,13 +109,13 @@ def _against(store: Store, jobs: list[Job]) -> tuple[list[Job], set[str]]:
                 finished.add(job.key)
             else:
                 lacking.add(job.key)
-                styles = (s for s in STYLES if s in job.styles or TYPED + s in held)
-                job = dataclasses.replace(job, styles=tuple(styles))
+                kept = (s for s in STYLES if s in job.perturbations or TYPED + s in held)
+                job = dataclasses.replace(job, perturbations=tuple(kept))
         updated.append(job)
     if lacking:
         logger.info(
-            "%s: %d finished jobs lack answers to the retyped or out-of-scope rows, and need "
-            "training again, since fitted models aren't kept",
+            "%s: %d finished jobs lack predictions for the perturbed or out-of-scope rows, and "
+            "need training again, since fitted models aren't kept",
             *(jobs[0].model.name, len(lacking)),
         )
     return updated, finished - lacking

@@ -12,7 +12,7 @@ from niyet.data.perturbations import STYLES
 from niyet.data.read_options import DEFAULT_READ_OPTIONS, ReadOptions
 from niyet.errors import InputError, suggest
 from niyet.files import BUILTIN
-from niyet.runs.sizes import TrainSize, parse_size
+from niyet.runs.train_sizes import TrainSize, parse_size
 
 SUITES_FOLDER = BUILTIN / "configs"
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
@@ -65,12 +65,12 @@ class SuiteFile(Section):
 
     @field_validator("retype", mode="before")
     @classmethod
-    def _styles(cls, given: Any) -> list[str]:
+    def _perturbations(cls, given: Any) -> list[str]:
         """`true` and `all` stand for every one."""
         names = {str(name).lower() for name in _list_of(None)(given)}
         if unknown := sorted(names - {*STYLES, "all", "true", "false"}):
-            raise ValueError(f"unknown style '{unknown[0]}'; {suggest(unknown[0], STYLES)}")
-        return [style for style in STYLES if {style, "all", "true"} & names]
+            raise ValueError(f"unknown perturbation '{unknown[0]}'; {suggest(unknown[0], STYLES)}")
+        return [name for name in STYLES if {name, "all", "true"} & names]
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""A trained model as a folder that stands alone, and its answers."""
+"""Trains a model, saves it as a self-contained folder, and predicts with it."""

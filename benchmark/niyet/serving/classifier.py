@@ -1,4 +1,4 @@
-"""Answers from a trained model's folder."""
+"""Predicts with a saved model."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -14,28 +14,68 @@ from niyet.errors import InputError, NiyetError, summarize
 from niyet.inference.fallback import Reason, refusal
 from niyet.inference.gibberish import GibberishDetector
 from niyet.inference.inputs import checked_texts, located
-from niyet.models.interface import Probabilities, checked_probabilities
+from niyet.models.interface import Closeable, ExtractsEntities, Probabilities, checked_probabilities
 from niyet.models.own_code.saved import saved_class
 from niyet.serving.manifest import Manifest, read_manifest
 from niyet.text import turkish
 
-_TEXTS_AT_A_TIME = 2048
+_BATCH_SIZE = 2048
 
 
 @dataclass(frozen=True)
 class Prediction:
+    """What a `Classifier` predicts for one text.
+
+    Attributes
+    ----------
+    text : str
+        The text as it was given.
+    intent : str
+        The most probable intent, even when the model falls back.
+    confidence : float
+        That intent's probability.
+    fallback : bool
+        The model abstains, so `intent` shouldn't be acted on.
+    top : tuple of (str, float)
+        The most probable intents with their probabilities, best first.
+    entities : tuple of Entity
+        Empty for a model that extracts none.
+    reason : str or None
+        Why it falls back, such as "low_confidence" or "out_of_scope".
+
+    Examples
+    --------
+    >>> prediction = niyet.load_model("bank-model").predict("kartımı kaybettim", threshold=1)
+    >>> prediction.fallback, prediction.reason
+    (True, 'low_confidence')
+    """
+
     text: str
     intent: str
-    """The best one, also when the model falls back."""
     confidence: float
     fallback: bool
     top: tuple[tuple[str, float], ...]
     entities: tuple[Entity, ...]
     reason: Reason | None = None
-    """Why it falls back."""
 
 
 class Classifier:
+    """A saved model, as `load_model` returns it. As a context manager, it closes itself.
+
+    Attributes
+    ----------
+    labels : tuple of str
+        The intents, in the order of the columns of `predict_proba`.
+    threshold : float
+        The confidence below which it falls back.
+
+    Examples
+    --------
+    >>> with niyet.load_model("bank-model") as classifier:
+    ...     classifier.predict("kartımı kaybettim").intent in classifier.labels
+    True
+    """
+
     def __init__(self, model: Any, manifest: Manifest) -> None:
         self._model, self._name = model, manifest.name
         self._detector = GibberishDetector(manifest.letter_runs, manifest.row_hashes or ())
@@ -43,9 +83,26 @@ class Classifier:
         self.threshold = manifest.threshold
 
     def predict_proba(self, texts: Iterable[str]) -> Probabilities:
-        """A row per text and a column per `labels`."""
+        """Predict the probability of each intent, with no fallback.
+
+        Parameters
+        ----------
+        texts : iterable of str
+            The texts to classify.
+
+        Returns
+        -------
+        ndarray of shape (n_texts, n_labels)
+            A row per text, and a column per intent of `labels`.
+
+        Examples
+        --------
+        >>> classifier = niyet.load_model("bank-model")
+        >>> classifier.predict_proba(["kartımı kaybettim"]).shape == (1, len(classifier.labels))
+        True
+        """
         composed = list(map(turkish.compose, checked_texts(texts)))
-        with self._asking():
+        with self._model_errors():
             return checked_probabilities(self._model, composed, len(self.labels))
 
     @overload
@@ -61,21 +118,46 @@ class Classifier:
     def predict(
         self, texts: str | Iterable[str], *, top: int = 3, threshold: float | None = None
     ) -> Prediction | list[Prediction]:
-        """One answer for one text, and a list for any iterable of texts."""
+        """Predict intents and entities, and whether to fall back.
+
+        Parameters
+        ----------
+        texts : str or iterable of str
+            One text, or several.
+        top : int, default=3
+            Intents to list in each `Prediction.top`.
+        threshold : float, optional
+            From 0 to 1, in place of the saved fallback threshold.
+
+        Returns
+        -------
+        Prediction or list of Prediction
+            One for a str, and a list for any other iterable.
+
+        Examples
+        --------
+        >>> [prediction] = niyet.load_model("bank-model").predict(["kartımı kaybettim"], top=2)
+        >>> len(prediction.top)
+        2
+        """
         if top < 1:
             raise InputError(f"top: should be at least 1, not {top}")
         cutoff = self.threshold if threshold is None else checked_fraction("threshold", threshold)
-        several = checked_texts([texts] if isinstance(texts, str) else texts)
-        answers = [
-            answer
-            for start in range(0, len(several), _TEXTS_AT_A_TIME)
-            for answer in self._answers(several[start : start + _TEXTS_AT_A_TIME], top, cutoff)
-        ]
-        return answers[0] if isinstance(texts, str) else answers
+        given = checked_texts([texts] if isinstance(texts, str) else texts)
+        predictions = []
+        for start in range(0, len(given), _BATCH_SIZE):
+            predictions += self._predict_batch(given[start : start + _BATCH_SIZE], top, cutoff)
+        return predictions[0] if isinstance(texts, str) else predictions
 
     def close(self) -> None:
-        """Ends a Rasa pipeline's process. Other families hold nothing."""
-        getattr(self._model, "close", lambda: None)()
+        """Release what the model holds, such as a Rasa pipeline's process.
+
+        Examples
+        --------
+        >>> niyet.load_model("bank-model").close()
+        """
+        if isinstance(self._model, Closeable):
+            self._model.close()
 
     def __enter__(self) -> Self:
         return self
@@ -83,9 +165,9 @@ class Classifier:
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    def _answers(self, texts: list[str], top: int, threshold: float) -> list[Prediction]:
+    def _predict_batch(self, texts: list[str], top: int, threshold: float) -> list[Prediction]:
         probabilities = self.predict_proba(texts)
-        answers = []
+        predictions = []
         for text, row, entities in zip(texts, probabilities, self._entities(texts), strict=True):
             best = tuple(
                 (self.labels[column], float(row[column]))
@@ -95,20 +177,23 @@ class Classifier:
             # In float32 as stored predictions are, since the threshold is one of those.
             if not reason and np.float32(best[0][1]) < np.float32(threshold):
                 reason = "low_confidence"
-            answers.append(Prediction(text, *best[0], bool(reason), best, entities, reason))
-        return answers
+            predictions.append(Prediction(text, *best[0], bool(reason), best, entities, reason))
+        return predictions
 
     def _entities(self, texts: list[str]) -> list[tuple[Entity, ...]]:
-        extract = getattr(self._model, "predict_entities", lambda _: None)
-        with self._asking():
-            found = extract(list(map(turkish.compose, texts))) or [()] * len(texts)
+        if not isinstance(self._model, ExtractsEntities):
+            return [()] * len(texts)
+        with self._model_errors():
+            found = self._model.predict_entities(list(map(turkish.compose, texts))) or [()] * len(
+                texts
+            )
             return [
                 tuple(located(entity, text) for entity in entities)
                 for text, entities in zip(texts, found, strict=True)
             ]
 
     @contextmanager
-    def _asking(self) -> Iterator[None]:
+    def _model_errors(self) -> Iterator[None]:
         try:
             yield
         except NiyetError:
@@ -118,7 +203,26 @@ class Classifier:
 
 
 def load_model(folder: str | os.PathLike[str], *, trust_code: bool = False) -> Classifier:
-    """Opens what `train` saved, on the CPU. A class of one's own runs only with `trust_code`."""
+    """Load a model that `train` saved, on the CPU.
+
+    Parameters
+    ----------
+    folder : str or path
+        The saved model.
+    trust_code : bool, default=False
+        Run the Python code that a custom model was saved with. Such a model doesn't load otherwise.
+
+    Returns
+    -------
+    Classifier
+        The model, ready to predict.
+
+    Examples
+    --------
+    >>> classifier = niyet.load_model("bank-model")
+    >>> classifier.labels == niyet.load_dataset("bnkd-mini").intents
+    True
+    """
     path = Path(os.path.realpath(Path(folder).expanduser()))
     manifest = read_manifest(path)
     manifest.verify(path)

@@ -6,9 +6,9 @@ from collections.abc import Callable, Generator, Iterable, Sequence
 from pathlib import Path
 
 from niyet.runs.attempt import Failure, Outcome, as_outcome, attempt
+from niyet.runs.evaluation import evaluate_job
 from niyet.runs.fitting import Progress
 from niyet.runs.jobs import Job
-from niyet.runs.perform import perform
 
 Outcomes = Generator[tuple[Job, Outcome], None, None]
 LogPath = Callable[[str], Path]
@@ -35,7 +35,7 @@ class Backend:
         measured = jobs_to_measure(jobs)
         for job in jobs:
             observer.started(job)
-            work = functools.partial(perform, first=job in measured, alone=False)
+            work = functools.partial(evaluate_job, first=job in measured, alone=False)
             progress = functools.partial(observer.advanced, job)
             yield job, as_outcome(attempt(job, work, progress, log_path(job.key)))
 
@@ -53,10 +53,10 @@ def throttled(report: Progress) -> Progress:
     """For progress that crosses to another process: a GPU takes hundreds of steps a second."""
     last = 0.0
 
-    def sparing(epochs_done: float, epochs: int) -> None:
+    def throttle(epochs_done: float, epochs: int) -> None:
         nonlocal last
         if time.monotonic() - last >= _SECONDS_BETWEEN_REPORTS:
             last = time.monotonic()
             report(epochs_done, epochs)
 
-    return sparing
+    return throttle

@@ -18,7 +18,7 @@ from niyet.models.registry import builtin_family
 from niyet.models.spec import ModelSpec
 
 _CODE = "code"
-_HOME = "<parcel>"
+_HOME = "<bundle>"
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class ModelBundle:
     model: ModelSpec
     """Its paths start from the archive's top."""
     archive: bytes
-    engine: str
+    code_version: str
 
     def unpack(self, home: Path) -> ModelSpec:
         """The model, with its paths under `home`. Its jobs on one machine share the files."""
@@ -53,7 +53,7 @@ class ModelBundle:
             model = dataclasses.replace(
                 model, project=dataclasses.replace(model.project, code=code)
             )
-        if _engine(model) != self.engine:
+        if _code_version(model) != self.code_version:
             raise NiyetError(
                 f"this node has another version of {model.family} than the driver; "
                 "install the same everywhere"
@@ -74,19 +74,19 @@ def pack(model: ModelSpec) -> ModelBundle:
         if code := (model.project.code if model.project else model.code):
             with tempfile.TemporaryDirectory(prefix="niyet-") as copy:
                 code.write(Path(copy))
-                archive.add(copy, _CODE, filter=_timeless)
-    return ModelBundle(packed, content.getvalue(), _engine(model))
+                archive.add(copy, _CODE, filter=_without_mtime)
+    return ModelBundle(packed, content.getvalue(), _code_version(model))
 
 
-def _engine(model: ModelSpec) -> str:
+def _code_version(model: ModelSpec) -> str:
     """What a job's key assumes of the code that runs it."""
     if family := builtin_family(model.family):
         return digest([family.version, family.engine_version and family.engine_version()])
     return code_digest(model.target, model.code or OwnCode())
 
 
-def _timeless(member: tarfile.TarInfo) -> tarfile.TarInfo:
-    """So that the same code makes the same parcel, which a node unpacks once."""
+def _without_mtime(member: tarfile.TarInfo) -> tarfile.TarInfo:
+    """So that the same code makes the same bundle, which a node unpacks once."""
     member.mtime = 0
     return member
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from niyet.models.hardware import Machine
-from niyet.runs.attempt import Failure, T, Work, attempt
+from niyet.runs.attempt import Work, attempt
 from niyet.runs.backends.allocation import Allocation
 from niyet.runs.backends.base import Backend
 from niyet.runs.backends.cluster import Cluster, RayBackend
@@ -25,21 +25,23 @@ def choose_backend(jobs: Sequence[Job], machine: Machine, workers: int | None) -
         return RayBackend(machine, on_gpu, workers)
     gpus = machine.gpus() if on_gpu else 0
     # The thread count decides the last digits, so it doesn't follow how many jobs are left.
-    share = Allocation.of(usable_cores(), gpus, workers)
-    return Pool(share, gpus, in_order=not workers and gpus < 2)
+    allocation = Allocation.of(usable_cores(), gpus, workers)
+    return Pool(allocation, gpus, in_order=not workers and gpus < 2)
 
 
-def run_apart(job: Job, work: Work[T], progress: Progress, log: Path) -> T | Failure:
-    """In a fresh process, so that a model's crash is a Failure. `work` has to be picklable."""
+def run_apart(job: Job, work: Work[None], progress: Progress, log: Path) -> None:
+    """In a fresh process, so that a model's crash is an error here. `work` has to be picklable."""
     if _in_process():
-        return attempt(job, work, progress, log)
-    worker = Worker(Allocation.of(usable_cores(), 0, 1).variables())
-    try:
-        worker.assign_work(job, work, log, fresh=True)
-        outcome: T | Failure = worker.outcome(progress)
-    finally:
-        worker.stop()
-    return outcome
+        failure = attempt(job, work, progress, log)
+    else:
+        worker = Worker(Allocation.of(usable_cores(), 0, 1).variables())
+        try:
+            worker.assign_work(job, work, log, fresh=True)
+            failure = worker.outcome(progress)
+        finally:
+            worker.stop()
+    if failure:
+        raise failure.error(job)
 
 
 def _in_process() -> bool:

@@ -21,8 +21,8 @@ from niyet.runs.backends.allocation import Allocation, longest_first
 from niyet.runs.backends.base import Backend, LogPath, Observer, Outcomes, jobs_to_measure
 from niyet.runs.backends.bundles import ModelBundle, pack
 from niyet.runs.backends.process import Worker
+from niyet.runs.evaluation import JobOutput
 from niyet.runs.jobs import Benchmark, Job
-from niyet.runs.perform import Performed
 
 RETRIES = 3
 _POLL_SECONDS = 0.5
@@ -58,7 +58,7 @@ def connect(address: str) -> Iterator[Cluster]:
     except ImportError:
         raise InputError("--ray needs Ray: install Niyet with its extra, '.[ray]'") from None
     try:
-        _knock(address)
+        _check_reachable(address)
         ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
     except (OSError, ValueError, RuntimeError) as error:
         raise NiyetError(f"can't reach Ray at {address}: {summarize(error)}") from None
@@ -70,31 +70,33 @@ def connect(address: str) -> Iterator[Cluster]:
 
 class RayBackend(Backend):
     def __init__(self, cluster: Cluster, on_gpu: bool, workers: int | None) -> None:
-        """`workers` is for each node, whose shares are cut to fit the smallest."""
+        """`workers` is for each node, whose allocations are cut to fit the smallest."""
         self._ray = cluster.ray
         nodes = [node for node in cluster.nodes if node.cores and (node.gpus or not on_gpu)]
         cores, gpus = min(n.cores for n in nodes), min(n.gpus for n in nodes) * on_gpu
-        self._share = Allocation.of(cores, gpus, workers)
+        self._allocation = Allocation.of(cores, gpus, workers)
         # Ray takes a fraction of a resource only below one.
-        self._cores = cores // self._share.workers or cores / self._share.workers
-        self.at_once = self._share.workers * len(nodes)
+        self._cores = cores // self._allocation.workers or cores / self._allocation.workers
+        self.at_once = self._allocation.workers * len(nodes)
 
     def outcomes(self, jobs: Sequence[Job], observer: Observer, log_path: LogPath) -> Outcomes:
         from ray.util.queue import Queue
 
         ray, jobs = self._ray, longest_first(jobs)
         # On the head, the one node whose loss ends the run anyway.
-        news = Queue(actor_options={"num_cpus": 0, "resources": {"node:__internal_head__": 0.001}})
+        reports = Queue(
+            actor_options={"num_cpus": 0, "resources": {"node:__internal_head__": 0.001}}
+        )
         models = {job.model.name: job.model for job in jobs}
-        parcels = {name: ray.put(pack(model)) for name, model in models.items()}
+        bundles = {name: ray.put(pack(model)) for name, model in models.items()}
         data = {benchmark: ray.put(benchmark) for benchmark in {job.benchmark for job in jobs}}
         tasks = {device: self._task(device) for device in {job.model.device for job in jobs}}
         measured = jobs_to_measure(jobs)
 
         def submit(number: int) -> Any:
             job = jobs[number]
-            given = (parcels[job.model.name], data[job.benchmark], job.details, job in measured)
-            return tasks[job.model.device].remote(*given, news, number)
+            given = (bundles[job.model.name], data[job.benchmark], job.details, job in measured)
+            return tasks[job.model.device].remote(*given, reports, number)
 
         running = {submit(number): number for number in range(len(jobs))}
         retries: Counter[int] = Counter()
@@ -109,7 +111,7 @@ class RayBackend(Backend):
 
         while running:
             ready, _ = ray.wait(list(running), timeout=_POLL_SECONDS)
-            for number, progress in news.get_nowait_batch(news.qsize()):
+            for number, progress in reports.get_nowait_batch(reports.qsize()):
                 if number not in ended and (job := note(number)) and progress:
                     observer.advanced(job, *progress)
             for reference in ready:
@@ -121,38 +123,38 @@ class RayBackend(Backend):
                         retries[number] += 1
                         running[submit(number)] = number
                         continue
-                    outcome = Failure(_explained(error), str(error))
+                    outcome = Failure(_explain(error), str(error))
                 ended.add(number)
                 yield note(number), outcome
 
     def _task(self, device: str) -> Any:
         return self._ray.remote(
             num_cpus=self._cores,
-            num_gpus=1 / self._share.jobs_per_gpu if device == "cuda" else 0,
+            num_gpus=1 / self._allocation.jobs_per_gpu if device == "cuda" else 0,
             # Given any retries, Ray repeats for ever a task that its memory monitor kills.
             max_retries=0,
             # Or each job on a GPU would get a new process, and import torch again.
             max_calls=0,
-            runtime_env={"env_vars": self._share.variables()},
+            runtime_env={"env_vars": self._allocation.variables()},
         )(_run_on_node)
 
 
 def _run_on_node(
-    parcel: ModelBundle,
+    bundle: ModelBundle,
     benchmark: Benchmark,
     details: dict[str, Any],
     measure: bool,
-    news: Any,
+    reports: Any,
     number: int,
-) -> tuple[Performed | Failure, bytes, str]:
+) -> tuple[JobOutput | Failure, bytes, str]:
     """The outcome, the model's log, and where that lay."""
-    news.put((number, None))
-    job = Job(parcel.unpack(cache_folder() / "parcels"), benchmark, **details)
+    reports.put((number, None))
+    job = Job(bundle.unpack(cache_folder() / "bundles"), benchmark, **details)
     worker = _worker_for(os.environ.get("CUDA_VISIBLE_DEVICES"))
     with tempfile.TemporaryDirectory(prefix="niyet-") as folder:
         log = Path(folder, "model.log")
         worker.assign(job, log, measure)
-        outcome = worker.outcome(lambda *done: news.put((number, done)))
+        outcome = worker.outcome(lambda *done: reports.put((number, done)))
         return outcome, log.read_bytes() if log.exists() else b"", str(log)
 
 
@@ -165,7 +167,7 @@ def _worker_for(cards: str | None) -> Worker:
     return _workers[cards]
 
 
-def _received(log: Path, outcome: Performed | Failure, output: bytes, their_log: str) -> Outcome:
+def _received(log: Path, outcome: JobOutput | Failure, output: bytes, their_log: str) -> Outcome:
     if output:
         with replacing(log) as draft:
             draft.write_bytes(output)
@@ -174,7 +176,7 @@ def _received(log: Path, outcome: Performed | Failure, output: bytes, their_log:
     return as_outcome(outcome)
 
 
-def _knock(address: str) -> None:
+def _check_reachable(address: str) -> None:
     """Ray itself keeps trying a dead address for many minutes, and waits for a local node."""
     if address != "auto":
         place = urlsplit(address if "://" in address else f"//{address}")
@@ -189,7 +191,7 @@ def _knock(address: str) -> None:
             )
 
 
-def _explained(error: Exception) -> str:
+def _explain(error: Exception) -> str:
     if cause := getattr(error, "cause", None):
         return f"on its Ray node: {summarize(cause)}"
     return f"Ray gave up after {RETRIES} retries: {summarize(error)}"

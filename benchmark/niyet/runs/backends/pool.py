@@ -14,9 +14,9 @@ from niyet.runs.jobs import Job
 
 
 class Pool(Backend):
-    def __init__(self, share: Allocation, gpus: int, in_order: bool = False) -> None:
-        self.at_once = share.workers
-        self._share, self._gpus, self._in_order = share, visible_gpus(gpus), in_order
+    def __init__(self, allocation: Allocation, gpus: int, in_order: bool = False) -> None:
+        self.at_once = allocation.workers
+        self._allocation, self._gpus, self._in_order = allocation, visible_gpus(gpus), in_order
 
     def outcomes(self, jobs: Sequence[Job], observer: Observer, log_path: LogPath) -> Outcomes:
         waiting = deque(jobs if self._in_order else longest_first(jobs))
@@ -29,7 +29,7 @@ class Pool(Backend):
             outcome = worker.outcome(lambda *progress: inbox.put((worker, False, progress)))
             inbox.put((worker, True, outcome))
 
-        def employ(worker: Worker) -> None:
+        def assign_next(worker: Worker) -> None:
             if not waiting:
                 worker.stop()
                 return
@@ -40,12 +40,12 @@ class Pool(Backend):
 
         try:
             for worker in workers:
-                employ(worker)
+                assign_next(worker)
             while running:
                 worker, ended, report = inbox.get()
                 if ended:
                     yield running.pop(worker), as_outcome(report)
-                    employ(worker)
+                    assign_next(worker)
                 else:
                     observer.advanced(running[worker], *report)
         finally:
@@ -54,4 +54,4 @@ class Pool(Backend):
 
     def _variables(self, slot: int) -> dict[str, str]:
         card = {"CUDA_VISIBLE_DEVICES": self._gpus[slot % len(self._gpus)]} if self._gpus else {}
-        return self._share.variables() | card
+        return self._allocation.variables() | card

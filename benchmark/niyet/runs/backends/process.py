@@ -17,10 +17,10 @@ from pathlib import Path
 from typing import Any
 
 from niyet.runs.attempt import Failure, Work
-from niyet.runs.backends.worker import FORKS, Assignment, kill_family
+from niyet.runs.backends.worker import FORKS, Assignment, kill_tree
+from niyet.runs.evaluation import evaluate_job
 from niyet.runs.fitting import Progress
 from niyet.runs.jobs import Benchmark, Job
-from niyet.runs.perform import perform
 
 logger = logging.getLogger(__name__)
 # The path isn't in PYTHONPATH, where it would reach any other Python that a model starts.
@@ -42,14 +42,14 @@ class Worker:
     def assign(self, job: Job, log: Path, measure: bool) -> None:
         """A job that is the first in its process is measured, and `measure` sees that it is."""
         fresh = measure or job.model.identity != self._model
-        self.assign_work(job, partial(perform, first=fresh, alone=fresh), log, fresh)
+        self.assign_work(job, partial(evaluate_job, first=fresh, alone=fresh), log, fresh)
 
     def assign_work(self, job: Job, work: Work[Any], log: Path, fresh: bool) -> None:
         if fresh:
             self._renew()
-        news = None if job.benchmark is self._benchmark else job.benchmark
+        benchmark = None if job.benchmark is self._benchmark else job.benchmark
         self._model, self._benchmark = job.model.identity, job.benchmark
-        self._send(Assignment(work, job.model, news, job.details, log.absolute()))
+        self._send(Assignment(work, job.model, benchmark, job.details, log.absolute()))
 
     def outcome(self, progress: Progress) -> Any:
         """Waits for what the work returns, or for a Failure."""
@@ -61,11 +61,11 @@ class Worker:
             elif kind == "log":
                 logger.log(content[0], "%s", content[1])
             else:
-                outcome = _death(content) if kind == "died" else content
+                outcome = _exit_failure(content) if kind == "died" else content
                 break
         else:
             _kill(process)
-            outcome = _death(process.wait())
+            outcome = _exit_failure(process.wait())
         if isinstance(outcome, Failure):
             self._model = None  # after a CUDA error, every later call in that process fails too
         return outcome
@@ -92,10 +92,10 @@ class Worker:
             start_new_session=True,  # Ctrl-C is for the driver, which stops its workers
         )
 
-    def _send(self, order: Assignment | None) -> None:
+    def _send(self, assignment: Assignment | None) -> None:
         assert self._process and self._process.stdin
-        with suppress(OSError):  # `outcome` reports the death
-            self._process.stdin.write(pickle.dumps(order))
+        with suppress(OSError):  # `outcome` reports that it died
+            self._process.stdin.write(pickle.dumps(assignment))
             self._process.stdin.flush()
 
 
@@ -109,10 +109,10 @@ def _reports(process: "subprocess.Popen[bytes]") -> Iterator[tuple[str, Any]]:
 
 def _kill(process: "subprocess.Popen[bytes]") -> None:
     if process.poll() is None:
-        kill_family(process.pid)
+        kill_tree(process.pid)
 
 
-def _death(status: int) -> Failure:
+def _exit_failure(status: int) -> Failure:
     if status >= 0:
         return Failure(f"its process ended with status {status} before the job was done")
     name = next((known.name for known in signal.Signals if known == -status), f"signal {-status}")

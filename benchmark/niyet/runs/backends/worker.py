@@ -40,7 +40,7 @@ class Assignment(NamedTuple):
 
 def main() -> None:
     # The pipes get descriptors of their own, which nothing that a model prints or reads can reach.
-    orders, reports = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    requests, reports = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(sys.stderr.fileno(), 1)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -54,24 +54,24 @@ def main() -> None:
     logger.handlers, logger.propagate = [_Forwarder(send)], False
     logger.setLevel(logging.INFO)
     costs.versions()  # once, for all the forks
-    dismissed = mmap.mmap(-1, 1)  # shared with them; a model could end with any status
+    renewing = mmap.mmap(-1, 1)  # shared with them; a model could end with any status
     while FORKS and (child := os.fork()):
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-        if not dismissed[0]:
+        if not renewing[0]:
             send("died", status)
             os.killpg(os.getpid(), signal.SIGKILL)  # with whatever the model left running
-        dismissed[0] = False
+        renewing[0] = False
         send("renewed", None)
     try:
-        _serve(orders, send)
+        _serve(requests, send)
     except BaseException:
         traceback.print_exc()
         os._exit(1)  # a normal exit would wait for the listener's lock, and the model's threads
-    dismissed[0] = True
-    kill_family(os.getpid())
+    renewing[0] = True
+    kill_tree(os.getpid())
 
 
-def kill_family(pid: int) -> None:
+def kill_tree(pid: int) -> None:
     """A process and all that it started."""
     kill_children(pid)
     with suppress(psutil.NoSuchProcess):
@@ -85,25 +85,25 @@ def kill_children(pid: int) -> None:
                 child.kill()
 
 
-def _serve(orders: BinaryIO, send: Send) -> None:
+def _serve(requests: BinaryIO, send: Send) -> None:
     assignments: SimpleQueue[Assignment | None] = SimpleQueue()
-    threading.Thread(target=_listen, args=(orders, assignments), daemon=True).start()
+    threading.Thread(target=_listen, args=(requests, assignments), daemon=True).start()
     progress = throttled(lambda done, epochs: send("progress", (float(done), int(epochs))))
     benchmark = None
-    for work, model, news, details, log in iter(assignments.get, None):
-        benchmark = news or benchmark
+    for work, model, new_benchmark, details, log in iter(assignments.get, None):
+        benchmark = new_benchmark or benchmark
         assert benchmark
         send("outcome", attempt(Job(model, benchmark, **details), work, progress, log))
 
 
-def _listen(orders: BinaryIO, assignments: SimpleQueue[Assignment | None]) -> None:
+def _listen(requests: BinaryIO, assignments: SimpleQueue[Assignment | None]) -> None:
     """The pipe closes however the driver ends, and the worker ends with it."""
     try:
         with suppress(EOFError, pickle.UnpicklingError):
             while True:
-                assignments.put(pickle.load(orders))
+                assignments.put(pickle.load(requests))
     finally:
-        kill_family(os.getpid())
+        kill_tree(os.getpid())
 
 
 class _Forwarder(logging.Handler):

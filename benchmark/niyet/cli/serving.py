@@ -4,17 +4,17 @@ import codecs
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
+from functools import partial
 from io import BufferedReader, IncrementalNewlineDecoder
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
-from typer import Argument, Exit, Option
+from typer import Exit
 
 import niyet
 from niyet.cli.interrupt import stoppable
-from niyet.cli.output import Commands, emit, say
-from niyet.cli.read_options import read_option_flags
-from niyet.cli.running import Device
+from niyet.cli.options import Device, argument, option, read_option_flags
+from niyet.cli.output import emit, say
 from niyet.errors import InputError, require_choice
 
 if TYPE_CHECKING:
@@ -22,31 +22,28 @@ if TYPE_CHECKING:
 
 _TABLES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".parquet")
 _BYTES_AT_A_TIME = 2**16
+_PRECISION = (
+    "Choose the fallback threshold for this precision, or fail.  [default: 0.95 if it can be "
+    "reached, or else the threshold that maximizes correct minus wrong predictions]"
+)
+_THRESHOLD = "Fall back below this confidence, and skip cross-validation."
 
 
 @read_option_flags
 def train(
-    model: Annotated[str, Option(metavar="NAME|PATH")],
-    data: Annotated[list[str], Option(metavar="NAME|PATH", help="Repeat it for several.")],
-    out: Annotated[Path, Option(metavar="DIR", help="The model's folder.")],
-    seed: int = 0,
+    model: Annotated[str, option("NAME|PATH", "A model's name, its YAML file, or module:Class.")],
+    data: Annotated[list[str], option("NAME|PATH", "A dataset to train on; repeatable.")],
+    out: Annotated[Path, option("DIR", "The folder to save the model as.")],
+    seed: Annotated[int, option("N", "The model's seed.")] = 0,
     device: Device = "auto",
-    target_precision: Annotated[
-        float | None,
-        Option(
-            help="The share of answers that must be right; the rest fall back.  "
-            "[default: 0.95, or where that is out of reach, the most right answers less wrong ones]"
-        ),
-    ] = None,
-    threshold: Annotated[
-        float | None, Option(help="Fall back below this confidence, without cross-validating.")
-    ] = None,
-    results: Annotated[
-        Path, Option(metavar="DIR", help="Where to look for finished folds.")
-    ] = Path("results"),
+    target_precision: Annotated[float | None, option("P", _PRECISION)] = None,
+    threshold: Annotated[float | None, option("T", _THRESHOLD)] = None,
+    results: Annotated[Path, option("DIR", "Reuse this folder's finished folds.")] = Path(
+        "results"
+    ),
     **reading: Any,
 ) -> None:
-    """Fit a model on all the rows, and save it as a folder that stands alone."""
+    """Fit a model on all the rows, and save it."""
     from niyet.report.predictions import describe_threshold
 
     with stoppable(f"Stopped. {out} is as it was."):
@@ -65,17 +62,15 @@ def train(
 
 
 def predict(
-    folder: Annotated[Path, Argument(metavar="DIR", help="What `niyet train` saved.")],
-    texts: Annotated[list[str] | None, Argument(metavar="[TEXT]...")] = None,
-    file: Annotated[Path | None, Option(help="A text per line.  [default: standard input]")] = None,
-    format: Annotated[str, Option(metavar="text|json")] = "text",
-    top: Annotated[int, Option(min=1, help="How many intents to list.")] = 3,
-    threshold: Annotated[float | None, Option(help="In place of the model's own.")] = None,
-    trust_code: Annotated[
-        bool, Option("--trust-code", help="Let a custom model's code run.")
-    ] = False,
+    folder: Annotated[Path, argument("DIR", "A saved model.")],
+    texts: Annotated[list[str] | None, argument("[TEXT]...", "Texts to classify.")] = None,
+    file: Annotated[Path | None, option("PATH", "A text per line.  [default: stdin]")] = None,
+    format: Annotated[str, option("text|json", "The output format; json is a line each.")] = "text",
+    top: Annotated[int, option("N", "Intents to list for each text.", min=1)] = 3,
+    threshold: Annotated[float | None, option("T", "Override the fallback threshold.")] = None,
+    trust_code: Annotated[bool, option(None, "Run a custom model's code.", "--trust-code")] = False,
 ) -> None:
-    """Answer texts with a trained model."""
+    """Classify texts with a saved model."""
     from niyet.report.predictions import FORMATS
 
     require_choice("format", format, FORMATS)
@@ -85,21 +80,21 @@ def predict(
         raise InputError(f"{file}: --file takes plain text; save the texts alone, one per line")
     source, failed = file and file.absolute(), False
     with stoppable("Stopped."), niyet.load_model(folder, trust_code=trust_code) as classifier:
-
-        def ask(batch: list[str]) -> "list[Prediction]":
-            return classifier.predict(batch, top=top, threshold=threshold)
-
-        for answers in [ask(texts)] if texts else _answers(ask, source, file or "standard input"):
-            for error in (answer for answer in answers if isinstance(answer, str)):
+        predict = partial(classifier.predict, top=top, threshold=threshold)
+        batches = (
+            [predict(texts)] if texts else _predict_lines(predict, source, file or "standard input")
+        )
+        for predictions in batches:
+            for error in (item for item in predictions if isinstance(item, str)):
                 failed = True
                 say(f"error: {error}")
-            emit("".join(map(FORMATS[format], answers)))
+            emit("".join(map(FORMATS[format], predictions)))
     if failed:
         raise Exit(2)
 
 
-def _answers(
-    ask: "Callable[[list[str]], list[Prediction]]", file: Path | None, name: object
+def _predict_lines(
+    predict: "Callable[[list[str]], list[Prediction]]", file: Path | None, name: object
 ) -> "Iterator[list[Prediction | str]]":
     """For each line, its prediction, or else an error that names it."""
     from niyet.inference.inputs import problem_with
@@ -108,16 +103,16 @@ def _answers(
     for lines in _lines(file, name):
         # UTF-16 has a zero beside each plain letter, and so passes for UTF-8.
         problems = ["not UTF-8" if "\0" in line else problem_with(line) for line in lines]
-        answers = iter(ask([line for line, bad in zip(lines, problems, strict=True) if not bad]))
+        valid = iter(predict([line for line, bad in zip(lines, problems, strict=True) if not bad]))
         yield [
-            f"{name}: line {number}: {problem}" if problem else next(answers)
+            f"{name}: line {number}: {problem}" if problem else next(valid)
             for number, problem in enumerate(problems, first)
         ]
         first += len(lines)
 
 
 def _lines(file: Path | None, name: object) -> Iterator[list[str]]:
-    """As many as have come, so that a file goes in batches and a person is answered at once."""
+    """As many as have come: a file goes in batches, and a typed line is predicted at once."""
     from niyet.inference.inputs import MAX_CHARACTERS
 
     utf8 = codecs.getincrementaldecoder("utf-8-sig")("surrogateescape")
@@ -131,6 +126,3 @@ def _lines(file: Path | None, name: object) -> Iterator[list[str]]:
     except OSError as error:
         raise InputError(f"{name}: {error.strerror}") from None
     yield [last.removesuffix("\n")] if (last := rest + decoder.decode(b"", True)) else []
-
-
-COMMANDS: Commands = {"train": train, "predict": predict}

@@ -1,4 +1,4 @@
-"""Does one job: fits a fresh model, and takes its predictions and costs."""
+"""Evaluates one job: fits a fresh model, and takes its predictions and costs."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from niyet.data.dataset import Entity, Row
 from niyet.data.perturbations import perturb
-from niyet.models.interface import Probabilities, checked_probabilities
+from niyet.models.interface import ExtractsEntities, Probabilities, checked_probabilities
 from niyet.results.schema import (
     OUT_OF_SCOPE,
     PREDICTIONS,
@@ -28,7 +28,7 @@ from niyet.runs.jobs import Job
 PredictionColumns = dict[str, list[Any]]
 
 
-class Performed(NamedTuple):
+class JobOutput(NamedTuple):
     """In plain lists: Arrow imports pandas to make a table, which each worker would repeat."""
 
     record: JobRecord
@@ -38,9 +38,9 @@ class Performed(NamedTuple):
         return JobResult(self.record, pa.concat_tables(map(_table, self.sets)))
 
 
-def perform(
+def evaluate_job(
     job: Job, progress: Progress, log: Path, micro_batches: int, *, first: bool, alone: bool
-) -> Performed:
+) -> JobOutput:
     """Only a `first` job has a fit time, since a later one may find its rows in a cache, and only
     one that is `alone` in a fresh process has a peak memory.
     """
@@ -49,12 +49,13 @@ def perform(
     examples, context = training_inputs(job, progress, warnings.append, log, micro_batches)
     test = [dataset.rows[i] for i in job.rows.test]
     texts = [row.text for row in test]
+    annotated = any(row.entities for row in dataset.rows)
     with fresh_model(job) as model:
         memory = costs.PeakMemory(context.device)
         with memory if alone else nullcontext():
             fit_seconds = costs.seconds_without_imports(lambda: model.fit(examples, context))
             probabilities = checked_probabilities(model, texts, len(dataset.intents))
-            extracts = hasattr(model, "predict_entities") and any(r.entities for r in dataset.rows)
+            extracts = isinstance(model, ExtractsEntities) and annotated
             entities = model.predict_entities(texts) if extracts else None
         # An attempt that ran out of memory has filled the cache, too.
         cached = not first or (micro_batches > 1 and hasattr(model, "predict_proba_uncached"))
@@ -62,12 +63,12 @@ def perform(
             fit_seconds=None if cached else fit_seconds,
             peak_memory_bytes=memory.host,
             peak_gpu_memory_bytes=memory.gpu,
-            **costs.time_answers(model, texts, extracts),
+            **costs.time_predictions(model, texts, extracts),
             size_bytes=costs.size_on_disk(model, context.warn),
         )
-        answers = _answers("test", probabilities, dataset.intents)
+        predictions = _top_labels("test", probabilities, dataset.intents)
         sets = [
-            answers | _golds(test, probabilities, dataset.intents) | _spans(test, entities),
+            predictions | _golds(test, probabilities, dataset.intents) | _spans(test, entities),
             *_extra_sets(job, model, test, probabilities),
         ]
     record = JobRecord(
@@ -83,29 +84,31 @@ def perform(
         training_rows=len(examples),
         extra_sets=job.extra_sets,
     )
-    return Performed(record, sets)
+    return JobOutput(record, sets)
 
 
 def _extra_sets(
-    job: Job, model: Any, test: Sequence[Row], as_written: Probabilities
+    job: Job, model: Any, test: Sequence[Row], unperturbed: Probabilities
 ) -> Iterator[PredictionColumns]:
     labels, out_of_scope = job.benchmark.dataset.intents, job.benchmark.dataset.out_of_scope
-    for style in job.styles:
-        texts = [perturb(row.text, style) for row in test]
-        # A text that the style leaves alone keeps its answer, which spares an encoder much work.
+    for name in job.perturbations:
+        texts = [perturb(row.text, name) for row in test]
+        # A text that is left unchanged keeps its prediction, which spares an encoder much work.
         changed = [i for i, row in enumerate(test) if texts[i] != row.text]
-        probabilities = as_written.copy()
+        probabilities = unperturbed.copy()
         probabilities[changed] = checked_probabilities(
             model, [texts[i] for i in changed], len(labels)
         )
-        yield _answers(TYPED + style, probabilities, labels) | _golds(test, probabilities, labels)
+        yield _top_labels(TYPED + name, probabilities, labels) | _golds(test, probabilities, labels)
     if out_of_scope:
         probabilities = checked_probabilities(model, out_of_scope, len(labels))
         numbers = [str(number) for number in range(1, len(out_of_scope) + 1)]
-        yield _answers(OUT_OF_SCOPE, probabilities, labels) | {"row_id": numbers}
+        yield _top_labels(OUT_OF_SCOPE, probabilities, labels) | {"row_id": numbers}
 
 
-def _answers(name: str, probabilities: Probabilities, labels: Sequence[str]) -> PredictionColumns:
+def _top_labels(
+    name: str, probabilities: Probabilities, labels: Sequence[str]
+) -> PredictionColumns:
     top = np.argsort(-probabilities, axis=1, kind="stable")[:, :TOP_LABELS]
     return {
         "set": [name] * len(probabilities),

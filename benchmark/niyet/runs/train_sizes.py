@@ -7,7 +7,7 @@ from niyet.data.dataset import Row
 from niyet.files import digest
 
 TrainSize = int | float
-"""So many rows of each intent, or that share of them."""
+"""So many rows of each intent, or that fraction of them."""
 
 
 def parse_size(given: object) -> TrainSize:
@@ -21,7 +21,7 @@ def parse_size(given: object) -> TrainSize:
         size = 0
     if not (size >= 1 if isinstance(size, int) else 0 < size < 1):
         raise ValueError(
-            f"should be rows per intent, such as 5, or a share below all, such as 25%, not {given}"
+            f"should be rows per intent, such as 5, or a fraction, such as 25%, not {given}"
         )
     return size
 

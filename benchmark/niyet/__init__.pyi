@@ -1,0 +1,33 @@
+from .api.catalog import audit as audit
+from .api.catalog import available as available
+from .api.catalog import convert as convert
+from .api.catalog import init as init
+from .api.catalog import load_dataset as load_dataset
+from .api.collocations import evaluate_collocations as evaluate_collocations
+from .api.collocations import find_collocations as find_collocations
+from .api.collocations import pool_collocations as pool_collocations
+from .api.custom_models import check_model as check_model
+from .api.custom_models import new_model as new_model
+from .api.results import compare as compare
+from .api.results import leaderboard as leaderboard
+from .api.results import mistakes as mistakes
+from .api.results import render as render
+from .api.running import fetch as fetch
+from .api.running import merge as merge
+from .api.running import run as run
+from .api.submitting import export_folds as export_folds
+from .api.submitting import import_answers as import_answers
+from .api.submitting import submit as submit
+from .api.submitting import verify as verify
+from .api.training import train as train
+from .data.dataset import Dataset as Dataset
+from .data.dataset import Entity as Entity
+from .data.dataset import Example as Example
+from .errors import InputError as InputError
+from .errors import NiyetError as NiyetError
+from .errors import UnavailableError as UnavailableError
+from .models.interface import Context as Context
+from .models.interface import Model as Model
+from .serving.classifier import load_model as load_model
+
+__version__: str

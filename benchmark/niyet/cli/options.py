@@ -1,0 +1,48 @@
+"""The arguments and options that several commands share."""
+
+from collections.abc import Callable
+from inspect import Parameter, signature
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+
+def option(metavar: str | None, text: str, *flags: str, **limits: Any) -> Any:
+    return Option(*flags, metavar=metavar, help=text, **limits)
+
+
+def argument(metavar: str, text: str) -> Any:
+    return Argument(metavar=metavar, help=text)
+
+
+Data = Annotated[str, argument("NAME|PATH", "A dataset's name, or a file, a card or a folder.")]
+Device = Annotated[
+    str, option("auto|cpu|cuda", "Where to train; auto takes a GPU if there is one.")
+]
+Out = Annotated[Path, option("DIR", "The results folder to add to.")]
+TableOrJson = Annotated[str, option("table|json", "The output format.", "--format")]
+READ_OPTIONS = {
+    "text_column": "The column of texts.  [default: found by its name]",
+    "intent_column": "The column of intents, or two to join, as in scenario+intent.  "
+    "[default: found by its name]",
+    "sheet": "The sheet of an Excel workbook.",
+    "encoding": "A text file's encoding, such as cp1254.  [default: utf-8]",
+    "out_of_scope_label": "The label of the out-of-scope rows, which belong to no intent.",
+}
+
+
+def read_option_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives the flags to a command, which gets them in its `**reading`."""
+    own = [p for p in signature(command).parameters.values() if p.kind != p.VAR_KEYWORD]
+    flags = [
+        Parameter(
+            name,
+            Parameter.KEYWORD_ONLY,
+            default=None,
+            annotation=Annotated[str | None, option("NAME", text)],
+        )
+        for name, text in READ_OPTIONS.items()
+    ]
+    command.__signature__ = signature(command).replace(parameters=own + flags)  # type: ignore[attr-defined]
+    return command

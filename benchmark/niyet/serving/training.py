@@ -1,0 +1,116 @@
+"""Fits a model on all the rows, and saves it with a fallback threshold."""
+
+import logging
+import tempfile
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+
+from niyet.errors import InputError, NiyetError, summarize
+from niyet.inference.gibberish import GibberishDetector
+from niyet.inference.inputs import MAX_CHARACTERS
+from niyet.models.fetching import fetch
+from niyet.models.hardware import HERE
+from niyet.models.interface import Saveable
+from niyet.models.own_code.saved import save_code
+from niyet.models.path_parameters import with_paths
+from niyet.models.registry import BUILTINS
+from niyet.models.spec import ModelSpec
+from niyet.results.store import Store
+from niyet.runs import costs
+from niyet.runs.backends.base import Observer
+from niyet.runs.backends.choice import choose_backend, run_apart
+from niyet.runs.executor import execute
+from niyet.runs.fitting import Progress, fresh_model, training_inputs
+from niyet.runs.jobs import Job
+from niyet.scoring.thresholds import OperatingPoint
+from niyet.serving.classifier import load_model
+from niyet.serving.folder import atomic_directory
+from niyet.serving.manifest import Manifest
+from niyet.serving.threshold import choose_threshold, fold_jobs, stored_results
+
+logger = logging.getLogger(__name__)
+_TRIAL_TEXTS = 16
+
+
+def require_saveable(spec: ModelSpec) -> None:
+    if spec.family not in BUILTINS and not isinstance(spec.load_class(), Saveable):
+        missing = "load" if hasattr(spec.load_class(), "save") else "save"
+        raise InputError(f"{spec.target} has no method {missing}, so it can't be shipped")
+
+
+def train_and_save(
+    final: Job,
+    folder: Path,
+    store: Store,
+    threshold: float | None,
+    target_precision: float | None,
+    display: Callable[[list[Job]], AbstractContextManager[Observer]],
+) -> OperatingPoint | None:
+    """Without a `threshold`, it first runs the folds that `store` lacks. `store` is only read."""
+    folds = fold_jobs(final) if threshold is None else []
+    done = stored_results(folds, store)
+    if pending := [job for job in folds if job not in done]:
+        logger.info("cross-validating first, to choose a threshold; --threshold spares that")
+    with atomic_directory(folder) as draft, tempfile.TemporaryDirectory() as temporary:
+        save_code(final.model.code, draft)
+        fetch(final.model)
+        scratch = Store(Path(temporary))
+        with scratch.writing(), display([*pending, final]) as observer:
+            execute(pending, choose_backend(pending, HERE, None), scratch, observer, fail_fast=True)
+            done |= stored_results(pending, scratch)
+            point = choose_threshold(folds, done, target_precision) if folds else None
+            manifest = _manifest(final, point.threshold if point else threshold or 0.0, point)
+            progress, log = partial(observer.advanced, final), scratch.log_path(final.key)
+            observer.started(final)
+            run_apart(final, partial(_fit_and_save, draft, manifest), progress, log)
+            if manifest.target:  # a user's class may lean on what its `fit` left in the process
+                run_apart(final, partial(_try_saved, draft), progress, log)
+            observer.ended(final, None)
+    return point
+
+
+def _fit_and_save(
+    folder: Path, manifest: Manifest, job: Job, progress: Progress, log: Path, parts: int
+) -> None:
+    with fresh_model(job) as model:
+        model.fit(*training_inputs(job, progress, logger.warning, log, parts))
+        model.save(folder)
+    del model
+    manifest.write(folder)
+    if not manifest.target:
+        _try_saved(folder, job)
+
+
+def _try_saved(folder: Path, job: Job, *_: object) -> None:
+    rows = job.benchmark.dataset.rows
+    texts = [row.text[:MAX_CHARACTERS] for row in rows[:: len(rows) // _TRIAL_TEXTS + 1]]
+    try:
+        with load_model(folder, trust_code=True) as classifier:
+            classifier.predict(texts)
+    except NiyetError as error:
+        cause = summarize(error).replace(str(folder), "it")
+        raise NiyetError(f"the new model can't answer, so nothing was saved: {cause}") from None
+
+
+def _manifest(job: Job, threshold: float, point: OperatingPoint | None) -> Manifest:
+    spec, dataset = job.model, job.benchmark.dataset
+    detector = GibberishDetector.of(row.text for row in dataset.rows)
+    return Manifest(
+        name=spec.name,
+        family=spec.family,
+        target=None if spec.family in BUILTINS else spec.target,
+        params=with_paths(spec.params, lambda path: path.name),
+        seed=job.seed,
+        dataset=dataset.name,
+        fingerprint=dataset.fingerprint,
+        rows=len(dataset),
+        labels=list(dataset.intents),
+        threshold=threshold,
+        fallback=asdict(point) if point else None,
+        versions=costs.versions(),
+        letter_runs=detector.letter_runs,
+        row_hashes=sorted(detector.row_hashes),
+    )
