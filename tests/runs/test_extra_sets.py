@@ -38,7 +38,8 @@ def test_retyped_rows_are_answered_by_the_model_that_was_already_fitted(fits):
 
 
 def test_the_model_really_gets_the_retyped_text():
-    run(models="tfidf-svm", retype=["plain", "upper"])
+    model = write("m.yaml", "family: tfidf-svm\nparams: {normalize: false}")
+    run(models=model, retype=["plain", "upper"])
     for rows in predictions("results").values():
         found = {(row["set"], row["row_id"]): row["gold_probability"] for row in rows}
         pairs = [(found["test", i], p, name) for (name, i), p in found.items()]
