@@ -58,7 +58,8 @@ def test_open_writes_the_page_and_hands_it_to_the_browser(monkeypatch):
 
 def test_both_languages_have_every_phrase_with_the_same_blanks():
     folder = files("niyet.report.page")
-    english, turkish = (json.loads((folder / f"words/{n}.json").read_text()) for n in ("en", "tr"))
+    Simulated().add("m", 0.8)
+    english, turkish = content_of(niyet.render(niyet.leaderboard(), "html"))["words"].values()
     assert english.keys() == turkish.keys()
     for key, phrase in english.items():
         assert set(re.findall(r"{\w+}", phrase)) == set(re.findall(r"{\w+}", turkish[key])), key

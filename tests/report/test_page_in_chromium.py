@@ -93,6 +93,28 @@ def test_the_score_decides_between_like_costs_and_an_unknown_one_is_named(visit)
     assert "cheapest" not in page.inner_text(".verdict")
 
 
+def test_span_f1_ranks_the_models_that_have_it_in_every_view(visit):
+    for data in (Simulated("slots"), Simulated("plain")):
+        skills = (0.9, 0.4) if data.name == "slots" else (None, None)
+        data.add("intents-only", 0.95, typed=[("plain", 0.6)])
+        data.add("intents-only", 0.5, train_size=2)
+        data.add("tagger", 0.6, span_skill=skills[0])
+        data.add("weak", 0.8, span_skill=skills[1])
+    html = niyet.render(niyet.leaderboard(), "html")
+    page = visit(html, "#data=slots")
+    page.select_option("#metric", "span_f1")
+    assert [row[:2] for row in cells(page, "ranking")] == [
+        ["1", "tagger◆"],
+        ["2", "weak"],
+        ["", "intents-only"],
+    ]
+    assert page.inner_text(".verdict").endswith("for lack of Span F1: intents-only.")
+    said = visit(html, "#data=plain&metric=span_f1").inner_text(".verdict")
+    assert said == "No model has Span F1 here, so none is ranked."
+    assert names(visit(html, "#metric=span_f1&lang=tr"), "matrix")
+    visit(html, "#data=slots&model=intents-only&metric=span_f1").wait_for_selector("#intents")
+
+
 def test_sorting_filtering_and_the_choice_of_metric_and_cost(visit, sample):
     page = visit(sample[0], "#data=bank")
     assert names(page)[2:] == ["linear", "vendor", "on-gpu"]

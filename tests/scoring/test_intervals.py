@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import binom, binomtest
 
 from niyet.scoring.bootstrap import Bootstrap, average, shared_ranks
-from niyet.scoring.metrics import METRICS
+from niyet.scoring.metrics.intents import IntentScorer
 
 
 def scores(rows, *wrong, copies=1):
@@ -15,7 +15,7 @@ def scores(rows, *wrong, copies=1):
     groups = np.repeat(np.arange(rows), copies)
     gold = groups % 5
     runs = [np.where(groups < count, (gold + 1) % 5, gold) for count in wrong]
-    return Bootstrap(gold, groups).scores(np.array(runs))
+    return IntentScorer().estimate(np.array(runs), Bootstrap(gold, groups))
 
 
 def wilson(right, rows):
@@ -29,7 +29,7 @@ def test_all_right_or_all_wrong_has_wilsons_bound_on_the_distinct_rows(wrong, co
         assert estimate.interval == pytest.approx(wilson(60 - wrong, 60), abs=1e-6)
 
 
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", list(scores(5, 0)))
 def test_the_lower_bound_falls_steadily_from_100_percent(metric):
     lows = [scores(200, wrong)[metric].interval[0] for wrong in range(8)]
     assert all(0 < higher - lower < 2.5 / 200 for higher, lower in pairwise(lows))
@@ -44,7 +44,7 @@ def test_an_interval_holds_a_true_score_near_100_percent():
 
 def test_a_small_intent_widens_the_bound_of_a_perfect_macro_score():
     gold = np.repeat([0, 1], [198, 2])
-    found = Bootstrap(gold, np.arange(200)).scores(gold[None])
+    found = IntentScorer().estimate(gold[None], Bootstrap(gold, np.arange(200)))
     assert found["macro_f1"].interval[0] < 0.7 < 0.98 < found["accuracy"].interval[0]
 
 

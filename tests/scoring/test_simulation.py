@@ -5,7 +5,7 @@ import pytest
 from scipy.special import ndtri
 
 from niyet.scoring.bootstrap import Bootstrap, shared_ranks
-from niyet.scoring.metrics import score
+from niyet.scoring.metrics.intents import IntentScorer
 
 pytestmark = pytest.mark.slow
 METRICS = ("accuracy", "weighted_f1", "macro_f1")
@@ -27,7 +27,7 @@ def trial(random, skills, rows, intents, copies=1, seeds=1, seed_luck=0.0):
         [answers(random, gold, hardness, random.normal(skill, seed_luck)) for _ in range(seeds)]
         for skill in skills
     ]
-    return [bootstrap.scores(np.array(runs)[:, groups]) for runs in models]
+    return [IntentScorer().estimate(np.array(runs)[:, groups], bootstrap) for runs in models]
 
 
 def rates(name, trials, happened, **setting):
@@ -66,7 +66,9 @@ def test_a_gap_of_three_points_on_3000_rows_is_mostly_found():
 
 def test_an_interval_holds_the_true_score_in_about_nineteen_trials_of_twenty():
     random, gold = np.random.default_rng(1), np.arange(1_200_000) % 60
-    truth = score(gold, answers(random, gold, random.normal(size=len(gold)), 0.85))["accuracy"]
+    truth = IntentScorer().score(gold, answers(random, gold, random.normal(size=len(gold)), 0.85))[
+        "accuracy"
+    ]
 
     def holds(estimates):
         low, high = estimates[0].interval

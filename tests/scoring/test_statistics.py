@@ -8,8 +8,8 @@ from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 from niyet.results.arrays import span_counts
 from niyet.results.schema import PREDICTIONS
 from niyet.scoring.bootstrap import Bootstrap, shared_ranks
-from niyet.scoring.metrics import score
-from niyet.scoring.spans import span_f1
+from niyet.scoring.metrics.intents import IntentScorer
+from niyet.scoring.metrics.spans import SpanScorer
 
 
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 6)), min_size=1, max_size=40))
@@ -23,12 +23,12 @@ def test_scores_equal_scikit_learns(pairs):
         )
         names = [f"{average}_{name}" for name in ("precision", "recall", "f1")]
         expected |= dict(zip(names, values, strict=False))
-    assert score(gold, predicted) == pytest.approx(expected)
+    assert IntentScorer().score(gold, predicted) == pytest.approx(expected)
 
 
 def estimates(gold, models, groups=None, metric="accuracy"):
     bootstrap = Bootstrap(gold, np.arange(len(gold)) if groups is None else groups)
-    return [bootstrap.scores(np.atleast_2d(model))[metric] for model in models]
+    return [IntentScorer().estimate(np.atleast_2d(model), bootstrap)[metric] for model in models]
 
 
 def answers(random, gold, skill):
@@ -97,5 +97,5 @@ def test_span_f1_needs_the_row_both_ends_and_the_type():
     found = [[span], [span | {"end": 4}], [span | {"type": "b"}], [span]]
     rows = [{"gold_entities": a, "entities": b} for a, b in zip(gold, found, strict=True)]
     table = pa.Table.from_pylist(rows, PREDICTIONS)
-    assert span_f1(span_counts(table)) == 2 / 7
-    assert span_f1(span_counts(table[1:])) == 0
+    assert SpanScorer().score(None, span_counts(table)) == {"span_f1": 2 / 7}
+    assert SpanScorer().score(None, span_counts(table[1:])) == {"span_f1": 0}

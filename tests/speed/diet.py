@@ -18,7 +18,7 @@ import niyet
 from niyet.data.folds import cross_validation
 from niyet.models.spec import Overrides, read_model
 from niyet.runs.costs import PeakMemory, hardware
-from niyet.scoring.metrics import score
+from niyet.scoring.metrics.intents import IntentScorer
 
 # A line per fold: the ids of its test rows in MASSIVE's dev part.
 DEV_FOLDS = Path(__file__).with_name("massive_dev_folds.txt")
@@ -56,7 +56,7 @@ def measure(name, params, train, test, seed, started):
 
 def weighted_f1(rows, answers):
     _, numbers = np.unique([*(row.intent for row in rows), *answers], return_inverse=True)
-    return 100 * score(numbers[: len(rows)], numbers[len(rows) :])["weighted_f1"]
+    return 100 * IntentScorer().score(numbers[: len(rows)], numbers[len(rows) :])["weighted_f1"]
 
 
 def contest(name, folds, seeds, precision):

@@ -90,7 +90,10 @@ def test_a_truncated_file(submitted, pattern, kept):
     [
         (lambda rows: rows.append(rows[0]), "repeated rows"),
         (lambda rows: rows.reverse(), "not in the fold's order"),
-        (lambda rows: rows[0].update(row_id="nobody"), "predictions outside the fold in row nobody"),
+        (
+            lambda rows: rows[0].update(row_id="nobody"),
+            "predictions outside the fold in row nobody",
+        ),
         (lambda rows: rows[0].update(gold=None), "changed gold labels"),
         (lambda rows: rows[0].update(labels=[]), "don't fit"),
         (lambda rows: rows[0].update(probabilities=[0.9] * 5), "don't fit"),

@@ -54,10 +54,12 @@ class Simulated:
         hardware="CPU",
         typed=(),
         out_of_scope=0,
+        span_skill=None,
         **fields,
     ):
         """Returns the predictions. `like` names a model whose luck it shares, and `typed` holds
         pairs of a style and the skill on it. With no hardware, it has no costs or confidences.
+        With `span_skill`, it finds that fraction of the rows' entities.
         """
         size = fields.get("train_size")
         random = np.random.default_rng(int(digest([like or model, self.id, size])[:8], 16))
@@ -65,6 +67,10 @@ class Simulated:
         for fold, rows in enumerate(self.folds):
             luck = random.random(len(rows))
             sets = [self._answers("test", rows, luck < skill, random)]
+            if span_skill is not None:
+                span = [{"start": 0, "end": 3, "type": "city"}]
+                found = [span if hit else [] for hit in luck < span_skill]
+                sets[0] |= {"gold_entities": [span] * len(rows), "entities": found}
             sets += [self._answers(TYPED + s, rows, luck < level, random) for s, level in typed]
             if out_of_scope:
                 lost = self._answers(

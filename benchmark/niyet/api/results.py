@@ -14,9 +14,10 @@ from niyet.results.loading import Sources, gather
 from niyet.results.store import Store
 from niyet.results.texts import choose_group, texts_for
 from niyet.scoring.comparison import Difference, compare_models
-from niyet.scoring.leaderboard import Leaderboard, build_leaderboard
+from niyet.scoring.leaderboard import build_leaderboard
 from niyet.scoring.metrics import DEFAULT_METRIC
 from niyet.scoring.mistakes import ErrorReport, analyse
+from niyet.scoring.rows import Leaderboard
 from niyet.scoring.thresholds import DEFAULT_PRECISION
 from niyet.scoring.verdicts import DEFAULT_COST
 from niyet.submissions.board import sources

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from niyet.report.formats import JSON_VERSION, plain_table
-from niyet.report.labels import MODEL_WRITTEN, SCORES
+from niyet.report.labels import MODEL_WRITTEN
 from niyet.report.tables import Table
 from niyet.report.text import percent
 from niyet.scoring.bootstrap import ALPHA
 from niyet.scoring.comparison import Difference
+from niyet.scoring.metrics import METRICS
 
 
 def comparison_text(differences: Sequence[Difference], top: int) -> str:
@@ -37,7 +38,9 @@ def _summary(differences: Sequence[Difference]) -> Table:
         for d in differences
     ]
     headers = ["Dataset", first.model_a, first.model_b, "Difference", "95% interval", "p", "Better"]
-    return Table(f"{SCORES[first.metric]}, paired bootstrap", headers, rows, text_columns=(0, 6))
+    return Table(
+        f"{METRICS[first.metric].label}, paired bootstrap", headers, rows, text_columns=(0, 6)
+    )
 
 
 def _wins_table(d: Difference, top: int) -> Table:

@@ -15,10 +15,11 @@ from niyet.report.labels import CREDITS
 from niyet.report.tables import Table, leaderboard_notes, leaderboard_tables
 from niyet.report.text import for_latex, for_markdown, for_spreadsheet, printable
 from niyet.scoring.curves import CurvePoint
-from niyet.scoring.leaderboard import Leaderboard, Result
+from niyet.scoring.rows import Leaderboard, Result
 from niyet.scoring.verdicts import LeaderboardRow
 
 JSON_VERSION = 1
+_ENDS = ((0, "low"), (1, "high"))
 
 
 def plain_table(table: Table) -> str:
@@ -121,9 +122,7 @@ def _flat(row: LeaderboardRow | CurvePoint) -> dict[str, Any]:
 
 
 def _csv_row(result: Result, metric: str, pareto_optimal: bool) -> dict[str, Any]:
-    def joined(items: Sequence[object]) -> str:
-        return "; ".join(map(str, items))
-
+    fallback = vars(result.fallback) if result.fallback else {}
     fields = {
         "model": result.model,
         "dataset": result.dataset,
@@ -133,20 +132,12 @@ def _csv_row(result: Result, metric: str, pareto_optimal: bool) -> dict[str, Any
         "rank": result.rank,
         "unbeaten": pareto_optimal,
         **result.scores,
-        **{
-            f"{name}_{end}": value
-            for name, interval in result.intervals.items()
-            for end, value in zip(("low", "high"), interval, strict=True)
-        },
-        **{f"{metric}_drop_{style}": drops[metric] for style, drops in result.drops.items()},
-        **(
-            {f"fallback_{k}": v for k, v in vars(result.fallback).items()}
-            if result.fallback
-            else {}
-        ),
-        "seeds": joined(result.seeds),
+        **{f"{name}_{end}": ends[i] for name, ends in result.intervals.items() for i, end in _ENDS},
+        **{f"{metric}_drop_{style}": d[metric] for style, d in result.drops.items() if metric in d},
+        **{f"fallback_{name}": value for name, value in fallback.items()},
+        "seeds": "; ".join(map(str, result.seeds)),
         **result.costs,
-        "hardware": joined(result.hardware),
+        "hardware": "; ".join(result.hardware),
         **{name: value for name in CREDITS if (value := getattr(result, name))},
     }
     return {

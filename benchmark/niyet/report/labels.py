@@ -1,10 +1,9 @@
-"""What scores and costs are called, and how a cost is written."""
+"""What perturbations and costs are called, and how a cost is written."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 from niyet.report.text import duration
-from niyet.scoring.metrics import METRICS, SPAN_F1
 
 MODEL_WRITTEN = "model-written"
 CREDITS = {"status": "Status", "author": "Author", "pretraining": "Pretrained on"}
@@ -15,7 +14,6 @@ PERTURBATIONS = {
     "chat": "Chat spelling",
     "bare": "No punctuation",
 }
-SCORES = {n: n.capitalize().replace("_", " ").replace("f1", "F1") for n in (*METRICS, SPAN_F1)}
 
 
 class Cost(NamedTuple):

@@ -5,16 +5,15 @@ from dataclasses import dataclass, field
 
 from niyet.errors import first_few
 from niyet.report import thesis
-from niyet.report.labels import COSTS, CREDITS, MODEL_WRITTEN, PERTURBATIONS, SCORES
+from niyet.report.labels import COSTS, CREDITS, MODEL_WRITTEN, PERTURBATIONS
 from niyet.report.text import in_words, percent
 from niyet.runs.train_sizes import describe_size
 from niyet.scoring.curves import CurvePoint
-from niyet.scoring.leaderboard import Leaderboard, Mean, Result
-from niyet.scoring.metrics import METRICS
+from niyet.scoring.metrics import HEADLINE_METRICS, METRICS
+from niyet.scoring.rows import Leaderboard, Mean, Result
 from niyet.scoring.thresholds import Fallback
-from niyet.scoring.verdicts import SAME_EVERYWHERE, Interval, LeaderboardRow
+from niyet.scoring.verdicts import SAME_EVERYWHERE, LeaderboardRow
 
-_ALWAYS_SHOWN = ("weighted_f1", "macro_f1", "accuracy")
 _PARETO_MARK = "*"
 TableColumns = list[tuple[str, list[str]]]
 
@@ -34,10 +33,10 @@ def leaderboard_tables(board: Leaderboard) -> list[Table]:
     tables = []
     for dataset in sorted({*by_dataset, *(point.dataset for point in board.curves)}):
         results = by_dataset.get(dataset, [])
-        points = [point for point in board.curves if point.dataset == dataset]
+        points = [p for p in board.curves if p.dataset == dataset and board.metric in p.scores]
         if results:
             tables.append(_dataset_table(board, results))
-        if perturbed := [result for result in results if result.drops]:
+        if perturbed := [r for r in results if any(board.metric in d for d in r.drops.values())]:
             tables.append(_perturbation_table(board, perturbed))
         if confident := {result.model: result.fallback for result in results if result.fallback}:
             tables.append(_fallback_table(board, dataset, confident))
@@ -68,7 +67,7 @@ def leaderboard_notes(board: Leaderboard) -> list[str]:
     if any(board.verdict(results).unbeaten for results in tables):
         notes.append(
             f"A {_PARETO_MARK} by the rank is Pareto-optimal: no model beats it on both "
-            f"{SCORES[board.metric]} and {COSTS[board.cost].noun}. "
+            f"{_label(board.metric)} and {COSTS[board.cost].noun}. "
             "Times within 20% and sizes within 10% count as equal, and the score decides."
         )
     if any(result.version_1_costs for result in board.results):
@@ -91,8 +90,11 @@ def leaderboard_notes(board: Leaderboard) -> list[str]:
 
 def verdict_sentence(board: Leaderboard, table: Sequence[LeaderboardRow]) -> str:
     verdict, cost = board.verdict(table), COSTS[board.cost]
-    if len(table) == 1:
-        return f"{table[0].model} is the only model."
+    label, ranked = _label(board.metric), [row for row in table if row.rank]
+    if not ranked:
+        return f"No model has {label} here, so none is ranked."
+    if len(ranked) == 1:
+        return f"{ranked[0].model} is the only model{f' with {label}' if table[1:] else ''}."
     if len(verdict.best) == 1:
         return f"{verdict.best[0]} is best, and clearly ahead of the rest."
     tied = f"{in_words(verdict.best)} are tied for best"
@@ -117,8 +119,10 @@ def verdict_sentence(board: Leaderboard, table: Sequence[LeaderboardRow]) -> str
 
 def _dataset_table(board: Leaderboard, results: list[Result]) -> Table:
     first = results[0]
-    extras = dict.fromkeys(name for r in results for name in r.scores if name not in METRICS)
-    scores = [(SCORES.get(name, name), [_score(r, name) for r in results]) for name in extras]
+    names = dict.fromkeys(name for result in results for name in result.scores)
+    shown = [name for name in names if name not in METRICS or METRICS[name].always_shown]
+    extras = [name for name in shown if name not in (board.metric, *HEADLINE_METRICS)]
+    scores = [(_label(name), [_score(r, name) for r in results]) for name in extras]
     credits = [
         (title, [getattr(r, name) or "" for r in results]) for name, title in CREDITS.items()
     ]
@@ -149,11 +153,11 @@ def _ranking(
     notes: list[str],
 ) -> Table:
     optimal = board.verdict(rows).unbeaten
-    shown = dict.fromkeys([board.metric, *_ALWAYS_SHOWN])
+    shown = dict.fromkeys([board.metric, *HEADLINE_METRICS])
     columns = [
-        ("Rank", [f"{_PARETO_MARK * (row.model in optimal)} {row.rank}".strip() for row in rows]),
+        ("Rank", [f"{_PARETO_MARK * (r.model in optimal)} {r.rank or ''}".strip() for r in rows]),
         ("Model", [row.model for row in rows]),
-        *((SCORES[name], [_score(row, name) for row in rows]) for name in shown),
+        *((_label(name), [_score(row, name) for row in rows]) for name in shown),
         *more_scores,
         *((cost.header, [_cost(row, name) for row in rows]) for name, cost in COSTS.items()),
     ]
@@ -163,6 +167,8 @@ def _ranking(
         credits = [("On", [" ".join(map(codes.__getitem__, r.hardware)) for r in rows]), *credits]
         legend = "; ".join(f"{codes[name]} is {name}" for name in here)
         notes = [*notes, f"{legend}. Times are compared only on the same hardware."]
+    if 0 < len(unranked := [row.model for row in rows if not row.rank]) < len(rows):
+        notes = [f"Not ranked, for lack of {_label(board.metric)}: {first_few(unranked)}.", *notes]
     notes = [verdict_sentence(board, rows), *notes]
     return _table(title, columns + credits, {"Model", *(name for name, _ in credits)}, notes)
 
@@ -182,7 +188,7 @@ def _perturbation_table(board: Leaderboard, results: list[Result]) -> Table:
             for style in styles
         ),
     ]
-    title = f"{results[0].dataset}: change in {SCORES[board.metric]} under perturbation"
+    title = f"{results[0].dataset}: change in {_label(board.metric)} under perturbation"
     return _table(title, columns)
 
 
@@ -210,7 +216,7 @@ def _curve_table(board: Leaderboard, points: list[CurvePoint]) -> Table:
     ordered = sorted(points, key=lambda point: (point.train_size is None, point.training_rows))
     sizes = dict.fromkeys(map(size, ordered))
     columns = [(name, [cells.get((model, name), "") for model in models]) for name in sizes]
-    title = f"{points[0].dataset}: {SCORES[board.metric]} by the rows trained on"
+    title = f"{points[0].dataset}: {_label(board.metric)} by the rows trained on"
     return _table(title, [("Model", models), *columns])
 
 
@@ -237,6 +243,10 @@ def _table(
     return Table(title, list(headers), rows, list(notes), text_columns)
 
 
+def _label(score: str) -> str:
+    return METRICS[score].label if score in METRICS else score
+
+
 def _hardware_of(rows: Sequence[LeaderboardRow]) -> list[str]:
     return sorted({name for row in rows for name in row.hardware})
 
@@ -259,8 +269,5 @@ def _threshold(value: float) -> str:
 
 
 def _seeds(result: Result, metric: str) -> str:
-    return f"{len(result.seeds)}: {_range(result.spread[metric])}" if result.seeds[1:] else "1"
-
-
-def _range(ends: Interval) -> str:
-    return "-".join(map(percent, ends))
+    ends = "-".join(map(percent, result.spread.get(metric, ())))
+    return f"{len(result.seeds)}: {ends}" if result.seeds[1:] and ends else str(len(result.seeds))

@@ -1,8 +1,8 @@
 """One seed's stored predictions, as the arrays that scores are made from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -27,6 +27,7 @@ class SeedPredictions:
     predicted: Labels
     confidence: Array | None
     spans: Array | None
+    """2 x rows: how many of a row's gold and predicted spans match, and how many there are."""
     perturbed: dict[str, Labels]
     """The predictions to the same rows under each perturbation."""
     out_of_scope: Array | None
@@ -39,6 +40,11 @@ class SeedPredictions:
     @property
     def intents(self) -> list[str]:
         return self.labels[: self.gold.max() + 1]
+
+    def with_labels(self, predicted: Labels, rows: Labels | slice = slice(None)) -> Self:
+        """Those rows, with these predicted labels and no other predictions."""
+        gold, predicted = self.gold[rows], predicted[rows]
+        return replace(self, gold=gold, predicted=predicted, confidence=None, spans=None)
 
 
 def read_predictions(
@@ -64,7 +70,7 @@ def read_predictions(
     confidence = None if highest.null_count else highest.to_numpy().astype(float)
     extracts = table["entities"].is_valid().to_numpy()[test].all()
     entities = table.select(["gold_entities", "entities"])
-    out_of_scope = sets.get(OUT_OF_SCOPE)
+    unknown = sets.get(OUT_OF_SCOPE)
     return SeedPredictions(
         seed=seed,
         labels=labels,
@@ -73,14 +79,11 @@ def read_predictions(
         confidence=None if confidence is None else confidence[test],
         spans=span_counts(entities.take(test)) if extracts else None,
         perturbed={name.removeprefix(TYPED): predicted[rows] for name, rows in ordered.items()},
-        out_of_scope=None
-        if confidence is None or out_of_scope is None
-        else confidence[out_of_scope],
+        out_of_scope=None if confidence is None or unknown is None else confidence[unknown],
     )
 
 
 def span_counts(predictions: pa.Table) -> Array:
-    """Two numbers per row: its gold and predicted spans that match, and all of them."""
     sides = [predictions[name].combine_chunks() for name in ("gold_entities", "entities")]
     rows = [np.from_dlpack(side.value_parent_indices()) for side in sides]
     fields = pa.concat_arrays([side.flatten() for side in sides]).flatten()

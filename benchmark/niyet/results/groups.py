@@ -38,6 +38,18 @@ class EntryResults:
 
 @dataclass(frozen=True)
 class Incomplete:
+    """A model that isn't ranked, because some of its jobs haven't finished.
+
+    Attributes
+    ----------
+    model, dataset : str
+        Their names.
+    finished_jobs, jobs : int
+        How many jobs have finished, and how many were planned.
+    train_size : int, float or None
+        That of a point on a learning curve. None is all the rows.
+    """
+
     model: str
     dataset: str
     finished_jobs: int

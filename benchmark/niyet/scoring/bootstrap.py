@@ -1,7 +1,7 @@
 """The paired bootstrap: how far scores, and differences between them, could be luck."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean, median
 
@@ -10,16 +10,15 @@ from scipy import sparse
 from scipy.special import ndtr
 
 from niyet.results.arrays import Array, Labels
-from niyet.results.groups import EntryResults, ResultGroup
-from niyet.scoring.metrics import METRICS, SPAN_F1, from_counts, ratio, score
+from niyet.results.groups import ResultGroup
 
 RESAMPLES = 1000
 ALPHA = 0.05
 _Z = 1.959964
 # Small enough that the counts of a step stay in the processor's cache.
 _RESAMPLES_AT_ONCE = 100
-# More groups than this are dealt at random into as many blocks, which are drawn whole. That leaves
-# the variance as it is, and keeps time and memory flat.
+# More groups of duplicates than this are dealt at random into as many blocks, which are drawn
+# whole. That leaves the variance as it is, and keeps time and memory flat.
 _MAX_UNITS = 4096
 
 
@@ -66,17 +65,17 @@ def average(estimates: Sequence[Estimate]) -> Estimate:
 
 
 class Bootstrap:
-    """One set of resamples of the test rows, for every model that answered them.
+    """One set of resamples of the test rows, for every model that was tested on them.
 
     Duplicates are drawn together, as the single observation that they are. The draws come from
     RandomState, whose stream numpy never changes, so a published table can be made again.
     """
 
-    def __init__(self, gold: Labels, groups: Labels, seed: int = 0) -> None:
-        self._gold = gold
+    def __init__(self, gold: Labels, duplicates: Labels, seed: int = 0) -> None:
+        self.gold = gold
         random = np.random.RandomState(seed)
-        _, units = np.unique(groups, return_inverse=True)
-        self._units = random.permutation(units.max() + 1)[units] % _MAX_UNITS
+        _, self._groups = np.unique(duplicates, return_inverse=True)
+        self._units = random.permutation(self._groups.max() + 1)[self._groups] % _MAX_UNITS
         count = int(self._units.max()) + 1
         drawn = np.empty((RESAMPLES, count), dtype=np.uint8)
         for times in drawn:
@@ -84,64 +83,44 @@ class Bootstrap:
         steps = np.split(drawn, RESAMPLES // _RESAMPLES_AT_ONCE)
         self._weights = [np.ascontiguousarray(step.T, dtype=np.float32) for step in steps]
         self._width = int(gold.max()) + 1
-        self._support = self._tally(gold, np.arange(len(gold)))
-        self._groups = units
-        self._rows = self._effective_rows(np.ones(len(gold)))
-        self._macro_rows = self._effective_rows(1 / np.bincount(gold)[gold])
+        self.support = self.tally(gold, np.arange(len(gold)))
 
     @classmethod
     def of(cls, group: ResultGroup) -> "Bootstrap":
         gold = group.everyone[0][1].runs[0].gold
         return cls(gold, group.duplicates, seed=int(group.newest.benchmark[:8], 16))
 
-    def estimates(self, results: EntryResults) -> dict[str, Estimate]:
-        found = self.scores(np.stack([run.predicted for run in results.runs]))
-        spans = [run.spans for run in results.runs if run.spans is not None]
-        if len(spans) == len(results.runs):
-            found[SPAN_F1] = self.share(np.stack(spans))
-        return found
+    def __iter__(self) -> Iterator[Labels]:
+        """The rows of each resample."""
+        for times in (times for step in self._weights for times in step.T):
+            yield np.repeat(np.arange(len(self.gold)), times.astype(int)[self._units])
 
-    def scores(self, runs: Labels) -> dict[str, Estimate]:
-        """Every metric's median over a model's seeds; `runs` is seeds x rows."""
-        values = [score(self._gold, run) for run in runs]
-        replicates = [self._replicates(run) for run in runs]
-        return {
-            metric: _estimate(
-                *_over_seeds([v[metric] for v in values], [r[metric] for r in replicates], runs),
-                self._macro_rows if metric.startswith("macro") else self._rows,
-            )
-            for metric in METRICS
-        }
+    def total(self, values: Array) -> Array:
+        """The sum of the rows' values in each resample."""
+        by_unit = np.bincount(self._units, values).astype(np.float32)
+        return np.concatenate([by_unit @ weights for weights in self._weights])
 
-    def share(self, counts: Array) -> Estimate:
-        """Of one sum over the rows in another; `counts` is seeds x 2 x rows."""
-        by_unit = np.array([[np.bincount(self._units, row) for row in run] for run in counts])
-        sums = np.concatenate([by_unit.astype(np.float32) @ w for w in self._weights], axis=-1)
-        values = [float(ratio(*run.sum(axis=1))) for run in counts]
-        rows = self._effective_rows(counts[:, 1].mean(axis=0))
-        return _estimate(*_over_seeds(values, [ratio(*run) for run in sums], counts), rows)
-
-    def _effective_rows(self, weights: Array) -> float:
-        """The number of distinct rows, or fewer where they count unequally (Kish's formula)."""
-        totals = np.bincount(self._groups, weights)
-        return float(totals.sum() ** 2 / (totals @ totals)) if totals.any() else 1.0
-
-    def _replicates(self, predicted: Labels) -> dict[str, Array]:
-        # Counting only the mistakes is several times faster than counting the hits.
-        wrong = np.flatnonzero(predicted != self._gold)
-        missed = self._tally(self._gold, wrong)
-        mistaken = self._tally(predicted, wrong[predicted[wrong] < self._width])
-        steps = []
-        for support, misses, false_alarms in zip(self._support, missed, mistaken, strict=True):
-            hits = support - misses
-            steps.append(from_counts(hits, hits + false_alarms, support))
-        return {metric: np.concatenate([step[metric] for step in steps]) for metric in METRICS}
-
-    def _tally(self, labels: Labels, rows: Labels) -> list[Array]:
-        """How often those rows have each label: intents x resamples, step by step."""
+    def tally(self, labels: Labels, rows: Labels) -> list[Array]:
+        """How often those rows have each gold intent as label: intents x resamples, in steps."""
+        rows = rows[labels[rows] < self._width]
         cells = (np.ones(len(rows), dtype=np.float32), (labels[rows], self._units[rows]))
         table = sparse.csr_array(cells, shape=(self._width, len(self._weights[0])))
         return [table @ weights for weights in self._weights]
+
+    def estimate(
+        self, values: list[float], replicates: list[Array], seeds: Array, row_weights: Array
+    ) -> Estimate:
+        """The median over a model's seeds, each with a value, replicates and predictions."""
+        scores = np.array(replicates, dtype=float)
+        if len(scores) > 1:
+            # Seeded by the predictions, so that models draw independently, whoever else is there.
+            random = np.random.RandomState(zlib.crc32(seeds.tobytes()))
+            drawn = random.randint(len(scores), size=scores.shape)
+            scores = np.median(np.take_along_axis(scores, drawn, axis=0), axis=0, keepdims=True)
+        # The number of distinct rows, or fewer where they count unequally (Kish's formula).
+        totals = np.bincount(self._groups, row_weights)
+        rows = float(totals.sum() ** 2 / (totals @ totals)) if totals.any() else 1.0
+        return _with_interval(median(values), scores[0], rows)
 
 
 def shared_ranks(estimates: Sequence[Estimate]) -> list[int]:
@@ -177,27 +156,17 @@ def _p_values(differences: Array, errors: Array) -> Array:
     return np.asarray(2 * ndtr(-np.abs(differences) / errors))
 
 
-def _over_seeds(
-    values: list[float], replicates: list[Array], answers: Array | Labels
-) -> tuple[float, Array]:
-    scores = np.array(replicates, dtype=float)
-    if len(scores) == 1:
-        return values[0], scores[0]
-    # Seeded by the answers, so that models draw independently, whoever else is on the board.
-    random = np.random.RandomState(zlib.crc32(answers.tobytes()))
-    drawn = random.randint(len(scores), size=scores.shape)
-    return median(values), np.median(np.take_along_axis(scores, drawn, axis=0), axis=0)
-
-
-def _estimate(value: float, replicates: Array, rows: float) -> Estimate:
+def _with_interval(value: float, replicates: Array, rows: float) -> Estimate:
     """With Wilson's interval, for as many rows as would give the replicates' variance.
 
     That is at most `rows`, as in Korn and Graubard's method, so 0% and 100% are no special case.
     """
+    if not -1e-9 < value < 1 + 1e-9:
+        raise ValueError(f"a metric's scores must lie between 0 and 1, and one is {value}")
     spread, variance = value * (1 - value), float(replicates.var(ddof=1))
     # The replicates' mean stands in where seeds vary around a median of 0% or 100%.
-    share = value if spread > 1e-9 else float(replicates.mean())
-    size = min(rows, share * (1 - share) / variance) if variance > 1e-12 else rows
+    center = value if spread > 1e-9 else float(replicates.mean())
+    size = min(rows, center * (1 - center) / variance) if variance > 1e-12 else rows
     pull = _Z**2 / size
     middle = (value + pull / 2) / (1 + pull)
     half = float(np.sqrt(pull * max(spread, 0) + pull**2 / 4)) / (1 + pull)

@@ -9,12 +9,25 @@ from niyet.errors import InputError, require_choice
 from niyet.results.arrays import Array
 from niyet.results.groups import EntryResults, ResultGroup
 from niyet.scoring.bootstrap import Bootstrap
-from niyet.scoring.metrics import METRICS, count, per_intent
+from niyet.scoring.metrics import METRICS, estimate_runs
+from niyet.scoring.metrics.intents import count, per_intent
 from niyet.scoring.verdicts import Interval
 
 
 @dataclass(frozen=True)
 class IntentGap:
+    """Two models' F1 on one intent.
+
+    Attributes
+    ----------
+    intent : str
+        Its name.
+    rows : int
+        Its test rows.
+    f1_a, f1_b : float
+        The F1 of models A and B: the median over their seeds.
+    """
+
     intent: str
     rows: int
     f1_a: float
@@ -23,6 +36,27 @@ class IntentGap:
 
 @dataclass(frozen=True, kw_only=True)
 class Difference:
+    """Two models on one dataset, compared by a paired bootstrap.
+
+    Attributes
+    ----------
+    dataset, metric, model_a, model_b : str
+        What was compared.
+    model_written : bool
+        Whether a language model wrote the dataset.
+    score_a, score_b : float
+        The scores, as fractions.
+    difference : float
+        A minus B.
+    interval : (float, float)
+        The 95% interval of the difference.
+    p_value : float
+        Two-sided, against no difference, and not corrected for other comparisons.
+    wins_a, wins_b : list of IntentGap
+        The intents on which that model has the higher F1, those that move weighted F1 most first.
+        These gaps are not tested.
+    """
+
     dataset: str
     model_written: bool
     metric: str
@@ -31,11 +65,9 @@ class Difference:
     score_a: float
     score_b: float
     difference: float
-    """A minus B."""
     interval: Interval
     p_value: float
     wins_a: list[IntentGap]
-    """The intents on which A has the higher F1, those that move weighted F1 most first."""
     wins_b: list[IntentGap]
 
 
@@ -47,13 +79,17 @@ def compare_models(
     shared = [group for group in groups if all(model in group.models for model in both)]
     if not shared:
         raise InputError(f"{model_a} and {model_b} have no finished run on the same rows and folds")
-    return [_difference(group, model_a, model_b, metric) for group in shared]
+    found = [one for group in shared if (one := _difference(group, model_a, model_b, metric))]
+    if not found:
+        raise InputError(f"there is no dataset on which both {model_a} and {model_b} have {metric}")
+    return found
 
 
-def _difference(group: ResultGroup, model_a: str, model_b: str, metric: str) -> Difference:
-    a, b = group.models[model_a], group.models[model_b]
-    bootstrap = Bootstrap.of(group)
-    first, second = (bootstrap.estimates(loaded)[metric] for loaded in (a, b))
+def _difference(group: ResultGroup, model_a: str, model_b: str, metric: str) -> Difference | None:
+    a, b, bootstrap = group.models[model_a], group.models[model_b], Bootstrap.of(group)
+    first, second = (estimate_runs(one.runs, bootstrap).get(metric) for one in (a, b))
+    if not (first and second):
+        return None
     gap = first - second
     by_intent = zip(a.typical.intents, np.bincount(a.typical.gold), _f1(a), _f1(b), strict=True)
     gaps = [IntentGap(name, int(rows), float(x), float(y)) for name, rows, x, y in by_intent]

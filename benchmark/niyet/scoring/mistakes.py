@@ -7,46 +7,102 @@ import numpy as np
 
 from niyet.results.arrays import Labels, SeedPredictions
 from niyet.results.groups import ResultGroup
-from niyet.scoring.metrics import count, per_intent
+from niyet.scoring.metrics.intents import count, per_intent
 
 
 @dataclass(frozen=True)
 class IntentScore:
+    """A model's scores on one intent.
+
+    Attributes
+    ----------
+    intent : str
+        Its name.
+    rows : int
+        Its test rows.
+    precision, recall, f1 : float
+        As fractions.
+    mistaken_for : str or None
+        The commonest wrong prediction for its rows.
+    """
+
     intent: str
     rows: int
     precision: float
     recall: float
     f1: float
     mistaken_for: str | None
-    """Its commonest wrong prediction."""
 
 
 @dataclass(frozen=True)
 class Confusion:
+    """A cell of the confusion matrix, off the diagonal.
+
+    Attributes
+    ----------
+    intent, answer : str
+        The gold intent and the predicted one.
+    rows : int
+        How often that happened.
+    share : float
+        ``rows`` as a fraction of the gold intent's rows.
+    reverse : int
+        How often the two were confused the other way.
+    example : str or None
+        The text of the most confident of these mistakes, if the dataset is at hand.
+    """
+
     intent: str
     answer: str
     rows: int
     share: float
-    """Of the intent's rows."""
     reverse: int
-    """The rows that went the other way."""
     example: str | None
 
 
 @dataclass(frozen=True)
 class Mistake:
+    """A test row whose prediction was wrong.
+
+    Attributes
+    ----------
+    row_id : str
+        The row's id in the dataset.
+    intent, answer : str
+        The gold intent and the predicted one.
+    confidence : float or None
+        The probability of the prediction, if the model gave one.
+    text, place : str or None
+        The utterance, and its file and line, if the dataset is at hand.
+    """
+
     row_id: str
     intent: str
     answer: str
     confidence: float | None
     text: str | None
     place: str | None = None
-    """File and line."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class ErrorReport:
-    """Each list is whole, and starts with the worst."""
+    """A model's errors on one dataset. Each list is whole, and starts with the worst.
+
+    Attributes
+    ----------
+    model, dataset : str
+        Their names.
+    seed : int
+        The seed that is reported on: the one of median accuracy.
+    n : int
+        The number of test rows.
+    intents : list of IntentScore
+        The lowest F1 first.
+    confusions : list of Confusion
+        The commonest first.
+    mistakes : list of Mistake
+        The most confident first.
+    """
 
     model: str
     dataset: str

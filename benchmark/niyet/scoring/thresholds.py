@@ -32,9 +32,25 @@ class HeldOutCoverage:
 
 @dataclass(frozen=True, kw_only=True)
 class Fallback:
+    """The confidence below which a model should fall back, and what that costs.
+
+    Attributes
+    ----------
+    threshold : float or None
+        The lowest that reaches the target precision. None if none does.
+    answered : float
+        The coverage: the fraction of rows at or above the threshold. Like ``precision``, it is
+        measured on rows that did not choose the threshold.
+    precision : float or None
+        The fraction of the covered rows that were correct. None if none was covered.
+    out_of_scope_caught : float or None
+        The fraction of out-of-scope rows that fall back. None if there are none.
+    calibration_error : float
+        The expected calibration error, over ten bins.
+    """
+
     calibration_error: float
     threshold: float | None
-    """None when no threshold reaches the target."""
     answered: float
     precision: float | None
     out_of_scope_caught: float | None
@@ -42,12 +58,30 @@ class Fallback:
 
 @dataclass(frozen=True, kw_only=True)
 class OperatingPoint(Fallback):
-    """The threshold that a trained model is saved with."""
+    """The threshold that a trained model is saved with.
+
+    Attributes
+    ----------
+    threshold : float
+        Below this confidence the model falls back.
+    target_precision : float
+        The precision that was asked for.
+    reaches_target : bool
+        If False, the threshold is the one that maximises correct minus wrong predictions.
+    answered : float
+        The coverage: the fraction of rows at or above the threshold. Like ``precision``, it is
+        measured on rows that did not choose the threshold.
+    precision : float or None
+        The fraction of the covered rows that were correct. None if none was covered.
+    out_of_scope_caught : float or None
+        The fraction of out-of-scope rows that fall back. None if there are none.
+    calibration_error : float
+        The expected calibration error, over ten bins.
+    """
 
     threshold: float
     target_precision: float
     reaches_target: bool
-    """If not, the threshold maximises correct minus wrong predictions."""
 
 
 def check_precision(precision: float) -> None:

@@ -25,18 +25,16 @@ Interval = tuple[float, float]
 
 @dataclass(frozen=True, kw_only=True)
 class LeaderboardRow:
-    """A model's line in a table."""
+    """What a `Result` and a `Mean` share. `Result` describes the fields."""
 
     model: str
     model_written: bool
-    rank: int
-    interval: Interval
-    """95%. Like `rank`, it is for the leaderboard's metric."""
+    rank: int | None
+    interval: Interval | None
     scores: dict[str, float]
     intervals: dict[str, Interval]
     ranks: dict[str, int]
     costs: dict[str, float | None]
-    """Means over the jobs that measured them."""
     hardware: list[str]
 
 
@@ -45,20 +43,29 @@ Priced = list[tuple[LeaderboardRow, float]]
 
 @dataclass(frozen=True)
 class Verdict:
-    """Costs that can't be told apart count as equal, and then the score decides."""
+    """Which models to choose from. Between costs that can't be told apart, the score decides.
+
+    Attributes
+    ----------
+    best : list of str
+        The models that share the first rank. Empty if no model has the metric.
+    cheapest : list of str
+        The cheapest of those: one for each kind of hardware on which two can be compared.
+    unbeaten : list of str
+        The Pareto-optimal models: no other on the same hardware beats them on score and cost.
+    unmeasured : list of str
+        Those of the best whose cost isn't known.
+    """
 
     best: list[str]
-    """The models that share the first rank."""
     cheapest: list[str]
-    """Of those: one for each kind of hardware, where there is anything to compare."""
     unbeaten: list[str]
-    """Those that are clearly cheaper than each better unbeaten model on the same hardware."""
     unmeasured: list[str]
-    """Those of the best whose cost isn't known."""
 
 
 def judge(table: Sequence[LeaderboardRow], metric: str, cost: str) -> Verdict:
-    by_score = sorted(table, key=lambda row: (-row.scores[metric], row.model))
+    ranked = [row for row in table if metric in row.ranks]
+    by_score = sorted(ranked, key=lambda row: (-row.scores[metric], row.model))
     best = [row for row in by_score if row.ranks[metric] == 1]
     return Verdict(
         best=[row.model for row in best],

@@ -27,13 +27,11 @@ def problems_of(submission: Submission, references: References) -> list[str]:
         if found := list(_dataset_problems(submission, reference)):
             return found
         benchmark = references.benchmark(reference, submission.entry)
+        if benchmark and (found := list(_fold_problems(submission, benchmark))):
+            return found
+        return [*_job_problems(submission, reference.dataset)] or [*_score_problems(submission)]
     except InputError as error:
         return [str(error)]
-    if benchmark and (found := list(_fold_problems(submission, benchmark))):
-        return found
-    if found := list(_job_problems(submission, reference.dataset)):
-        return found
-    return list(_score_problems(submission))
 
 
 def _entry_problems(submission: Submission) -> Iterator[str]:

@@ -21,10 +21,24 @@ logger = logging.getLogger(__name__)
 
 @dataclass
 class SubmissionCheck:
+    """What `niyet.verify` found in one submission.
+
+    Attributes
+    ----------
+    submission : str
+        Its folder under the leaderboard's ``results/``: ``MODEL/DATASET``.
+    status : {"submitted", "reproduced", "self-reported"} or None
+        None if its files were rejected.
+    problems : list of str
+        Why it failed. Empty if it passed.
+    unchecked : list of str
+        What couldn't be checked, for lack of the dataset.
+    notes : list of str
+        Remarks that don't fail it, such as how closely a rerun agreed.
+    """
+
     submission: str
-    """Its folder under results/."""
     status: Status | None = None
-    """None where its files are rejected."""
     problems: list[str] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -32,11 +46,21 @@ class SubmissionCheck:
 
 @dataclass(frozen=True)
 class Verification:
+    """What `niyet.verify` found in a leaderboard.
+
+    Attributes
+    ----------
+    verdicts : list of SubmissionCheck
+        One for each submission.
+    problems : list of str
+        Those of the leaderboard itself, such as a README that is out of date.
+    ok : bool
+        Nothing failed, and nothing was left unchecked unless that was allowed.
+    """
+
     verdicts: list[SubmissionCheck]
     problems: list[str]
-    """Of the leaderboard itself, such as a README that is out of date."""
     ok: bool
-    """Nothing failed, and nothing was left unchecked unless that was allowed."""
 
 
 class Verifier:

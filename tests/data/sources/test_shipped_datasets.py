@@ -11,7 +11,7 @@ import niyet
 from niyet.data.folds import cross_validation
 from niyet.data.sources.card import builtin_cards, read_card
 from niyet.models.families.tfidf_svm import TfidfSvm
-from niyet.scoring.metrics import score
+from niyet.scoring.metrics.intents import IntentScorer
 from niyet.text import turkish
 
 SHAPES = {"bnkd-synth": (6500, 419, 6), "invd-synth": (3900, 134, 2), "scld-synth": (2400, 122, 4)}
@@ -119,4 +119,8 @@ def test_learnable_but_not_trivial(name):
     model, context = TfidfSvm(), niyet.Context(labels=list(dataset.intents))
     model.fit(train, context)
     answers = model.predict_proba([row.text for row in test]).argmax(axis=1)
-    assert 10 / len(dataset.intents) < score(context.targets(test), answers)["weighted_f1"] < 0.93
+    assert (
+        10 / len(dataset.intents)
+        < IntentScorer().score(context.targets(test), answers)["weighted_f1"]
+        < 0.93
+    )

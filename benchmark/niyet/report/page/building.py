@@ -8,7 +8,8 @@ from importlib.resources import files
 
 from niyet.report.page.content import page_content
 from niyet.report.tables import leaderboard_notes, leaderboard_tables
-from niyet.scoring.leaderboard import Leaderboard
+from niyet.scoring.metrics import METRICS
+from niyet.scoring.rows import Leaderboard
 
 _SCRIPTS = ("text", "elements", "charts", "ranking", "dataset", "overview", "model", "main")
 _LANGUAGES = ("en", "tr")
@@ -18,7 +19,9 @@ def to_html(board: Leaderboard, texts: Mapping[str, Sequence[str]] | None = None
     """`texts` has the utterances of each dataset whose confident mistakes are to be shown."""
     from jinja2 import Template
 
-    words = {language: json.loads(_asset(f"words/{language}.json")) for language in _LANGUAGES}
+    # A metric that a language has no word for goes by its label.
+    labels = {f"score.{name}": metric.label for name, metric in METRICS.items()}
+    words = {lang: labels | json.loads(_asset(f"words/{lang}.json")) for lang in _LANGUAGES}
     content = {**page_content(board, texts or {}), "words": words}
     script = '"use strict";\n' + "\n".join(_asset(f"scripts/{name}.js") for name in _SCRIPTS)
     plotly = files("plotly").joinpath("package_data/plotly.min.js").read_text(encoding="utf-8")

@@ -11,9 +11,9 @@ from niyet.report import thesis
 from niyet.report.recipe import recipe_of
 from niyet.results.arrays import SeedPredictions
 from niyet.results.groups import ResultGroup
-from niyet.scoring.leaderboard import Leaderboard, Result
 from niyet.scoring.metrics import METRICS
 from niyet.scoring.mistakes import confident_mistakes, confused_pairs
+from niyet.scoring.rows import Leaderboard, Result
 from niyet.scoring.thresholds import CALIBRATION_BINS, binned, coverage_curve
 from niyet.scoring.verdicts import COSTS, SAME_EVERYWHERE, LeaderboardRow, judge
 
@@ -29,9 +29,11 @@ Content = dict[str, Any]
 
 def page_content(board: Leaderboard, texts: Mapping[str, Sequence[str]]) -> Content:
     results = board.by_dataset()
+    scored = {name for rows in (board.results, board.curves) for row in rows for name in row.scores}
     return {
         "metric": board.metric,
-        "metrics": METRICS,
+        "metrics": [m for m in METRICS if m == board.metric or m in scored],
+        "on_request": [name for name, metric in METRICS.items() if not metric.always_shown],
         "cost": board.cost,
         "costs": COSTS,
         "same_everywhere": SAME_EVERYWHERE,

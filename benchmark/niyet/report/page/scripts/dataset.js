@@ -21,7 +21,7 @@ function datasetView(dataset) {
       !dataset.rows.length && note(say("unranked")),
       unfinished(dataset.name)),
     rankingCharts(dataset),
-    perturbedCard(dataset, rows.filter((row) => Object.keys(row.drops).length)),
+    perturbedCard(dataset, rows.filter((row) => Object.values(row.drops).some((drops) => state.metric in drops))),
     fallbackCards(dataset, rows.filter((row) => row.fallback)),
     learningCard(dataset, rows),
   ];
@@ -89,7 +89,7 @@ function coverageChart(rows) {
 }
 
 function learningCard(dataset, rows) {
-  const curves = Map.groupBy(dataset.curves, (point) => point.model);
+  const curves = Map.groupBy(dataset.curves.filter((point) => scoreOf(point) != null), (point) => point.model);
   const unranked = [...curves.keys()].filter((model) => !dataset.rows.some((row) => row.model === model));
   const models = [
     ...rows.map((row) => row.model).filter((model) => curves.has(model)),

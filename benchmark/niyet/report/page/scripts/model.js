@@ -18,11 +18,11 @@ function modelView(dataset, row) {
 }
 
 function modelFacts(dataset, row) {
-  const [low, high] = row.spread[state.metric].map(points);
+  const [low, high] = (row.spread[state.metric] ?? []).map(points);
   return [
     link({ model: "" }, `← ${dataset.name}`),
     el("span", row.family),
-    row.seeds.length > 1 && el("span", say("seeds.fact", { count: row.seeds.length, low, high, seed: row.seed })),
+    row.seeds.length > 1 && isRanked(row) && el("span", say("seeds.fact", { count: row.seeds.length, low, high, seed: row.seed })),
     row.author && el("span", say("author", row)),
     row.pretraining && el("span", say("pretraining", row)),
     statusTag(row.status),
@@ -35,7 +35,7 @@ function tiles(dataset, row) {
   const costs = [...new Set([state.cost, "fit_seconds", "latency_ms", "size_bytes"])].slice(0, 3);
   return [
     tile(metricName(), scoreCell(row, state.metric)),
-    tile(say("rank"), [number(rankOf(row)), el("small", `/ ${dataset.rows.length}`)]),
+    tile(say("rank"), isRanked(row) && [number(rankOf(row)), el("small", `/ ${dataset.rows.filter(isRanked).length}`)]),
     tile(say("coverage_at", { target: target() }), row.fallback && percent(row.fallback.answered)),
     costs.map((cost) => tile(nameOf("cost", cost), costText(cost, row.costs[cost]))),
   ];

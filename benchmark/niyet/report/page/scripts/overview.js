@@ -2,10 +2,10 @@
 
 function overviewView() {
   const missing = unfinished();
-  const plotted = board.datasets.filter((dataset) => shownRows(dataset).length);
+  const plotted = board.datasets.filter((dataset) => rankedRows(dataset).length);
   const plot = (dataset) => el("section.card",
     el("h2", link({ data: dataset.name }, dataset.name)), el("p.facts", datasetFacts(dataset)),
-    intervalChart(shownRows(dataset)), verdictSentence(dataset));
+    intervalChart(rankedRows(dataset)), verdictSentence(dataset));
   return [
     el("section.card", matrixTable(), note(say("matrix.note")), missing, board.unaveraged.map(unaveragedNote)),
     board.means.map((mean, place) => card(meanTitle(mean), say("mean.note", { datasets: mean.datasets.join(", ") }),
@@ -31,7 +31,7 @@ function matrixTable() {
     label: ranking.name === undefined ? meanTitle(ranking) : `${ranking.name}${ranking.model_written ? "\u00a0†" : ""}`,
     value: (line) => line.rows[place] && scoreOf(line.rows[place]),
     show: ({ model, rows: { [place]: row } }) => {
-      if (!row) return "";
+      if (!row || !isRanked(row)) return "";
       const score = el(`span.${rankOf(row) === 1 ? "best" : ""}`, scoreCell(row, state.metric));
       return ranking.name === undefined ? score : link({ data: ranking.name, model }, score);
     },

@@ -3,11 +3,12 @@
 const MOST_NAMED = 6;
 const scoreOf = (row) => row.scores[state.metric];
 const rankOf = (row) => row.ranks[state.metric];
+const isRanked = (row) => rankOf(row) != null;
 const metricName = () => nameOf("score", state.metric);
 const verdictOf = (ranking) => ranking.verdicts[state.metric][state.cost];
 const allHardware = [...new Set(board.datasets.flatMap((d) => d.rows.flatMap((row) => row.hardware)))].sort();
 const hardwareOf = (row) => row.hardware.map((name) => `H${allHardware.indexOf(name) + 1}`).join(" ");
-const bestFirst = (rows) => rows.toSorted((a, b) => rankOf(a) - rankOf(b) || scoreOf(b) - scoreOf(a));
+const bestFirst = (rows) => rows.toSorted((a, b) => isRanked(b) - isRanked(a) || rankOf(a) - rankOf(b) || scoreOf(b) - scoreOf(a) || 0);
 
 function isWanted(row) {
   const found = matches(state.filter, row.model, row.family, row.author, row.status && nameOf("status", row.status));
@@ -15,6 +16,7 @@ function isWanted(row) {
 }
 
 const shownRows = (ranking) => bestFirst(ranking.rows.filter(isWanted));
+const rankedRows = (ranking) => shownRows(ranking).filter(isRanked);
 
 function marginOf(row, name) {
   const [low, high] = row.intervals[name];
@@ -40,7 +42,7 @@ function modelColumn(data, optimal = []) {
 
 function rankingTable(id, ranking, data) {
   const rows = shownRows(ranking);
-  const extras = rows.flatMap((row) => Object.keys(row.scores)).filter((name) => !board.metrics.includes(name));
+  const extras = rows.flatMap((row) => Object.keys(row.scores)).filter((name) => !board.on_request.includes(name));
   const scores = [...new Set([state.metric, "weighted_f1", "macro_f1", "accuracy", ...extras])];
   const mixed = new Set(ranking.rows.flatMap((row) => row.hardware)).size > 1;
   const hardware = [...new Set(rows.flatMap((row) => row.hardware))].sort();
@@ -48,7 +50,7 @@ function rankingTable(id, ranking, data) {
   const columns = [
     {
       label: say("rank"), kind: "narrow", rising: true, value: rankOf,
-      show: (row) => el(`span.rank.${rankOf(row) === 1 ? "first" : ""}`, number(rankOf(row))),
+      show: (row) => isRanked(row) && el(`span.rank.${rankOf(row) === 1 ? "first" : ""}`, number(rankOf(row))),
     },
     modelColumn(data, optimal),
     ...scores.map((name) => ({
@@ -85,13 +87,18 @@ function verdictSentence(ranking) {
     return [el("b", model), ` (${costText(state.cost, rowOf(model).costs[state.cost])}${place})`];
   };
   const tie = cheapest.length ? "tied" : best.length - unmeasured.length < 2 ? "level" : "unpriced";
-  const kind = ranking.rows.length === 1 ? "alone" : best.length === 1 ? "clear" : tie;
+  const lacking = ranking.rows.filter((row) => !isRanked(row)).map((row) => row.model);
+  const ranked = ranking.rows.length - lacking.length;
+  const kind = ["none", lacking.length ? "only" : "alone"][ranked] ?? (best.length === 1 ? "clear" : tie);
+  const metric = metricName();
   const cost = nameOf("noun", state.cost);
   return el("p.verdict", phrase(`verdict.${kind}`, {
     best: listed(present([named.map((model) => el("b", model)), others && say("others", { count: number(others) })])),
     cheapest: listed(cheapest.map(priced)),
     cost,
-  }), best.length > 1 && unmeasured.length > 0 && [" ", phrase("verdict.unmeasured", { cost, models: listed(unmeasured) })]);
+    metric,
+  }), best.length > 1 && unmeasured.length > 0 && [" ", phrase("verdict.unmeasured", { cost, models: listed(unmeasured) })],
+  ranked > 0 && lacking.length > 0 && [" ", phrase("verdict.lacking", { metric, models: listed(lacking) })]);
 }
 
 const rankColors = (rows) => rows.map((row) => color(rankOf(row) === 1 ? "accent" : "quiet"));
@@ -121,7 +128,7 @@ function intervalChart(rows, least = 0) {
 // A chart for each kind of hardware, since times from two kinds say nothing of each other.
 function costCharts(ranking) {
   const anywhere = state.cost === board.same_everywhere;
-  const priced = shownRows(ranking).filter((row) => row.costs[state.cost] > 0 && (anywhere || row.hardware.length === 1));
+  const priced = rankedRows(ranking).filter((row) => row.costs[state.cost] > 0 && (anywhere || row.hardware.length === 1));
   const groups = [...Map.groupBy(priced, (row) => (anywhere ? "" : row.hardware[0]))];
   return groups.map(([hardware, rows]) => [
     groups.length > 1 && el("h3", hardware),
@@ -175,7 +182,7 @@ function uncrowded(rows, place) {
 }
 
 function rankingCharts(ranking) {
-  const rows = shownRows(ranking);
+  const rows = rankedRows(ranking);
   const costs = costCharts(ranking);
   return rows.length && el("div.pair",
     card(say("intervals"), say("intervals.note"), intervalChart(rows, costs.length && 300)),

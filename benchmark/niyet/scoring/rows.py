@@ -1,0 +1,181 @@
+"""A leaderboard and its rows, as `niyet.leaderboard` returns them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from niyet.results.groups import Incomplete, ResultGroup, Status
+from niyet.scoring.curves import CurvePoint
+from niyet.scoring.thresholds import Fallback
+from niyet.scoring.verdicts import Interval, LeaderboardRow, Verdict, judge
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result(LeaderboardRow):
+    """One model on one dataset.
+
+    Scores are fractions. Each is pooled over the folds, and is the median over the seeds.
+
+    Attributes
+    ----------
+    model, dataset : str
+        Their names.
+    scores : dict of str to float
+        Each metric that the model has, such as ``"weighted_f1"``.
+    rank : int or None
+        By the leaderboard's metric, or None if the model lacks it. Models that a paired test
+        can't tell apart share a rank.
+    interval : (float, float) or None
+        The 95% interval of the leaderboard's metric.
+    ranks, intervals : dict
+        The same for each metric that can rank.
+    costs : dict of str to float or None
+        Such as ``"fit_seconds"`` and ``"latency_ms"``: means over the jobs that measured them.
+    hardware : list of str
+        What the jobs ran on.
+    model_written : bool
+        Whether a language model wrote the dataset.
+    protocol : str
+        The folds in words, such as ``"5-fold cv"``.
+    n : int
+        The number of test rows.
+    spread : dict of str to (float, float)
+        Each score's lowest and highest value over the seeds.
+    seeds : list of int
+        The training seeds.
+    folds : list of dict
+        The scores on each fold.
+    typed : dict of str to dict
+        The scores under each perturbation that was run.
+    drops : dict of str to dict
+        How far each perturbation lowers them.
+    fallback : Fallback or None
+        The threshold for the target precision. None for predictions without confidences.
+    unscored_intents : list of str
+        Intents that have too few rows to be tested.
+    leaked_rows : int
+        How many test rows also occur in training.
+    status, author, pretraining : str or None
+        Of a submission: ``"submitted"``, ``"reproduced"`` or ``"self-reported"``, who made it,
+        and what it was pretrained on. None for your own runs.
+    version_1_costs : dict or None
+        All that jobs of format 1 recorded. What ``costs`` lacks of it was measured wrongly.
+    """
+
+    dataset: str
+    protocol: str
+    n: int
+    spread: dict[str, Interval]
+    seeds: list[int]
+    folds: list[dict[str, float]]
+    typed: dict[str, dict[str, float]]
+    drops: dict[str, dict[str, float]]
+    fallback: Fallback | None
+    unscored_intents: list[str]
+    leaked_rows: int
+    status: Status | None
+    author: str | None
+    pretraining: str | None
+    version_1_costs: dict[str, float | None] | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mean(LeaderboardRow):
+    """One model's plain mean over datasets, each counting the same.
+
+    Attributes
+    ----------
+    datasets : list of str
+        Those that were averaged.
+    model, scores, rank, interval, ranks, intervals, costs, hardware, model_written
+        As in `Result`. A metric or a cost is averaged only if every dataset has it.
+    """
+
+    datasets: list[str]
+
+
+@dataclass(frozen=True)
+class Unaveraged:
+    """A model that has no mean, because it didn't have the same settings on each dataset.
+
+    Attributes
+    ----------
+    model : str
+        Its name.
+    datasets : list of str
+        Those of the mean.
+    settings : list of str
+        The parameters that differ. Empty when it is the code, or the content of a file.
+    """
+
+    model: str
+    datasets: list[str]
+    settings: list[str]
+
+
+@dataclass(frozen=True)
+class Leaderboard:
+    """Every model's scores, ranks and costs on each dataset.
+
+    Attributes
+    ----------
+    metric : str
+        What the rows are ranked by.
+    results : list of Result
+        Dataset after dataset, the best first.
+    means : list of Mean
+        Over the datasets, where there are several. Model-written ones are averaged apart.
+    incomplete : list of Incomplete
+        The models that aren't ranked because some of their jobs haven't finished.
+    superseded : int
+        How many results are hidden because a later run had the same names.
+    cost : str
+        What decides which of the best models is the cheapest.
+    target_precision : float
+        What the fallback thresholds were chosen for.
+    curves : list of CurvePoint
+        The learning curves of runs with ``train_sizes``.
+    unaveraged : list of Unaveraged
+        The models that were left out of ``means``.
+
+    Examples
+    --------
+    >>> board = niyet.leaderboard("results")
+    >>> for dataset, rows in board.by_dataset().items():
+    ...     print(dataset, board.verdict(rows).best)
+    """
+
+    metric: str
+    results: list[Result]
+    means: list[Mean]
+    incomplete: list[Incomplete]
+    superseded: int
+    cost: str
+    target_precision: float
+    curves: list[CurvePoint]
+    groups: list[ResultGroup] = field(repr=False, compare=False)
+    """Internal: the predictions, for the page."""
+    unaveraged: list[Unaveraged]
+
+    def by_dataset(self) -> dict[str, list[Result]]:
+        """Return each dataset's results, the best first."""
+        return {name: list(rows) for name, rows in groupby(self.results, lambda r: r.dataset)}
+
+    def mean_tables(self) -> list[list[Mean]]:
+        """Return the means, with those over model-written datasets in a list of their own."""
+        return [list(rows) for _, rows in groupby(self.means, lambda mean: mean.model_written)]
+
+    def verdict(self, table: Sequence[LeaderboardRow]) -> Verdict:
+        """Say which models are best, cheapest and Pareto-optimal.
+
+        Parameters
+        ----------
+        table : list of Result or list of Mean
+            One of the lists that `by_dataset` and `mean_tables` return.
+
+        Returns
+        -------
+        Verdict
+            By the leaderboard's metric and cost.
+        """
+        return judge(table, self.metric, self.cost)
