@@ -18,6 +18,12 @@ RASA_PYTHON = rasa_python()
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--rewrite-docs", action="store_true", help="write the commands' output into the docs"
+    )
+
+
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):
     """Each test has its own working folder and cache, and none of the user's data."""
