@@ -4,14 +4,13 @@ import logging
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from niyet.api.arguments import Location
 from niyet.api.overwriting import dataset_files, protect_files
-from niyet.collocations.corpus import Corpus, sentences_of
+from niyet.collocations.corpus import Corpus, Sentence, sentences_of
 from niyet.collocations.corpus_files import SUFFIXES, corpus_files, read_sentences
 from niyet.collocations.evaluation import Evaluation, evaluate, pool
 from niyet.collocations.gold import WordPair, read_gold
@@ -86,12 +85,11 @@ def find_collocations(
     """
     default_top = 3 if by_intent else 30
     [query] = _queries([method], default_top if top is None else top, options)
-    inputs = _Inputs.of(sources, texts, options)
-    rows = inputs.rows
+    sentences, rows = _load(sources, texts, options, query.unit)
     if by_intent and not rows:
         raise InputError("by_intent: the input has no intents; name an intent dataset")
     searched = query.model_copy(update={"top": 0}) if by_intent else query
-    found = find(inputs.corpus(query.unit), searched)
+    found = find(Corpus.of(sentences), searched)
     if rows:
         found = with_intents(found, query.unit, [r.text for r in rows], [r.intent for r in rows])
     return _best_per_intent(found, query.top) if by_intent else found
@@ -137,9 +135,8 @@ def evaluate_collocations(
     """
     queries = _pool_queries(methods, top, options)
     gold_pairs = read_gold(Path(gold).expanduser(), queries[0].unit)
-    return evaluate(
-        _Inputs.of(sources, texts, options).corpus(queries[0].unit), queries, gold_pairs
-    )
+    sentences, _ = _load(sources, texts, options, queries[0].unit)
+    return evaluate(Corpus.of(sentences), queries, gold_pairs)
 
 
 def pool_collocations(
@@ -175,7 +172,7 @@ def pool_collocations(
     True
     """
     queries = _pool_queries(methods, top, options)
-    corpus = _Inputs.of(sources, texts, options).corpus(queries[0].unit)
+    corpus = Corpus.of(_load(sources, texts, options, queries[0].unit)[0])
     return list(map(corpus.words, pool(corpus, queries)[0].tolist()))
 
 
@@ -189,34 +186,23 @@ def protect_inputs(
         protect_files(output, files, f"read as {source}")
 
 
-@dataclass(frozen=True)
-class _Inputs:
-    files: list[Path]
-    rows: list[Row]
-    texts: Iterable[str]
-    encoding: str | None
-
-    @classmethod
-    def of(
-        cls, sources: Sequence[CorpusSource], texts: Iterable[str], options: dict[str, Any]
-    ) -> "_Inputs":
-        reading = _reading(options)
-        files: dict[Path, Path] = {}
-        rows: list[Row] = []
-        for source in sources:
-            if isinstance(source, Dataset):
-                rows += source.rows
-            elif found := _corpus_files(source):
-                files |= {file.resolve(): file for file in found}
-            else:
-                rows += _dataset(source, reading).rows
-        texts = [texts] if isinstance(texts, str) else texts
-        return cls(list(files.values()), rows, texts, reading.encoding)
-
-    def corpus(self, unit: str) -> Corpus:
-        texts = chain((row.text for row in self.rows), self.texts)
-        read = read_sentences(self.files, unit, encoding=self.encoding)
-        return Corpus.of(chain(read, sentences_of(texts, unit)))
+def _load(
+    sources: Sequence[CorpusSource], texts: Iterable[str], options: dict[str, Any], unit: str
+) -> tuple[Iterable[Sentence], list[Row]]:
+    """The sentences, which are read as they are used, and the rows of the intent datasets."""
+    reading = _reading(options)
+    files: dict[Path, Path] = {}
+    rows: list[Row] = []
+    for source in sources:
+        if isinstance(source, Dataset):
+            rows += source.rows
+        elif found := _corpus_files(source):
+            files |= {file.resolve(): file for file in found}
+        else:
+            rows += _dataset(source, reading).rows
+    given = chain((row.text for row in rows), [texts] if isinstance(texts, str) else texts)
+    read = read_sentences(list(files.values()), unit, encoding=reading.encoding)
+    return chain(read, sentences_of(given, unit)), rows
 
 
 def _reading(options: dict[str, Any]) -> ReadOptions:

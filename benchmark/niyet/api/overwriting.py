@@ -47,7 +47,7 @@ def protect_results(output: Path, folder: Path, data: Sequence[str], reading: Re
 
 
 def dataset_files(name: str, reading: ReadOptions) -> list[Path]:
-    """It downloads nothing, and answers for a dataset that can no longer be read too."""
+    """It downloads nothing, and works for a dataset that can no longer be read too."""
     cards, supplied = builtin_cards(), supplied_folders()
     if name in cards:
         whole = read_card(cards[name]).part_of

@@ -15,7 +15,7 @@ from niyet.results.store import Store
 from niyet.results.texts import choose_group, texts_for
 from niyet.scoring.comparison import Difference, compare_models
 from niyet.scoring.leaderboard import build_leaderboard
-from niyet.scoring.metrics import DEFAULT_METRIC
+from niyet.scoring.metrics import DEFAULT_METRIC, METRICS
 from niyet.scoring.mistakes import ErrorReport, analyse
 from niyet.scoring.rows import Leaderboard
 from niyet.scoring.thresholds import DEFAULT_PRECISION
@@ -67,6 +67,7 @@ def leaderboard(
     >>> [row.model for row in board.results]
     ['tfidf-svm']
     """
+    require_choice("metric", metric, METRICS)
     groups, hidden = gather(_sources(folder), superseded)
     return build_leaderboard(groups, hidden, metric=metric, cost=cost, precision=precision)
 
@@ -139,6 +140,7 @@ def compare(
     >>> found.difference > 0
     True
     """
+    require_choice("metric", metric, METRICS)
     groups, _ = gather(_sources(folder), models=[model_a, model_b])
     return compare_models(groups, model_a, model_b, metric)
 

@@ -1,8 +1,7 @@
 """Runs a suite."""
 
 import logging
-import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Unpack
@@ -113,14 +112,13 @@ def run(
     store = Store(Path(out).expanduser())
     settings = {
         "folds": folds,
-        "seeds": _listed(seeds),
+        "seeds": seeds,
         "fold_seed": fold_seed,
         "split": split,
-        "retype": _listed(retype),
-        "train_sizes": _listed(train_sizes),
+        "retype": retype,
+        "train_sizes": train_sizes,
     }
-    path = os.fspath(suite) if suite else None
-    chosen = read_suite(path, several(models), several(data), settings, ReadOptions.of(reading))
+    chosen = read_suite(suite, several(models), several(data), settings, ReadOptions.of(reading))
     part = Shard.parse(shard)
     if workers is not None and not 1 <= workers <= MAX_WORKERS:
         raise InputError(f"--workers: should be from 1 to {MAX_WORKERS}, not {workers}")
@@ -171,8 +169,7 @@ def fetch(
     >>> niyet.fetch(data="bnkd-mini", models="tfidf-svm")
     []
     """
-    path = os.fspath(suite) if suite else None
-    chosen = read_suite(path, several(models), several(data), reading=ReadOptions.of(reading))
+    chosen = read_suite(suite, several(models), several(data), reading=ReadOptions.of(reading))
     load_metrics(chosen.metrics)
     return make_plan(chosen, None, "auto", True, _AnyMachine()).skipped
 
@@ -212,7 +209,3 @@ class _AnyMachine(Machine):
 def _log_dataset_summaries(plan: Plan, folds: int) -> None:
     for dataset in {job.benchmark.id: job.benchmark.dataset for job in plan.whole}.values():
         logger.info("%s", quick_summary(dataset, folds))
-
-
-def _listed(value: object) -> object:
-    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else value

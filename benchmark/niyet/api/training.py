@@ -90,21 +90,17 @@ def train(
     # Before any of the model's code runs, since that may change the working folder.
     folder, store = Path(out).expanduser().absolute(), Store(Path(results).expanduser().absolute())
     validate(SuiteFile, {"seeds": [seed]}, "")
-    _check_fallback(target_precision, threshold)
-    dataset, spec = _dataset(data, reading), read_model(os.fspath(model))
-    require_saveable(spec)
-    final = Job(pin(spec, device), Benchmark(dataset, everything(dataset)), 0, seed)
-    display = ProgressDisplay if progress else lambda _: nullcontext(Observer())
-    return train_and_save(final, folder, store, threshold, target_precision, display)
-
-
-def _check_fallback(target_precision: float | None, threshold: float | None) -> None:
     if target_precision is not None:
         check_precision(target_precision)
     if threshold is not None:
         checked_fraction("threshold", threshold)
         if target_precision is not None:
             raise InputError("give --threshold or --target-precision, not both")
+    dataset, spec = _dataset(data, reading), read_model(os.fspath(model))
+    require_saveable(spec)
+    final = Job(pin(spec, device), Benchmark(dataset, everything(dataset)), 0, seed)
+    display = ProgressDisplay if progress else lambda _: nullcontext(Observer())
+    return train_and_save(final, folder, store, threshold, target_precision, display)
 
 
 def _dataset(data: Location | Sequence[Location], reading: ReadKeywords) -> Dataset:

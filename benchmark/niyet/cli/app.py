@@ -12,6 +12,7 @@ from typer.core import TyperCommand, TyperGroup, TyperOption
 
 from niyet import __version__
 from niyet.cli import catalog, collocations, results, running, serving, setup, submitting
+from niyet.cli.options import with_read_options
 from niyet.cli.output import MessageHandler, emit, reserving_stdout, say
 from niyet.errors import InputError, NiyetError
 from niyet.files import os_error
@@ -84,7 +85,7 @@ app = typer.Typer(
 )
 for command in chain(*GROUPS.values()):
     wrapped = command if name_of(command) in _WITH_OUTPUT_FILES else reserving_stdout(command)
-    app.command(name_of(command), cls=_Command)(wrapped)
+    app.command(name_of(command), cls=_Command)(with_read_options(wrapped))
 _VERSION = typer.Option("--version", callback=_show_version, help="Show the version and exit.")
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Exit
 
 import niyet
-from niyet.cli.options import Data, TableOrJson, argument, option, read_option_flags
+from niyet.cli.options import Data, TableOrJson, argument, option
 from niyet.cli.output import emit, require_suffix, say
 from niyet.errors import require_choice
 
@@ -29,7 +29,6 @@ def list_names(
     emit("\n".join(map(table, [kind] if kind else KINDS)))
 
 
-@read_option_flags
 def convert(
     data: Data,
     to: Annotated[str, option("FORMAT", "Such as jsonl, csv or rasa.")] = "jsonl",
@@ -39,7 +38,6 @@ def convert(
     emit(niyet.convert(data, to, **reading))
 
 
-@read_option_flags
 def audit(
     data: Data,
     format: TableOrJson = "table",
@@ -60,7 +58,6 @@ def audit(
     raise Exit(1 if strict and not found.ok else 0)
 
 
-@read_option_flags
 def init(
     data: Data,
     output: Annotated[Path, option("PATH", "The new YAML file.")] = Path("suite.yaml"),

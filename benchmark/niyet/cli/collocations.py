@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from niyet.cli.options import argument, option, read_option_flags
+from niyet.cli.options import argument, option
 from niyet.cli.output import emit, require_suffix, say
 from niyet.errors import InputError, require_choice
 from niyet.files import is_stream, real_path
@@ -14,7 +14,6 @@ _METHODS = (
 )
 
 
-@read_option_flags
 def collocations(
     sources: Annotated[
         list[str], argument("PATH...", ".txt or .conllu files, folders or datasets.")
@@ -89,7 +88,7 @@ def collocations(
         require_suffix(pool, (".csv", ".txt"), "a pool")
         real = real_path(pool)
         if real.is_file() and real.stat().st_size and not is_stream(pool):
-            raise InputError(f"{pool} exists, and may hold marks; name a new file")
+            raise InputError(f"{pool} exists, and may hold labels; name a new file")
         pairs = api.pool_collocations(*sources, methods=methods, **options)
         emit(report.pool_csv(pairs), pool)
         say(f"Wrote {len(pairs)} pairs. Put 1 beside each collocation, then pass --gold {pool}")

@@ -32,9 +32,9 @@ READ_OPTIONS = {
 }
 
 
-def read_option_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives the flags to a command, which gets them in its `**reading`."""
-    own = [p for p in signature(command).parameters.values() if p.kind != p.VAR_KEYWORD]
+def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Puts the flags in place of a command's `**reading`, where it has one."""
+    own = dict(signature(command).parameters)
     flags = [
         Parameter(
             name,
@@ -42,7 +42,7 @@ def read_option_flags(command: Callable[..., None]) -> Callable[..., None]:
             default=None,
             annotation=Annotated[str | None, option("NAME", text)],
         )
-        for name, text in READ_OPTIONS.items()
+        for name, text in (READ_OPTIONS.items() if own.pop("reading", None) else ())
     ]
-    command.__signature__ = signature(command).replace(parameters=own + flags)  # type: ignore[attr-defined]
+    command.__signature__ = signature(command).replace(parameters=[*own.values(), *flags])  # type: ignore[attr-defined]
     return command

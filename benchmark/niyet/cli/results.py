@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import niyet
-from niyet.cli.options import TableOrJson, argument, option, read_option_flags
+from niyet.cli.options import TableOrJson, argument, option
 from niyet.cli.output import emit, require_suffix, say
 from niyet.errors import InputError, require_choice
 from niyet.files import write_errors
@@ -35,7 +35,6 @@ _FORMAT_OF_SUFFIX = {
 }
 
 
-@read_option_flags
 def leaderboard(
     folder: Folder = Path("results"),
     output_format: Annotated[
@@ -92,7 +91,6 @@ def compare(
     emit(comparison_json(found) if output_format == "json" else comparison_text(found, top))
 
 
-@read_option_flags
 def errors(
     model: Annotated[str, option("NAME", "A model's name in the leaderboard.")],
     folder: Folder = Path("results"),

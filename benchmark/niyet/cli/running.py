@@ -8,7 +8,7 @@ import typer
 
 import niyet
 from niyet.cli.interrupt import stoppable
-from niyet.cli.options import Device, Out, argument, option, read_option_flags
+from niyet.cli.options import Device, Out, argument, option
 from niyet.cli.output import emit, say
 
 if TYPE_CHECKING:
@@ -27,7 +27,6 @@ _TRAIN_SIZE = "Also train on K rows per intent, or on P% of them, for a learning
 _SPLIT = "Cross-validation, or the dataset's own train and test parts.  [default: cv]"
 
 
-@read_option_flags
 def run(
     suite: SuiteName = None,
     data: Datasets = None,
@@ -73,7 +72,6 @@ def run(
     raise typer.Exit(0 if report.ok else 1)
 
 
-@read_option_flags
 def fetch(
     suite: SuiteName = None, data: Datasets = None, model: Models = None, **reading: Any
 ) -> None:

@@ -4,7 +4,6 @@ import codecs
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
-from functools import partial
 from io import BufferedReader, IncrementalNewlineDecoder
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
@@ -13,7 +12,7 @@ from typer import Exit
 
 import niyet
 from niyet.cli.interrupt import stoppable
-from niyet.cli.options import Device, argument, option, read_option_flags
+from niyet.cli.options import Device, argument, option
 from niyet.cli.output import emit, say
 from niyet.errors import InputError, require_choice
 
@@ -29,7 +28,6 @@ _PRECISION = (
 _THRESHOLD = "Fall back below this confidence, and skip cross-validation."
 
 
-@read_option_flags
 def train(
     model: Annotated[str, option("NAME|PATH", "A model's name, its YAML file, or module:Class.")],
     data: Annotated[list[str], option("NAME|PATH", "A dataset to train on; repeatable.")],
@@ -80,11 +78,12 @@ def predict(
         raise InputError(f"{file}: --file takes plain text; save the texts alone, one per line")
     source, failed = file and file.absolute(), False
     with stoppable("Stopped."), niyet.load_model(folder, trust_code=trust_code) as classifier:
-        predict = partial(classifier.predict, top=top, threshold=threshold)
-        batches = (
-            [predict(texts)] if texts else _predict_lines(predict, source, file or "standard input")
-        )
-        for predictions in batches:
+
+        def predict(batch: list[str]) -> "list[Prediction]":
+            return classifier.predict(batch, top=top, threshold=threshold)
+
+        name = file or "standard input"
+        for predictions in [predict(texts)] if texts else _predict_lines(predict, source, name):
             for error in (item for item in predictions if isinstance(item, str)):
                 failed = True
                 say(f"error: {error}")

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import niyet
-from niyet.cli.options import Data, Device, Out, argument, option, read_option_flags
+from niyet.cli.options import Data, Device, Out, argument, option
 from niyet.cli.output import emit, say
 from niyet.errors import InputError
 from niyet.report.text import printable
@@ -65,7 +65,6 @@ def submit(
     say(f"The table is in {folders[0].parents[2] / 'README.md'}. Commit it with the folders above.")
 
 
-@read_option_flags
 def verify(
     folder: Annotated[Path, argument("DIR", "A leaderboard folder.")] = Path("leaderboard"),
     data: Annotated[list[str] | None, option("PATH", "A dataset of your own; repeatable.")] = None,
@@ -114,7 +113,6 @@ def verify(
     raise typer.Exit(not result.ok)
 
 
-@read_option_flags
 def export_folds(
     data: Data,
     out: Annotated[Path, option("DIR", "An empty or new folder to write to.")],
@@ -132,7 +130,6 @@ def export_folds(
     say(f"Then: niyet import-answers {shlex.quote(str(out))} FILE... --model NAME")
 
 
-@read_option_flags
 def import_answers(
     folds: Annotated[Path, argument("DIR", "The folder that export-folds wrote.")],
     answers: Annotated[list[Path], argument("FILE...", "JSONL predictions for every test row.")],

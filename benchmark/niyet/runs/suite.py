@@ -1,6 +1,7 @@
 """A suite: models x datasets x folds x seeds."""
 
-from collections.abc import Callable, Mapping, Sequence
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -41,7 +42,8 @@ def _list_of(key: str | None) -> Callable[[Any], Any]:
     """Lets one item stand for a list, and a bare name for `{key: name}`."""
 
     def expand(value: Any) -> Any:
-        items = value if isinstance(value, list) else [] if value is None else [value]
+        several = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+        items = value if several else [] if value is None else [value]
         return [{key: item} if key and isinstance(item, str | int) else item for item in items]
 
     return expand
@@ -94,14 +96,14 @@ class Suite:
 
 
 def read_suite(
-    reference: str | None,
+    reference: str | os.PathLike[str] | None,
     models: Sequence[str] = (),
     datasets: Sequence[str] = (),
     settings: Mapping[str, Any] | None = None,
     reading: ReadOptions = DEFAULT_READ_OPTIONS,
 ) -> Suite:
     """All but `reference` come from the caller, and replace the file's."""
-    path = find_config(reference, SUITES_FOLDER, "suite", Path()) if reference else None
+    path = find_config(os.fspath(reference), SUITES_FOLDER, "suite", Path()) if reference else None
     file = validate(SuiteFile, read_yaml(path), path) if path else SuiteFile()
     given = {key: value for key, value in (settings or {}).items() if value is not None}
     file = validate(SuiteFile, dict(file) | given, "")

@@ -92,7 +92,7 @@ def _try_saved(folder: Path, job: Job, *_: object) -> None:
             classifier.predict(texts)
     except NiyetError as error:
         cause = summarize(error).replace(str(folder), "it")
-        raise NiyetError(f"the new model can't answer, so nothing was saved: {cause}") from None
+        raise NiyetError(f"the new model can't predict, so nothing was saved: {cause}") from None
 
 
 def _manifest(job: Job, threshold: float, point: OperatingPoint | None) -> Manifest:
