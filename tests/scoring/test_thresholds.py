@@ -5,11 +5,11 @@ from hypothesis import strategies as st
 
 import niyet
 from niyet.scoring.thresholds import (
+    assess_fallback,
     calibration_error,
     choose_operating_point,
     choose_threshold,
     coverage_curve,
-    measure_threshold,
 )
 from support.results import Simulated, first_choices
 
@@ -47,8 +47,8 @@ def test_each_point_of_the_curve_is_what_its_threshold_gives(answers):
 def test_a_calibrated_model_gets_the_threshold_that_theory_gives():
     confidence, correct = calibrated(40_000)
     assert choose_threshold(confidence, correct, 0.9) == pytest.approx(0.8, abs=0.015)
-    outcome = measure_threshold(confidence, correct, np.arange(40_000), 0.9)
-    assert (outcome.precision, outcome.coverage) == pytest.approx((0.9, 0.2), abs=0.015)
+    outcome = assess_fallback(confidence, correct, np.arange(40_000), 0.9)
+    assert (outcome.precision, outcome.answered) == pytest.approx((0.9, 0.2), abs=0.015)
     assert calibration_error(confidence, correct) < 0.01
     assert calibration_error(np.sqrt(confidence), correct) == pytest.approx(1 / 6, abs=0.01)
 
@@ -59,9 +59,9 @@ def test_luck_in_the_rows_that_chose_a_threshold_does_not_flatter_it():
     for seed in range(100):
         random = np.random.default_rng(seed)
         rows = (random.random(40), random.random(40) < 0.7, np.arange(40))
-        outcome = measure_threshold(*(np.tile(column, 10) for column in rows), 0.95)
-        hits += outcome.coverage * (outcome.precision or 0)
-        answered += outcome.coverage
+        outcome = assess_fallback(*(np.tile(column, 10) for column in rows), 0.95)
+        hits += outcome.answered * (outcome.precision or 0)
+        answered += outcome.answered
     assert hits / answered == pytest.approx(0.7, abs=0.07)
 
 

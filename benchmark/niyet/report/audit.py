@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from niyet.data.audit.findings import Audit, Case, counted
+from niyet.data.audit.findings import Audit, Case, Finding, counted
 from niyet.data.dataset import Row
 from niyet.data.escaping import spell_out
 from niyet.report.text import printable
@@ -51,19 +51,7 @@ def audit_json(audit: Audit) -> str:
         "rows": audit.rows,
         "intents": audit.intents,
         "ok": audit.ok,
-        "findings": [
-            {
-                "check": finding.check,
-                "severity": finding.severity,
-                "title": finding.title,
-                "advice": finding.advice,
-                "cases": [
-                    {"note": case.note, "rows": list(map(_row, case.rows))}
-                    for case in finding.cases
-                ],
-            }
-            for finding in audit.findings
-        ],
+        "findings": list(map(_finding, audit.findings)),
         "suspects": [
             _row(suspect.row) | {"suggested": suspect.suggested, "score": round(suspect.score, 4)}
             for suspect in audit.suspects
@@ -71,6 +59,12 @@ def audit_json(audit: Audit) -> str:
         "notes": audit.notes,
     }
     return spell_out(json.dumps(content, indent=2, ensure_ascii=False)) + "\n"
+
+
+def _finding(finding: Finding) -> dict[str, Any]:
+    fields = {name: getattr(finding, name) for name in ("check", "severity", "title", "advice")}
+    cases = [{"note": case.note, "rows": list(map(_row, case.rows))} for case in finding.cases]
+    return fields | {"cases": cases}
 
 
 def _row(row: Row) -> dict[str, Any]:

@@ -28,7 +28,7 @@ def draw_curves(evaluation: Evaluation, path: Path) -> None:
     axes.set(
         title=f"{evaluation.collocations} collocations in a pool of {evaluation.candidates} "
         f"({evaluation.unit})",
-        xlabel="Share of the list taken (%)",
+        xlabel="Fraction of the list taken (%)",
         ylabel="F",
         xlim=(0, 100),
         ylim=(0, None),

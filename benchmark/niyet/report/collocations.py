@@ -1,7 +1,5 @@
 """Collocations and their evaluation as text."""
 
-import csv
-import io
 import json
 import math
 from collections.abc import Iterable, Sequence
@@ -11,13 +9,10 @@ from typing import Any
 from niyet.collocations.evaluation import Evaluation
 from niyet.collocations.gold import POOL_HEADER, WordPair
 from niyet.collocations.ranking import Collocation
-from niyet.data.escaping import with_byte_order_mark
-from niyet.report.formats import plain_table
+from niyet.report.formats import csv_text, json_text, plain_table
 from niyet.report.tables import Table
-from niyet.report.text import for_spreadsheet
 
 FORMATS = ("table", "json", "csv")
-JSON_VERSION = 1
 _ALWAYS = ("w1", "w2", "count", "score")
 _TEXT = ("w1", "w2", "intent", "distances")
 _PERCENTS = (10, 25, 50, 75, 100)
@@ -31,9 +26,10 @@ def render_collocations(found: Sequence[Collocation], method: str, output_format
     ]
     rows = [[getattr(pair, name) for name in names] for pair in found]
     if output_format == "json":
-        return _json([dict(zip(names, row, strict=True)) for row in rows])
+        records = [dict(zip(names, row, strict=True)) for row in rows]
+        return json.dumps(records, indent=2, allow_nan=False) + "\n"
     if output_format == "csv":
-        return _csv(names, rows)
+        return csv_text([names, *(map(_flat, row) for row in rows)])
     cells = [list(map(_cell, names, row)) for row in rows]
     rare = sum(pair.count == 1 for pair in found) > len(found) / 2
     notes = ["Most of these were seen once; --min-count leaves such pairs out."] if rare else []
@@ -43,29 +39,23 @@ def render_collocations(found: Sequence[Collocation], method: str, output_format
 
 def render_evaluation(evaluation: Evaluation, output_format: str) -> str:
     size, curves = evaluation.candidates, [*evaluation.curves, evaluation.base]
-    shares = [taken / size for taken in range(1, size + 1)]
+    fractions = [taken / size for taken in range(1, size + 1)]
     if output_format == "json":
         counts = ("unit", "pooled", "candidates", "collocations", "precision", "base_f")
-        return _json(
-            {
-                "format_version": JSON_VERSION,
-                **{name: getattr(evaluation, name) for name in counts},
-                "shares": shares,
-                "curves": [{**asdict(curve), "mean_f": curve.mean_f} for curve in curves],
-            }
-        )
+        content = {name: getattr(evaluation, name) for name in counts} | {"shares": fractions}
+        return json_text(content | {"curves": [asdict(c) | {"mean_f": c.mean_f} for c in curves]})
     if output_format == "csv":
         points = (
             [curve.method, *point]
             for curve in curves
-            for point in zip(shares, curve.precision, curve.recall, curve.f, strict=True)
+            for point in zip(fractions, curve.precision, curve.recall, curve.f, strict=True)
         )
-        return _csv(["method", "share", "precision", "recall", "f"], points)
+        return csv_text([["method", "share", "precision", "recall", "f"], *points])
     return plain_table(_evaluation_table(evaluation))
 
 
 def pool_csv(pairs: Iterable[WordPair]) -> str:
-    return _csv(POOL_HEADER, ([*pair, ""] for pair in pairs))
+    return csv_text([POOL_HEADER, *([*pair, ""] for pair in pairs)])
 
 
 def _evaluation_table(evaluation: Evaluation) -> Table:
@@ -82,11 +72,11 @@ def _evaluation_table(evaluation: Evaluation) -> Table:
     notes = [
         f"{evaluation.collocations} of the pool's {size} pairs are collocations: "
         f"precision {evaluation.precision:.3f}, base F {evaluation.base_f:.3f}.",
-        "Mean F is over all shares of the list. Base is a random order.",
+        "Mean F is over all fractions of the list. Base is a random order.",
     ]
     if evaluation.pooled > size:
         notes.append(f"The tendency filter kept {size} of {evaluation.pooled} pairs.")
-    title = f"Precision, recall and F by the share of the list taken ({evaluation.unit})"
+    title = f"Precision, recall and F by the fraction of the list taken ({evaluation.unit})"
     return Table(title, ["Method", "Mean F", *(f"{p}%" for p in _PERCENTS)], rows, notes, (0,))
 
 
@@ -99,23 +89,8 @@ def _cell(name: str, value: Any) -> str:
         # Smaller p-values underflow to 0.
         tiny = "<1e-300" if value < 1e-300 else f"{value:.2g}"
         return tiny if name == "p_value" else f"{value:.2f}"
-    return _flat(value) if isinstance(value, tuple) else str(value)
+    return str(_flat(value))
 
 
-def _flat(distances: tuple[int, ...]) -> str:
-    return " ".join(map(str, distances))
-
-
-def _json(content: object) -> str:
-    return json.dumps(content, indent=2, allow_nan=False) + "\n"
-
-
-def _csv(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
-    def safe(value: Any) -> Any:
-        if isinstance(value, tuple):
-            return _flat(value)
-        return for_spreadsheet(value) if isinstance(value, str) else value
-
-    output = io.StringIO()
-    csv.writer(output, lineterminator="\n").writerows([names, *(map(safe, row) for row in rows)])
-    return with_byte_order_mark(output.getvalue())
+def _flat(value: Any) -> Any:
+    return " ".join(map(str, value)) if isinstance(value, tuple) else value

@@ -1,10 +1,9 @@
 """What `niyet compare` says."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from niyet.report.formats import JSON_VERSION, plain_table
+from niyet.report.formats import json_text, plain_table
 from niyet.report.labels import MODEL_WRITTEN
 from niyet.report.tables import Table
 from niyet.report.text import percent
@@ -19,8 +18,7 @@ def comparison_text(differences: Sequence[Difference], top: int) -> str:
 
 
 def comparison_json(differences: Sequence[Difference]) -> str:
-    content = {"format_version": JSON_VERSION, "differences": list(map(asdict, differences))}
-    return json.dumps(content, indent=2) + "\n"
+    return json_text({"differences": list(map(asdict, differences))})
 
 
 def _summary(differences: Sequence[Difference]) -> Table:

@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -36,6 +36,18 @@ def plain_table(table: Table) -> str:
     return "\n".join([printable(table.title), *body, *map(printable, table.notes)]) + "\n"
 
 
+def json_text(content: Mapping[str, Any]) -> str:
+    return json.dumps({"format_version": JSON_VERSION, **content}, indent=2) + "\n"
+
+
+def csv_text(rows: Iterable[Iterable[Any]], delimiter: str = ",") -> str:
+    """No text in it is run as a formula."""
+    output = io.StringIO()
+    cells = ([for_spreadsheet(v) if isinstance(v, str) else v for v in row] for row in rows)
+    csv.writer(output, delimiter=delimiter, lineterminator="\n").writerows(cells)
+    return with_byte_order_mark(output.getvalue())
+
+
 def to_table(board: Leaderboard) -> str:
     notes = "".join(f"{printable(note)}\n" for note in leaderboard_notes(board))
     return "\n".join([*map(plain_table, leaderboard_tables(board)), notes])
@@ -64,7 +76,6 @@ def to_json(board: Leaderboard) -> str:
         *((means[0].datasets, means) for means in board.mean_tables()),
     ]
     content: dict[str, Any] = {
-        "format_version": JSON_VERSION,
         "metric": board.metric,
         "cost": board.cost,
         "target_precision": board.target_precision,
@@ -76,14 +87,10 @@ def to_json(board: Leaderboard) -> str:
         "superseded": board.superseded,
     }
     if thesis.concerns(board.by_dataset()):
-        content["reported_on_private_data"] = {
-            "source": thesis.SOURCE,
-            "f1_percent": {
-                model: dict(zip(thesis.COLUMNS, scores, strict=True))
-                for model, scores in thesis.REPORTED_F1.items()
-            },
-        }
-    return json.dumps(content, indent=2) + "\n"
+        reported = thesis.REPORTED_F1.items()
+        f1 = {model: dict(zip(thesis.COLUMNS, scores, strict=True)) for model, scores in reported}
+        content["reported_on_private_data"] = {"source": thesis.SOURCE, "f1_percent": f1}
+    return json_text(content)
 
 
 def to_csv(board: Leaderboard) -> str:
@@ -91,12 +98,8 @@ def to_csv(board: Leaderboard) -> str:
     for results in board.by_dataset().values():
         optimal = board.verdict(results).unbeaten
         rows += [_csv_row(result, board.metric, result.model in optimal) for result in results]
-    output = io.StringIO()
     names = dict.fromkeys(["model", "dataset", *(name for row in rows for name in row)])
-    writer = csv.DictWriter(output, names, lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows)
-    return with_byte_order_mark(output.getvalue())
+    return csv_text([names, *(map(row.get, names) for row in rows)])
 
 
 def _latex_table(table: Table) -> str:
@@ -123,7 +126,7 @@ def _flat(row: LeaderboardRow | CurvePoint) -> dict[str, Any]:
 
 def _csv_row(result: Result, metric: str, pareto_optimal: bool) -> dict[str, Any]:
     fallback = vars(result.fallback) if result.fallback else {}
-    fields = {
+    return {
         "model": result.model,
         "dataset": result.dataset,
         "protocol": result.protocol,
@@ -139,8 +142,4 @@ def _csv_row(result: Result, metric: str, pareto_optimal: bool) -> dict[str, Any
         **result.costs,
         "hardware": "; ".join(result.hardware),
         **{name: value for name in CREDITS if (value := getattr(result, name))},
-    }
-    return {
-        for_spreadsheet(name): for_spreadsheet(value) if isinstance(value, str) else value
-        for name, value in fields.items()
     }

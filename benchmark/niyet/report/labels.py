@@ -27,10 +27,8 @@ def _milliseconds(value: float) -> str:
 
 
 def _bytes(value: float) -> str:
-    scale, unit = next(
-        u for u in ((1e9, "GB"), (1e6, "MB"), (1e3, "kB"), (0, "B")) if value >= u[0]
-    )
-    number = value / (scale or 1)
+    units = ((1e9, "GB"), (1e6, "MB"), (1e3, "kB"))
+    number, unit = next(((value / n, unit) for n, unit in units if value >= n), (value, "B"))
     return f"{number:.{1 if number < 10 else 0}f} {unit}"
 
 

@@ -1,63 +1,31 @@
 """What `niyet errors` says: for a terminal, a spreadsheet or a program."""
 
-import csv
 import io
-import json
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any, NamedTuple
+from typing import Any
 
-from niyet.report.formats import JSON_VERSION, plain_table
+from niyet.report.formats import csv_text, json_text, plain_table
 from niyet.report.tables import Table
-from niyet.report.text import for_spreadsheet, for_workbook, percent, printable, shortened
+from niyet.report.text import for_workbook, percent, printable, shortened
 from niyet.scoring.mistakes import ErrorReport
 
 _WIDEST_COLUMN = 70
 _TERMINAL_CHARACTERS = 100
-# Programs read the exported headers, so those never change.
+_HEADERS = {"mistaken_for": "Mostly mistaken for", "answer": "Answered as", "row_id": "Row"}
+"""Where it isn't the field's name. Programs read the exported headers, so those never change."""
 _TERMINAL_HEADERS = {"Answered as": "Predicted as", "Share": "Fraction"}
 
-
-class ReportSection(NamedTuple):
-    title: str
-    columns: dict[str, str]
-    """The header of each field."""
-
-
 PARTS = {
-    "intents": ReportSection(
-        "Worst intents",
-        {
-            "intent": "Intent",
-            "rows": "Rows",
-            "f1": "F1",
-            "precision": "Precision",
-            "recall": "Recall",
-            "mistaken_for": "Mostly mistaken for",
-        },
-    ),
-    "confusions": ReportSection(
-        "Most confused pairs",
-        {
-            "intent": "Intent",
-            "answer": "Answered as",
-            "rows": "Rows",
-            "share": "Share",
-            "reverse": "Reverse",
-            "example": "Example",
-        },
-    ),
-    "mistakes": ReportSection(
-        "Confident mistakes",
-        {
-            "confidence": "Confidence",
-            "intent": "Intent",
-            "answer": "Answered as",
-            "row_id": "Row",
-            "place": "Place",
-            "text": "Text",
-        },
-    ),
+    "intents": ("intent", "rows", "f1", "precision", "recall", "mistaken_for"),
+    "confusions": ("intent", "answer", "rows", "share", "reverse", "example"),
+    "mistakes": ("confidence", "intent", "answer", "row_id", "place", "text"),
+}
+"""The fields that each part of the report shows."""
+_TITLES = {
+    "intents": "Worst intents",
+    "confusions": "Most confused pairs",
+    "mistakes": "Confident mistakes",
 }
 
 
@@ -68,11 +36,11 @@ def errors_text(report: ErrorReport, top: int) -> str:
         return shortened(str(value), _TERMINAL_CHARACTERS)
 
     tables = []
-    for name, part in PARTS.items():
+    for name, title in _TITLES.items():
         headers, *rows = _cells(report, name)
         headers = [_TERMINAL_HEADERS.get(header, header) for header in headers]
         texts = {i for row in rows for i, value in enumerate(row) if isinstance(value, str)}
-        title = f"{part.title} ({top} of {len(rows):,})" if len(rows) > top else part.title
+        title += f" ({top} of {len(rows):,})" if len(rows) > top else ""
         tables.append(Table(title, headers, [list(map(written, r)) for r in rows[:top]], [], texts))
     summary = (
         f"{report.model} on {report.dataset}, seed {report.seed}: "
@@ -83,21 +51,17 @@ def errors_text(report: ErrorReport, top: int) -> str:
 
 
 def errors_json(report: ErrorReport) -> str:
-    return json.dumps({"format_version": JSON_VERSION, **asdict(report)}, indent=2) + "\n"
+    return json_text(asdict(report))
 
 
 def errors_csv(report: ErrorReport, part: str) -> str:
     """As Turkish Excel expects it: a byte order mark, semicolons and decimal commas."""
 
     def written(value: Any) -> Any:
-        if isinstance(value, float):
-            return f"{value:.4f}".replace(".", ",")
-        return for_spreadsheet(value) if isinstance(value, str) else value
+        return f"{value:.4f}".replace(".", ",") if isinstance(value, float) else value
 
-    output = io.StringIO()
-    writer = csv.writer(output, delimiter=";", lineterminator="\n")
-    writer.writerows(map(written, row) for row in _cells(report, part, with_ids=True))
-    return f"\ufeff{output.getvalue()}"
+    text = csv_text((map(written, row) for row in _cells(report, part, with_ids=True)), ";")
+    return "\ufeff" + text.removeprefix("\ufeff")
 
 
 def errors_xlsx(report: ErrorReport) -> bytes:
@@ -107,8 +71,8 @@ def errors_xlsx(report: ErrorReport) -> bytes:
 
     book = Workbook()
     book.remove(book.worksheets[0])
-    for name, part in PARTS.items():
-        sheet, lines = book.create_sheet(part.title), _cells(report, name)
+    for name, title in _TITLES.items():
+        sheet, lines = book.create_sheet(title), _cells(report, name)
         for row, line in enumerate(lines, 1):
             for column, value in enumerate(line, 1):
                 is_text = isinstance(value, str)
@@ -133,11 +97,8 @@ def errors_xlsx(report: ErrorReport) -> bytes:
 def _cells(report: ErrorReport, part: str, with_ids: bool = False) -> list[list[Any]]:
     """The headers, and then the rows. A column that nothing fills is left out."""
     items: Sequence[object] = getattr(report, part)
-    columns = {
-        name: header
-        for name, header in PARTS[part].columns.items()
-        if not items or any(getattr(item, name) is not None for item in items)
-    }
-    if "place" in columns and not with_ids:
-        del columns["row_id"]
-    return [list(columns.values()), *([getattr(item, name) for name in columns] for item in items)]
+    names = [n for n in PARTS[part] if not items or any(getattr(i, n) is not None for i in items)]
+    if "place" in names and not with_ids:
+        names.remove("row_id")
+    headers = [_HEADERS.get(name, name.capitalize()) for name in names]
+    return [headers, *([getattr(item, name) for name in names] for item in items)]

@@ -60,12 +60,12 @@ class ProgressDisplay(Observer):
         self._running[job] = _Running(time.monotonic())
 
     def advanced(self, job: Job, epochs_done: float, epochs: int) -> None:
-        state, now, share = self._running[job], time.monotonic(), epochs_done / max(epochs, 1)
+        state, now, done = self._running[job], time.monotonic(), epochs_done / max(epochs, 1)
         state.epoch = f"epoch {min(int(epochs_done) + 1, epochs)}/{epochs}"
         # The pace is taken from the first report on, since loading is no guide to training.
-        since, share_then = state.first_report = state.first_report or (now, share)
-        if share > share_then:
-            state.seconds_left = (now - since) * (1 - share) / (share - share_then)
+        since, done_then = state.first_report = state.first_report or (now, done)
+        if done > done_then:
+            state.seconds_left = (now - since) * (1 - done) / (done - done_then)
         if not self._live and now - self._logged > _SECONDS_BETWEEN_LOG_LINES:
             self._log(self._status(job, state))
 

@@ -1,11 +1,11 @@
 """The files and the command that run an entry again."""
 
-import json
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from niyet.data.escaping import quoted
 from niyet.report.text import printable
 from niyet.results.groups import EntryResults
 
@@ -41,14 +41,8 @@ def recipe_of(loaded: EntryResults) -> Recipe:
 
 def _yaml(fields: Mapping[str, Any], indent: str = "") -> str:
     """JSON values are YAML too, and no text in them can be taken for anything else."""
-
-    def written(value: Any) -> str:
-        return printable(json.dumps(value, ensure_ascii=False))
-
-    return "".join(
-        f"{indent}{key if key.isidentifier() else written(key)}: {written(value)}\n"
-        for key, value in fields.items()
-    )
+    lines = ((key if key.isidentifier() else quoted(key), quoted(v)) for key, v in fields.items())
+    return "".join(f"{indent}{key}: {value}\n" for key, value in lines)
 
 
 def _command(words: list[str], flags: list[tuple[str, object]]) -> str:

@@ -28,6 +28,15 @@ class Table:
     """The others hold numbers, and are set to the right."""
 
 
+_THESIS = Table(
+    "Reported by the thesis, on private data (F1)",
+    ["Model", *thesis.COLUMNS],
+    [[model, *map(str, scores)] for model, scores in thesis.REPORTED_F1.items()],
+    [f"From {thesis.SOURCE}. They can't be reproduced, or compared with the scores above."],
+    text_columns=(0,),
+)
+
+
 def leaderboard_tables(board: Leaderboard) -> list[Table]:
     by_dataset = board.by_dataset()
     tables = []
@@ -43,7 +52,7 @@ def leaderboard_tables(board: Leaderboard) -> list[Table]:
         if points:
             tables.append(_curve_table(board, points))
     tables += [_mean_table(board, means) for means in board.mean_tables()]
-    return [*tables, _thesis_table()] if thesis.concerns(by_dataset) else tables
+    return [*tables, _THESIS] if thesis.concerns(by_dataset) else tables
 
 
 def leaderboard_notes(board: Leaderboard) -> list[str]:
@@ -105,12 +114,10 @@ def verdict_sentence(board: Leaderboard, table: Sequence[LeaderboardRow]) -> str
     if not verdict.cheapest:
         return f"{tied}; their {cost.noun} wasn't measured on the same hardware.{unknown}"
     best = {row.model: row for row in table if row.model in verdict.best}
-    places = {tuple(row.hardware) for row in best.values()}
+    mixed = board.cost != SAME_EVERYWHERE and len({tuple(r.hardware) for r in best.values()}) > 1
 
     def priced(row: LeaderboardRow) -> str:
-        place = (
-            f" on {row.hardware[0]}" if board.cost != SAME_EVERYWHERE and len(places) > 1 else ""
-        )
+        place = f" on {row.hardware[0]}" if mixed else ""
         return f"{row.model} ({cost.written(row.costs[board.cost] or 0)}){place}"
 
     cheapest = in_words([priced(best[model]) for model in verdict.cheapest])
@@ -123,9 +130,7 @@ def _dataset_table(board: Leaderboard, results: list[Result]) -> Table:
     shown = [name for name in names if name not in METRICS or METRICS[name].always_shown]
     extras = [name for name in shown if name not in (board.metric, *HEADLINE_METRICS)]
     scores = [(_label(name), [_score(r, name) for r in results]) for name in extras]
-    credits = [
-        (title, [getattr(r, name) or "" for r in results]) for name, title in CREDITS.items()
-    ]
+    credits = [(head, [getattr(r, name) or "" for r in results]) for name, head in CREDITS.items()]
     facts = [f"{first.n:,} rows", first.protocol, *([MODEL_WRITTEN] if first.model_written else [])]
     notes = []
     if any(len(result.seeds) > 1 for result in results):
@@ -202,9 +207,8 @@ def _fallback_table(board: Leaderboard, dataset: str, models: Mapping[str, Fallb
         ("Out-of-scope recall", [percent(f.out_of_scope_caught) for f in found]),
         ("Calibration error", [percent(f.calibration_error) for f in found]),
     ]
-    return _table(
-        f"{dataset}: fallback threshold for {100 * board.target_precision:g}% precision", columns
-    )
+    title = f"{dataset}: fallback threshold for {100 * board.target_precision:g}% precision"
+    return _table(title, columns)
 
 
 def _curve_table(board: Leaderboard, points: list[CurvePoint]) -> Table:
@@ -218,16 +222,6 @@ def _curve_table(board: Leaderboard, points: list[CurvePoint]) -> Table:
     columns = [(name, [cells.get((model, name), "") for model in models]) for name in sizes]
     title = f"{points[0].dataset}: {_label(board.metric)} by the rows trained on"
     return _table(title, [("Model", models), *columns])
-
-
-def _thesis_table() -> Table:
-    return Table(
-        "Reported by the thesis, on private data (F1)",
-        ["Model", *thesis.COLUMNS],
-        [[model, *map(str, scores)] for model, scores in thesis.REPORTED_F1.items()],
-        [f"From {thesis.SOURCE}. They can't be reproduced, or compared with the scores above."],
-        text_columns=(0,),
-    )
 
 
 def _table(

@@ -80,9 +80,5 @@ class ResultGroup:
         return np.array(self.benchmark.groups)[self.tested]
 
     @property
-    def fold_ends(self) -> Labels:
-        return np.cumsum([len(fold.test) for fold in self.benchmark.folds])
-
-    @property
     def everyone(self) -> list[tuple[str, EntryResults]]:
         return [*self.models.items(), *self.subsets]

@@ -34,7 +34,7 @@ def gather(
     benchmarks: Collection[str] | None = None,
     models: Collection[str] | None = None,
 ) -> tuple[list[ResultGroup], int]:
-    """The groups, and how many entries a later one with the same names has replaced.
+    """The result groups, and how many entries a later one with the same names has replaced.
 
     `benchmarks` and `models` keep the others' predictions from being read.
     """
@@ -54,15 +54,13 @@ def gather(
     groups: dict[str, ResultGroup] = {}
     names: set[str] = set()
     lost: dict[str, set[str]] = {}
-    cross_validated = {
-        e.dataset for pairs in together.values() for e, _ in pairs if not e.split_mark
-    }
+    with_cv = {e.dataset for pairs in together.values() for e, _ in pairs if not e.split_mark}
     # One submission on other folds must not take a dataset's name from all the rest.
     for members in sorted(together.values(), key=lambda pairs: -len({s for _, s in pairs})):
         newest, source = members[0]
         if benchmark := source.store.benchmark(newest.benchmark):
-            mark = newest.split_mark if newest.dataset in cross_validated else ""
-            name = _unique(newest.dataset + mark, newest.benchmark, groups)
+            suffix = newest.split_mark if newest.dataset in with_cv else ""
+            name = _unique(newest.dataset + suffix, newest.benchmark, groups)
             groups[name] = ResultGroup(name, newest, benchmark)
             named = _named(members)
             names.update(model for model, _, _ in named)
@@ -141,6 +139,6 @@ def _fill(group: ResultGroup, members: Sequence[tuple[str, Entry, ResultSource]]
 
 def _unique(name: str, content: str, taken: Collection[str]) -> str:
     """The newest keeps the plain name."""
-    marked = f"{name}@{content[:6]}"
-    candidates = [name, marked, *(f"{marked}-{number + 2}" for number in range(len(taken)))]
+    hashed = f"{name}@{content[:6]}"
+    candidates = [name, hashed, *(f"{hashed}-{number + 2}" for number in range(len(taken)))]
     return next(candidate for candidate in candidates if candidate not in taken)

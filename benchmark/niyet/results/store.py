@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
@@ -25,6 +25,7 @@ from niyet.results.schema import (
 
 logger = logging.getLogger(__name__)
 RecordT = TypeVar("RecordT", bound=StoredRecord)
+T = TypeVar("T")
 DAMAGE = (OSError, ValueError, KeyError, TypeError, pa.ArrowException)
 
 
@@ -58,14 +59,7 @@ class Store:
         return self.job(key) is not None
 
     def job(self, key: str) -> JobResult | None:
-        path = self._job_path(key)
-        if not path.exists():
-            return None
-        try:
-            return read_job(path)
-        except DAMAGE as error:
-            _report_damage(path, error)
-            return None
+        return _unless_damaged(read_job, self._job_path(key))
 
     def save_job(self, result: JobResult) -> None:
         table = result.predictions.replace_schema_metadata(
@@ -87,9 +81,8 @@ class Store:
 
     def benchmark(self, benchmark_id: str) -> BenchmarkRecord | None:
         """None if it is missing or damaged, which is for the caller to say."""
-        path = self.benchmark_path(benchmark_id)
         try:
-            return parse_record(BenchmarkRecord, path.read_bytes(), path)
+            return read_record(BenchmarkRecord, self.benchmark_path(benchmark_id))
         except DAMAGE:
             return None
 
@@ -102,13 +95,12 @@ class Store:
 
     def entries(self) -> list[Entry]:
         """Oldest first."""
-        found = (_read(Entry, path) for path in sorted(self.root.glob("entries/*.json")))
+        found = (_read_entry(path) for path in sorted(self.root.glob("entries/*.json")))
         return sorted(filter(None, found), key=lambda entry: entry.requested_at)
 
     def earlier(self, entry: Entry) -> Entry | None:
         """What the folder already says of this model, under this name, on these folds."""
-        path = self._entry_path(entry)
-        return _read(Entry, path) if path.exists() else None
+        return _read_entry(self._entry_path(entry))
 
     def save_entry(self, entry: Entry) -> None:
         with self._saving(self._entry_path(entry)) as draft:
@@ -137,30 +129,32 @@ class Store:
 def read_job(path: Path) -> JobResult:
     """Raises one of DAMAGE for a file that isn't whole."""
     with pq.ParquetFile(path, page_checksum_verification=True, pre_buffer=False) as file:
-        record = parse_record(JobRecord, file.metadata.metadata[b"niyet"], path)
+        record = _parse(JobRecord, file.metadata.metadata[b"niyet"], path)
         predictions = file.read(use_threads=False)
     if record.key != path.stem:
         raise ValueError("it holds another job")
     return JobResult(record, predictions)
 
 
-def _read(kind: type[RecordT], path: Path) -> RecordT | None:
-    try:
-        return parse_record(kind, path.read_bytes(), path)
-    except DAMAGE as error:
-        _report_damage(path, error)
-        return None
+def read_record(kind: type[RecordT], path: Path) -> RecordT:
+    return _parse(kind, path.read_bytes(), path)
 
 
-def parse_record(kind: type[RecordT], content: bytes, path: Path) -> RecordT:
+def _parse(kind: type[RecordT], content: bytes, path: Path) -> RecordT:
     fields = json.loads(content)
     if fields["format_version"] > FORMAT_VERSION:
         raise InputError(f"{path}: written by a newer release of Niyet; upgrade to open it")
     return kind.model_validate(migrate(kind, fields))
 
 
-def _report_damage(path: Path, error: Exception) -> None:
-    logger.warning(
-        "%s is damaged (%s) and counts as missing; running its suite rebuilds it",
-        *(path, summarize(error)),
-    )
+def _read_entry(path: Path) -> Entry | None:
+    return _unless_damaged(lambda file: read_record(Entry, file), path)
+
+
+def _unless_damaged(read: Callable[[Path], T], path: Path) -> T | None:
+    try:
+        return read(path) if path.exists() else None
+    except DAMAGE as error:
+        message = "%s is damaged (%s) and counts as missing; running its suite rebuilds it"
+        logger.warning(message, path, summarize(error))
+        return None

@@ -32,18 +32,15 @@ def choose_group(
 
 
 def texts_for(
-    groups: Sequence[ResultGroup],
-    given: Sequence[str],
-    reading: ReadOptions = DEFAULT_READ_OPTIONS,
+    groups: Sequence[ResultGroup], given: Sequence[str], reading: ReadOptions
 ) -> dict[str, Texts]:
     """By result group. One that none of `given` holds is looked for where the run found it."""
     found: dict[str, Dataset] = {}
     for data in given:
         found |= _held_by(data, groups, reading)
+    reading = DEFAULT_READ_OPTIONS if given else reading
     for group in groups:
-        if group.name not in found and (
-            dataset := _as_it_was_run(group, DEFAULT_READ_OPTIONS if given else reading, Path())
-        ):
+        if group.name not in found and (dataset := _as_it_was_run(group, reading, Path())):
             found[group.name] = dataset
     return {name: [row.text for row in dataset.rows] for name, dataset in found.items()}
 

@@ -84,7 +84,8 @@ def _result(group: ResultGroup, fields: dict[str, Any], precision: float) -> Res
     entry, runs, typical = loaded.entry, loaded.runs, loaded.typical
     by_seed = [_with_extra_metrics(score_run(run), entry, run.seed) for run in runs]
     scores = fields["scores"] = median_scores(by_seed)
-    folds = np.split(np.arange(len(typical.gold)), group.fold_ends[:-1])
+    ends = np.cumsum([len(fold.test) for fold in group.benchmark.folds])
+    folds = np.split(np.arange(ends[-1]), ends[:-1])
     perturbed, drops = _perturbed(runs, dict(zip(entry.jobs, by_seed, strict=True)))
     earlier = [job.version_1_costs for job in loaded.jobs]
     fallback = None

@@ -21,15 +21,6 @@ _PARTS = 5
 _LEAST_ROWS = 20
 
 
-@dataclass(frozen=True)
-class HeldOutCoverage:
-    """What thresholds did on rows that didn't choose them."""
-
-    coverage: float
-    precision: float | None
-    """The fraction of the covered rows that were right; None when none was covered."""
-
-
 @dataclass(frozen=True, kw_only=True)
 class Fallback:
     """The confidence below which a model should fall back, and what that costs.
@@ -95,13 +86,6 @@ def choose_threshold(confidence: Array, correct: Flags, precision: float) -> flo
     return _lowest(confidence, correct, precision)
 
 
-def measure_threshold(
-    confidence: Array, correct: Flags, groups: Labels, precision: float
-) -> HeldOutCoverage:
-    """Each fifth of the rows gets the threshold that the others chose. A group stays together."""
-    return _held_out(confidence, correct, groups, partial(_lowest, precision=precision))
-
-
 def choose_operating_point(
     confidence: Array, correct: Flags, groups: Labels, precision: float, out_of_scope: Array
 ) -> OperatingPoint:
@@ -116,17 +100,14 @@ def choose_operating_point(
     reaches = threshold is not None and bool((confidence >= threshold).sum() >= enough)
     if threshold is None or not reaches:
         rule, threshold = _best_trade, _best_trade(*ranked)
-    outcome = (
-        _held_out(confidence, correct, groups, rule) if len(groups) else HeldOutCoverage(0, None)
-    )
+    coverage, reached = _held_out(confidence, correct, groups, rule) if len(groups) else (0, None)
+    caught = float((~(out_of_scope >= threshold)).mean()) if len(out_of_scope) else None
     return OperatingPoint(
         calibration_error=calibration_error(confidence, correct) if len(groups) else 0.0,
         threshold=min(threshold, 1.0),
-        answered=outcome.coverage * float(open_rows.mean()),
-        precision=outcome.precision,
-        out_of_scope_caught=(
-            float((~(out_of_scope >= threshold)).mean()) if len(out_of_scope) else None
-        ),
+        answered=coverage * float(open_rows.mean()),
+        precision=reached,
+        out_of_scope_caught=caught,
         target_precision=precision,
         reaches_target=reaches,
     )
@@ -141,15 +122,16 @@ def assess_fallback(
 ) -> Fallback:
     """`out_of_scope` holds the confidences for rows that have no intent. They choose nothing."""
     threshold = choose_threshold(confidence, correct, precision)
-    outcome = measure_threshold(confidence, correct, groups, precision)
+    rule = partial(_lowest, precision=precision)
+    coverage, reached = _held_out(confidence, correct, groups, rule)
     caught = None
     if threshold is not None and out_of_scope is not None and len(out_of_scope):
         caught = float((out_of_scope < threshold).mean())
     return Fallback(
         calibration_error=calibration_error(confidence, correct),
         threshold=threshold,
-        answered=outcome.coverage,
-        precision=outcome.precision,
+        answered=coverage,
+        precision=reached,
         out_of_scope_caught=caught,
     )
 
@@ -176,7 +158,11 @@ def coverage_curve(confidence: Array, correct: Flags, points: int) -> Array:
 
 def _held_out(
     confidence: Array, correct: Flags, groups: Labels, rule: Callable[[Array, Flags], float | None]
-) -> HeldOutCoverage:
+) -> tuple[float, float | None]:
+    """Coverage and precision, when each fifth of the rows gets the threshold of the others.
+
+    A group of duplicates stays together.
+    """
     _, units = np.unique(groups, return_inverse=True)
     # RandomState's stream never changes, so neither does a published figure.
     parts = np.random.RandomState(0).permutation(units.max() + 1)[units] % _PARTS
@@ -188,7 +174,7 @@ def _held_out(
         if threshold is not None:
             covered |= ~others & (confidence >= threshold)
     reached = float(correct[covered].mean()) if covered.any() else None
-    return HeldOutCoverage(float(covered.mean()), reached)
+    return float(covered.mean()), reached
 
 
 def _most_confident_first(confidence: Array, *others: NDArray[Any]) -> tuple[Any, ...]:

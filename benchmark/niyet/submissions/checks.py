@@ -126,7 +126,5 @@ def _score_problems(submission: Submission) -> Iterator[str]:
         if name not in true:
             yield f"edited score: {SUBMISSION} states {name}, which its predictions don't give"
         elif name not in stated or abs(stated[name] - true[name]) > 1.5 * 10**-DIGITS:
-            yield (
-                f"edited score: {SUBMISSION} gives {name} as {stated.get(name, 'nothing')}, "
-                f"and its predictions give {true[name]}"
-            )
+            given = f"{SUBMISSION} gives {name} as {stated.get(name, 'nothing')}"
+            yield f"edited score: {given}, and its predictions give {true[name]}"

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from niyet.errors import InputError, first_few, summarize
 from niyet.files import MEGABYTE
 from niyet.results.schema import PREDICTIONS, BenchmarkRecord, Entry, JobResult
-from niyet.results.store import DAMAGE, RecordT, parse_record, read_job
+from niyet.results.store import DAMAGE, RecordT, read_job, read_record
 from niyet.submissions.layout import (
     INCLUDED,
     INCLUDED_NAME,
@@ -89,7 +89,7 @@ def _file_names(folder: Path) -> list[str]:
 
 def _record(kind: type[RecordT], path: Path) -> RecordT:
     with _naming_damage(path):
-        return parse_record(kind, path.read_bytes(), path)
+        return read_record(kind, path)
 
 
 def _job(path: Path) -> JobResult:

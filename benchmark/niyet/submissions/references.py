@@ -1,8 +1,8 @@
 """The datasets that submissions are checked against. A submission never says where to find one."""
 
-import dataclasses
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from niyet.data.dataset import Dataset
 from niyet.data.loading import load_dataset, supplied_folders
@@ -14,7 +14,7 @@ from niyet.runs.jobs import Benchmark, benchmark_for
 from niyet.submissions.layout import slug
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclass(frozen=True)
 class Reference:
     """What this machine knows of a dataset. Without its rows, at most what its card says."""
 
@@ -50,14 +50,12 @@ class References:
                 self._named[name] = _by_name(name)
             named = _as_pinned(self._named[name], fingerprint)
             if same_rows and named.dataset is None and named.fingerprint == fingerprint:
-                return dataclasses.replace(
-                    same_rows[0], name=name, model_written=named.model_written
-                )
+                return replace(same_rows[0], name=name, model_written=named.model_written)
             if named.fingerprint:
                 return named
         same_name = [found for found in self._given if found.name == entry.dataset]
         for found in same_rows + same_name:
-            return dataclasses.replace(found, name=entry.dataset)
+            return replace(found, name=entry.dataset)
         return Reference(entry.dataset, why_missing="it isn't built in; pass its file with --data")
 
     def benchmark(self, reference: Reference, entry: Entry) -> Benchmark | None:
