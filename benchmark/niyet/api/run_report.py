@@ -10,7 +10,8 @@ from niyet.results.store import Store
 from niyet.runs.attempt import Failure
 from niyet.runs.jobs import Job
 from niyet.runs.plan import Plan, Skipped
-from niyet.scoring.leaderboard import Leaderboard, build_leaderboard
+from niyet.scoring.leaderboard import build_leaderboard
+from niyet.scoring.rows import Leaderboard
 
 
 @dataclass(frozen=True)
