@@ -38,7 +38,7 @@ from support.reading import workbook
 
 PAGES = sorted(
     str(path.relative_to(ROOT))
-    for pattern in ("README*.md", "docs/*.md", "datasets/README.md")
+    for pattern in ("README*.md", "CHANGELOG.md", "docs/*.md", "datasets/README.md")
     for path in ROOT.glob(pattern)
 )
 MODELS, RASA = "docs/models.md", "docs/rasa.md"
