@@ -18,7 +18,7 @@ from niyet.serving import folder
 folder._exchange = lambda *_: False
 rename = pathlib.Path.rename
 pathlib.Path.rename = lambda path, to: os._exit(9) if path.name == "new" else rename(path, to)
-with folder.drafting(pathlib.Path("bot")):
+with folder.atomic_directory(pathlib.Path("bot")):
     pass
 """
 

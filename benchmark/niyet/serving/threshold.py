@@ -46,7 +46,7 @@ def choose_threshold(
     point = choose_operating_point(confidence, correct, groups, target, out_of_scope)
     if required and not point.reaches_target:
         raise NiyetError(
-            f"no threshold makes {required * 100:g}% of the answers right, so nothing was saved; "
+            f"no threshold reaches {required * 100:g}% precision, so nothing was saved; "
             "try a lower --target-precision, more rows or another model"
         )
     return point
