@@ -27,7 +27,7 @@ def migrate(kind: type[StoredRecord], fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def without_wrong_costs(record: JobRecord, predictions: pa.Table, entry: Entry) -> JobRecord:
-    """Format 1 left entities out of an answer's time, and cached embeddings out of a fit's."""
+    """Format 1 left entities out of latency, and cached embeddings out of training time."""
     if not (record.costs and record.version_1_costs):
         return record
     wrong = []

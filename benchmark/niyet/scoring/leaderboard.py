@@ -183,5 +183,9 @@ def _means(datasets: list[_Ranked], metric: str) -> list[Mean]:
 
 
 def _best_first(rows: Iterable[RowT], metric: str) -> list[RowT]:
-    """Those without the metric come last."""
-    return sorted(rows, key=lambda row: (row.rank or np.inf, -row.scores.get(metric, 0), row.model))
+    """Those without the metric come last, in the order of the default one."""
+
+    def order(row: RowT) -> tuple[float, float, str]:
+        return row.rank or np.inf, -row.scores[metric if row.rank else DEFAULT_METRIC], row.model
+
+    return sorted(rows, key=order)
