@@ -7,7 +7,7 @@ import lazy_loader
 
 from niyet.threads import wait_without_spinning
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 # Each name is imported on first use, so that `niyet --help` is quick.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
