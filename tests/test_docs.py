@@ -16,7 +16,7 @@ from typer.main import get_command
 import niyet
 from niyet.cli.app import app
 from niyet.collocations.query import METHODS
-from niyet.data.perturbations import STYLES
+from niyet.data.perturbations import PERTURBATIONS
 from niyet.data.sources.card import Card
 from niyet.models.registry import BUILTINS, builtin_family
 from niyet.models.spec import read_model
@@ -162,7 +162,7 @@ def test_the_thesiss_column_is_its_preset():
         (MODELS, "Models", lambda: niyet.available("models")),
         ("docs/datasets.md", "Datasets", lambda: niyet.available("datasets")),
         ("docs/running.md", "Suites", lambda: niyet.available("suites")),
-        ("docs/running.md", "Perturbations", lambda: STYLES),
+        ("docs/running.md", "Perturbations", lambda: PERTURBATIONS),
         ("docs/collocations.md", "Methods", lambda: METHODS),
     ],
 )

@@ -76,9 +76,8 @@ def validate(
     elif problem["type"] == "model_type":
         message = f"expected keys and values, not {problem['input']!r:.60}"
     else:
-        message = (
-            f"{problem['msg'].replace('Input should', 'should')}, not {problem['input']!r:.60}"
-        )
+        rule = problem["msg"].replace("Input should", "should")
+        message = f"{rule}, not {problem['input']!r:.60}"
     raise InputError(": ".join(filter(None, [str(source), key.lstrip("."), message])))
 
 
@@ -114,9 +113,8 @@ def _refuse_explosion(content: object, path: Path) -> None:
     pending, seen = [content], 0
     while pending:
         value = pending.pop()
-        children = value.values() if isinstance(value, dict) else value
         if isinstance(value, dict | list | tuple):
-            pending.extend(typing.cast(list[object], children))
+            pending.extend(value.values() if isinstance(value, dict) else value)
             seen += len(value)
         if seen > MAX_VALUES:
             raise InputError(f"{path}: holds more than the limit of {MAX_VALUES:,} values")

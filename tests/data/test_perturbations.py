@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from niyet.data.perturbations import STYLES, perturb
+from niyet.data.perturbations import PERTURBATIONS, perturb
 from niyet.text import turkish
 
 TEXT = "İzmir'de ılık mı, 1.250,50 TL çekiyorum!"
@@ -37,7 +37,7 @@ def test_a_slip_hits_a_key_beside_the_right_one():
     assert {len(word) for word in slipped} == {2, 3, 4}
 
 
-@given(st.text(), st.sampled_from(sorted(STYLES)))
+@given(st.text(), st.sampled_from(sorted(PERTURBATIONS)))
 def test_any_text_is_retyped_the_same_way_every_time(text, style):
     assert perturb(text, style) == perturb(text, style)
 

@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from niyet.data.perturbations import STYLES
+from niyet.data.perturbations import PERTURBATIONS
 from niyet.runs.costs import hardware
 from support.browser import chromium, wait_for_charts
 from support.results import Simulated
@@ -34,7 +34,7 @@ def fill(folder, models, retyped):
         data = Simulated(name, rows, intents, folder)
         for number in range(models):
             skill = 0.55 + 0.35 * number / models
-            typed = [(style, skill - 0.05) for style in STYLES if retyped]
+            typed = [(style, skill - 0.05) for style in PERTURBATIONS if retyped]
             data.add(
                 f"model-{number}", skill, latency=1 + number * 7 % 50, typed=typed, out_of_scope=100
             )

@@ -114,10 +114,8 @@ def convert(data: Location, to: str = "jsonl", **reading: Unpack[ReadKeywords]) 
     """
     require_choice("format", to, WRITERS)
     dataset = load_dataset(data, **reading)
-    if dataset.out_of_scope:
-        logger.warning(
-            "%s has no place for the %d out-of-scope texts", to, len(dataset.out_of_scope)
-        )
+    if lost := len(dataset.out_of_scope):
+        logger.warning("%s has no place for the %d out-of-scope texts", to, lost)
     return write_dataset(dataset, to)
 
 
@@ -159,11 +157,7 @@ def audit(
     return audit_dataset(load_dataset(data, **reading), folds, ignored)
 
 
-def init(
-    data: Location,
-    output: Location = "suite.yaml",
-    **reading: Unpack[ReadKeywords],
-) -> Path:
+def init(data: Location, output: Location = "suite.yaml", **reading: Unpack[ReadKeywords]) -> Path:
     """Write a commented starter suite for a dataset.
 
     Parameters

@@ -206,9 +206,7 @@ def _load(
 
 
 def _reading(options: dict[str, Any]) -> ReadOptions:
-    return ReadOptions.of(
-        {key: value for key, value in options.items() if key in ReadOptions.model_fields}
-    )
+    return ReadOptions.of({k: v for k, v in options.items() if k in ReadOptions.model_fields})
 
 
 def _dataset(source: Location, reading: ReadOptions) -> Dataset:

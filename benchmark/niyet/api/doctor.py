@@ -55,11 +55,8 @@ def _why_no_gpu() -> str:
 def _choices() -> Facts:
     device = "cuda" if HERE.gpus() else "cpu"
     allocation = Allocation.of(costs.usable_cores(), HERE.gpus(), None)
-    yield (
-        "A run uses",
-        f"{device} in {resolve_precision('auto', device)}; "
-        f"workers: {allocation.workers}; threads for each: {allocation.threads}",
-    )
+    workers = f"workers: {allocation.workers}; threads for each: {allocation.threads}"
+    yield "A run uses", f"{device} in {resolve_precision('auto', device)}; {workers}"
 
 
 def _software() -> Facts:

@@ -54,7 +54,6 @@ def collocations(
     """Find collocations in a corpus or a dataset."""
     from niyet.api import collocations as api
     from niyet.collocations.query import DEFAULT_METHOD
-    from niyet.report import collocation_plot
     from niyet.report import collocations as report
 
     require_choice("format", output_format, report.FORMATS)
@@ -79,11 +78,11 @@ def collocations(
         api.protect_inputs(output, sources, gold, options)
     if gold:
         if plot:
-            require_choice("picture format", plot.suffix.lower(), collocation_plot.SUFFIXES)
+            require_choice("picture format", plot.suffix.lower(), report.PLOT_SUFFIXES)
         evaluation = api.evaluate_collocations(*sources, gold=gold, methods=methods, **options)
         emit(report.render_evaluation(evaluation, output_format))
         if plot:
-            collocation_plot.draw_curves(evaluation, plot)
+            report.draw_curves(evaluation, plot)
     elif pool:
         require_suffix(pool, (".csv", ".txt"), "a pool")
         real = real_path(pool)

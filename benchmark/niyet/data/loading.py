@@ -48,9 +48,8 @@ def load_dataset(
 def _load(name: str, base: Path, options: ReadOptions, check_fingerprint: bool) -> Dataset:
     if name.startswith(PREFIX):
         source = parse_reference(name)
-        return _from_hub(
-            source, "-".join(filter(None, [Path(source.id).name, source.config])), options
-        )
+        short_name = "-".join(filter(None, [Path(source.id).name, source.config]))
+        return _from_hub(source, short_name, options)
     cards, supplied = builtin_cards(), supplied_folders()
     if name in supplied and ((supplied[name] / CARD_NAME).is_file() or name not in cards):
         return _from_folder(supplied[name], name, options)
@@ -176,12 +175,10 @@ def _from_card(
             f"the rows found for {name} have the fingerprint {dataset.fingerprint}, "
             f"and its card expects {card.fingerprint}"
         )
-        if not files or not all(
-            file.path.is_relative_to(cache_folder() / "datasets") for file in files
-        ):
-            raise UnavailableError(
-                f"{mismatch}; to use changed rows, give them a card of their own"
-            )
+        downloads = cache_folder() / "datasets"
+        if not (files and all(file.path.is_relative_to(downloads) for file in files)):
+            advice = "to use changed rows, give them a card of their own"
+            raise UnavailableError(f"{mismatch}; {advice}")
         # A download that passed its checksum is the publisher's file, whatever the card says.
         logger.warning("%s; scores may differ from published ones", mismatch)
     return dataset

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from niyet.text import turkish
 
 VERSION = "1"
-"""Raise it with any change to a style's output, so that stored predictions are redone."""
+"""Raise it with any change to a perturbation's output, so that stored predictions are redone."""
 TYPOS_PER_WORD = 0.2
 CHAT_RULE_PROBABILITY = 0.8
 
@@ -54,8 +54,8 @@ _CHAT_SPELLING = [
 ]
 
 
-def perturb(text: str, style: str) -> str:
-    return STYLES[style](turkish.compose(text), random.Random(f"{style} {text}"))
+def perturb(text: str, name: str) -> str:
+    return PERTURBATIONS[name](turkish.compose(text), random.Random(f"{name} {text}"))
 
 
 def _with_typos(text: str, rng: random.Random) -> str:
@@ -94,7 +94,7 @@ def _without_punctuation(text: str) -> str:
     return " ".join("".join(kept).split())
 
 
-STYLES: dict[str, Callable[[str, random.Random], str]] = {
+PERTURBATIONS: dict[str, Callable[[str, random.Random], str]] = {
     "plain": lambda text, _: turkish.ascii_fold(text),
     "upper": lambda text, _: turkish.upper(text),
     "slips": _with_typos,

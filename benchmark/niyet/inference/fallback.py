@@ -1,4 +1,4 @@
-"""Why a model may decline to answer, whatever its confidence."""
+"""Why a model may fall back, whatever its confidence."""
 
 import re
 from typing import Literal

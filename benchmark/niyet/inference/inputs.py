@@ -1,4 +1,4 @@
-"""The texts that a model is asked about: what is accepted, and where its entities lie."""
+"""Checks the texts given to a model, and maps its entities back onto them."""
 
 import re
 from bisect import bisect_right

@@ -53,7 +53,7 @@ def check_contract(
         basics = _finding("Gives a probability for each text and label", trial.answers_at_all)
         rules = {
             "Columns follow context.labels": trial.columns_follow_labels,
-            "Answers empty, odd and long texts": trial.answers_odd_texts,
+            "Answers empty, odd and long texts": trial.handles_odd_texts,
             "An answer doesn't depend on the batch": trial.ignores_the_batch,
             "The seed fixes the result": trial.follows_the_seed,
             "Fits on one row per intent": trial.fits_two_rows,
@@ -94,20 +94,20 @@ class _Trial:
 
     def answers_at_all(self) -> None:
         self.model = self._fitted(self.examples)
-        self.answers = self._ask(self.model, self.texts)
+        self.probabilities = self._ask(self.model, self.texts)
 
     def columns_follow_labels(self) -> str | None:
-        answered = [LABELS[column] for column in self.answers.argmax(axis=1)]
-        pairs = Counter(zip((e.intent for e in self.examples), answered, strict=True))
+        predicted = [LABELS[column] for column in self.probabilities.argmax(axis=1)]
+        pairs = Counter(zip((e.intent for e in self.examples), predicted, strict=True))
         usual = dict(pair for pair, _ in reversed(pairs.most_common()))
-        steady = sum(pairs[pair] for pair in usual.items()) / len(answered)
+        steady = sum(pairs[pair] for pair in usual.items()) / len(predicted)
         if steady < _LEARNED or len(set(usual.values())) < len(usual):
             return "it doesn't tell the intents of its training rows apart"
         if moved := [f"'{gold}' as '{given}'" for gold, given in usual.items() if gold != given]:
             raise NiyetError(f"it answers {first_few(moved)}; use context.targets(examples)")
         return None
 
-    def answers_odd_texts(self) -> None:
+    def handles_odd_texts(self) -> None:
         for text in ODD_TEXTS:
             try:
                 self._ask(self.model, [text])
@@ -127,7 +127,7 @@ class _Trial:
         if self.device != "cpu":
             return "GPU kernels aren't deterministic"
         again = self._ask(self._fitted(self.examples), self.texts)
-        _require_alike(self.answers, again, 1e-9, "between two fits; use context.seed")
+        _require_alike(self.probabilities, again, 1e-9, "between two fits; use context.seed")
         return None
 
     def fits_two_rows(self) -> None:
@@ -137,7 +137,7 @@ class _Trial:
 
     def shares_no_state(self) -> None:
         later = self._ask(self.model, self.texts)
-        _require_alike(self.answers, later, 1e-4, "once other instances have been fitted")
+        _require_alike(self.probabilities, later, 1e-4, "once other instances have been fitted")
 
     def entities_are_spans(self) -> str | None:
         found = (

@@ -1,4 +1,4 @@
-"""Which device and precision a job gets. torch is imported only when the answer needs it."""
+"""Which device and precision a job gets. torch is imported only when it is needed."""
 
 import functools
 import logging

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
 
 from niyet.data.dataset import Example
 from niyet.data.folds import stratify
-from niyet.inference.calibration import best_scale
 from niyet.inference.heads import NEVER, LinearHead
 from niyet.models.interface import Context
 
@@ -42,7 +43,7 @@ def fit_head(
             head = _unscaled(estimator, features[~held], targets[~held], width)
             scores.append(head.scores(as_new(features[held], features[~held])))
             golds.append(targets[held])
-    scale = best_scale(np.vstack(scores), np.concatenate(golds)) if scores else 1.0
+    scale = _best_scale(np.vstack(scores), np.concatenate(golds)) if scores else 1.0
     head = _unscaled(estimator, features, targets, width)
     return LinearHead(head.weights * scale, head.bias * scale)
 
@@ -61,3 +62,21 @@ def _unscaled(estimator: Any, features: Any, targets: NDArray[Any], width: int) 
     weights[:, estimator.classes_] = coefficients.T
     bias[estimator.classes_] = intercepts
     return LinearHead(weights, bias)
+
+
+def _best_scale(scores: NDArray[np.float64], golds: NDArray[np.int64]) -> float:
+    """Temperature scaling: the inverse temperature at which held-out rows are likeliest."""
+    trained = scores > NEVER / 2
+    usable = trained[np.arange(len(golds)), golds]
+    if not usable.any():
+        return 1.0
+    scores, golds, trained = scores[usable], golds[usable], trained[usable]
+    # Counting one more row as a miss keeps the scale finite when every held-out row is right.
+    doubt = 1 / (len(golds) + 2)
+
+    def loss(log_scale: float) -> float:
+        logs = log_softmax(scores * np.exp(log_scale), axis=1)
+        gold, any_intent = logs[np.arange(len(golds)), golds].mean(), logs[trained].mean()
+        return float(-(1 - doubt) * gold - doubt * any_intent)
+
+    return float(np.exp(minimize_scalar(loss, bounds=(-3, 5), method="bounded").x))

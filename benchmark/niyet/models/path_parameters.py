@@ -26,9 +26,7 @@ def names_content(path: Path, keys: tuple[str, ...] = ()) -> bool:
 def with_absolute_paths(value: Any, base: Path, keys: tuple[str, ...] = ("",)) -> Any:
     """With each path made absolute. A plain word is no path, whatever files lie nearby."""
     if isinstance(value, Mapping):
-        return {
-            name: with_absolute_paths(item, base, (*keys, name)) for name, item in value.items()
-        }
+        return {key: with_absolute_paths(item, base, (*keys, key)) for key, item in value.items()}
     if isinstance(value, list):
         return [with_absolute_paths(item, base) for item in value]
     is_path = keys[-1] in _PATH_KEYS or keys[-2:] == CORPUS_KEY

@@ -36,9 +36,8 @@ def _summary(differences: Sequence[Difference]) -> Table:
         for d in differences
     ]
     headers = ["Dataset", first.model_a, first.model_b, "Difference", "95% interval", "p", "Better"]
-    return Table(
-        f"{METRICS[first.metric].label}, paired bootstrap", headers, rows, text_columns=(0, 6)
-    )
+    title = f"{METRICS[first.metric].label}, paired bootstrap"
+    return Table(title, headers, rows, text_columns=(0, 6))
 
 
 def _wins_table(d: Difference, top: int) -> Table:

@@ -136,7 +136,7 @@ def _csv_row(result: Result, metric: str, pareto_optimal: bool) -> dict[str, Any
         "unbeaten": pareto_optimal,
         **result.scores,
         **{f"{name}_{end}": ends[i] for name, ends in result.intervals.items() for i, end in _ENDS},
-        **{f"{metric}_drop_{style}": d[metric] for style, d in result.drops.items() if metric in d},
+        **{f"{metric}_drop_{name}": d[metric] for name, d in result.drops.items() if metric in d},
         **{f"fallback_{name}": value for name, value in fallback.items()},
         "seeds": "; ".join(map(str, result.seeds)),
         **result.costs,

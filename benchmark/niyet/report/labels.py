@@ -7,7 +7,7 @@ from niyet.report.text import duration
 
 MODEL_WRITTEN = "model-written"
 CREDITS = {"status": "Status", "author": "Author", "pretraining": "Pretrained on"}
-PERTURBATIONS = {
+PERTURBATION_LABELS = {
     "plain": "No diacritics",
     "upper": "Upper case",
     "slips": "Typos",

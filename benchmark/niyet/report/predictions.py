@@ -40,18 +40,10 @@ def _json(prediction: Prediction | str) -> str:
     fields: dict[str, Any]
     if isinstance(prediction, str):
         # With a prediction's fields, so that a reader of those falls back.
-        fields = dict.fromkeys(("text", "intent", "confidence"))
-        fields |= {
-            "fallback": True,
-            "top": [],
-            "entities": [],
-            "reason": "error",
-            "error": prediction,
-        }
+        fields = {"text": None, "intent": None, "confidence": None, "fallback": True}
+        fields |= {"top": [], "entities": [], "reason": "error", "error": prediction}
     else:
-        top = [
-            {"intent": intent, "confidence": confidence} for intent, confidence in prediction.top
-        ]
+        top = [{"intent": intent, "confidence": value} for intent, value in prediction.top]
         fields = asdict(prediction) | {"top": top}
     line = json.dumps(fields, ensure_ascii=False)
     # JSON lets these stand as they are, but terminals and line readers act on them.

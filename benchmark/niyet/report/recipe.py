@@ -35,7 +35,7 @@ def recipe_of(loaded: EntryResults) -> Recipe:
         files[_SUITE] = _yaml({"datasets": [{**data, "name": entry.dataset}]})
     flags += (entry.settings or {}).items()
     flags += [("seed", seed) for seed in entry.jobs]
-    flags += [("retype", style) for style in loaded.typical.perturbed]
+    flags += [("retype", name) for name in loaded.typical.perturbed]
     return Recipe(files, _command(["run", *files.keys() & {_SUITE}], flags))
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from niyet.errors import first_few
 from niyet.report import thesis
-from niyet.report.labels import COSTS, CREDITS, MODEL_WRITTEN, PERTURBATIONS
+from niyet.report.labels import COSTS, CREDITS, MODEL_WRITTEN, PERTURBATION_LABELS
 from niyet.report.text import in_words, percent
 from niyet.runs.train_sizes import describe_size
 from niyet.scoring.curves import CurvePoint
@@ -179,18 +179,18 @@ def _ranking(
 
 
 def _perturbation_table(board: Leaderboard, results: list[Result]) -> Table:
-    def change(result: Result, style: str) -> str:
-        return f"{-100 * result.drops[style][board.metric]:+z.1f}" if style in result.drops else ""
+    def change(result: Result, name: str) -> str:
+        return f"{-100 * result.drops[name][board.metric]:+z.1f}" if name in result.drops else ""
 
-    styles = dict.fromkeys(
-        [*PERTURBATIONS, *(style for result in results for style in result.drops)]
+    names = dict.fromkeys(
+        [*PERTURBATION_LABELS, *(name for result in results for name in result.drops)]
     )
     columns = [
         ("Model", [result.model for result in results]),
         ("Original", [percent(result.scores[board.metric]) for result in results]),
         *(
-            (PERTURBATIONS.get(style, style), [change(r, style) for r in results])
-            for style in styles
+            (PERTURBATION_LABELS.get(name, name), [change(r, name) for r in results])
+            for name in names
         ),
     ]
     title = f"{results[0].dataset}: change in {_label(board.metric)} under perturbation"

@@ -32,12 +32,9 @@ def _merge(target: Store, source: Store) -> int:
                 name: entry.extra_metrics.get(name, {}) | earlier.extra_metrics.get(name, {})
                 for name in entry.extra_metrics | earlier.extra_metrics
             }
-            joined = {
-                "jobs": dict(sorted((entry.jobs | earlier.jobs).items())),
-                "extra_metrics": metrics,
-            }
+            jobs = dict(sorted((entry.jobs | earlier.jobs).items()))
             # In a tie the target's stays: a submission of the same run has lost its paths.
             newest = max(earlier, entry, key=lambda one: one.requested_at)
-            entry = newest.model_copy(update=joined)
+            entry = newest.model_copy(update={"jobs": jobs, "extra_metrics": metrics})
         target.save_entry(entry)
     return copied

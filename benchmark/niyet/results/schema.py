@@ -9,7 +9,7 @@ from pydantic import BaseModel
 FORMAT_VERSION = 2
 TOP_LABELS = 5
 TYPED = "typed:"
-"""With a style after it, names the prediction set of the test rows under that perturbation."""
+"""With the name of a perturbation after it, names the prediction set of the perturbed test rows."""
 OUT_OF_SCOPE = "oos"
 
 _SPAN = pa.struct([("start", pa.int32()), ("end", pa.int32()), ("type", pa.string())])

@@ -62,9 +62,8 @@ class Store:
         return _unless_damaged(read_job, self._job_path(key))
 
     def save_job(self, result: JobResult) -> None:
-        table = result.predictions.replace_schema_metadata(
-            {"niyet": result.record.model_dump_json()}
-        )
+        metadata = {"niyet": result.record.model_dump_json()}
+        table = result.predictions.replace_schema_metadata(metadata)
         with self._saving(self._job_path(result.record.key)) as draft:
             pq.write_table(table, draft, compression="zstd", write_page_checksum=True)
         self.traceback_path(result.record.key).unlink(missing_ok=True)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from niyet.data.loading import load_dataset, storable
-from niyet.data.perturbations import STYLES
+from niyet.data.perturbations import PERTURBATIONS
 from niyet.errors import InputError, UnavailableError, error_context
 from niyet.models.fetching import fetch
 from niyet.models.hardware import HERE, Machine, resolve_device
@@ -109,7 +109,7 @@ def _check_store(store: Store, jobs: list[Job]) -> tuple[list[Job], set[str]]:
                 finished.add(job.key)
             else:
                 lacking.add(job.key)
-                kept = (s for s in STYLES if s in job.perturbations or TYPED + s in held)
+                kept = (s for s in PERTURBATIONS if s in job.perturbations or TYPED + s in held)
                 job = dataclasses.replace(job, perturbations=tuple(kept))
         updated.append(job)
     if lacking:

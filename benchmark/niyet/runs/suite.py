@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, JsonValue, field_validator
 
 from niyet.config import Section, find_config, read_yaml, validate
-from niyet.data.perturbations import STYLES
+from niyet.data.perturbations import PERTURBATIONS
 from niyet.data.read_options import DEFAULT_READ_OPTIONS, ReadOptions
 from niyet.errors import InputError, suggest
 from niyet.files import BUILTIN
@@ -70,9 +70,11 @@ class SuiteFile(Section):
     def _perturbations(cls, given: Any) -> list[str]:
         """`true` and `all` stand for every one."""
         names = {str(name).lower() for name in _list_of(None)(given)}
-        if unknown := sorted(names - {*STYLES, "all", "true", "false"}):
-            raise ValueError(f"unknown perturbation '{unknown[0]}'; {suggest(unknown[0], STYLES)}")
-        return [name for name in STYLES if {name, "all", "true"} & names]
+        if unknown := sorted(names - {*PERTURBATIONS, "all", "true", "false"}):
+            raise ValueError(
+                f"unknown perturbation '{unknown[0]}'; {suggest(unknown[0], PERTURBATIONS)}"
+            )
+        return [name for name in PERTURBATIONS if {name, "all", "true"} & names]
 
 
 @dataclass(frozen=True)

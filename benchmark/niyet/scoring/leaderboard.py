@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
+from statistics import fmean
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,9 +10,8 @@ import numpy as np
 from niyet.errors import require_choice
 from niyet.results.arrays import SeedPredictions
 from niyet.results.groups import ResultGroup
-from niyet.results.schema import Entry
+from niyet.results.schema import Costs, Entry
 from niyet.scoring.bootstrap import Bootstrap, Estimate, average, shared_ranks
-from niyet.scoring.costs import mean_over_datasets, mean_over_jobs
 from niyet.scoring.curves import learning_curves
 from niyet.scoring.metrics import DEFAULT_METRIC, METRICS, estimate_runs, median_scores, score_run
 from niyet.scoring.metrics.scorer import Scores
@@ -107,8 +107,8 @@ def _result(group: ResultGroup, fields: dict[str, Any], precision: float) -> Res
         typed=perturbed,
         drops=drops,
         fallback=fallback,
-        costs=mean_over_jobs([job.costs for job in loaded.jobs]),
-        version_1_costs=mean_over_jobs(earlier) if any(earlier) else None,
+        costs=_mean_job_costs([job.costs for job in loaded.jobs]),
+        version_1_costs=_mean_job_costs(earlier) if any(earlier) else None,
         hardware=sorted({job.hardware for job in loaded.jobs if job.hardware}),
         unscored_intents=group.benchmark.unscored_intents,
         leaked_rows=group.benchmark.leaked_rows,
@@ -175,7 +175,7 @@ def _means(datasets: list[_Ranked], metric: str) -> list[Mean]:
     means = []
     for fields in _row_fields(averaged, metric):
         results = [one.results[fields["model"]] for one in datasets]
-        fields["costs"] = mean_over_datasets([result.costs for result in results])
+        fields["costs"] = _mean_dataset_costs(results)
         fields["hardware"] = sorted({name for result in results for name in result.hardware})
         fields["model_written"] = results[0].model_written
         means.append(Mean(**fields, datasets=[result.dataset for result in results]))
@@ -189,3 +189,16 @@ def _best_first(rows: Iterable[RowT], metric: str) -> list[RowT]:
         return row.rank or np.inf, -row.scores[metric if row.rank else DEFAULT_METRIC], row.model
 
     return sorted(rows, key=order)
+
+
+def _mean_job_costs(jobs: Sequence[Costs | None]) -> dict[str, float | None]:
+    """Each cost over the jobs that measured it."""
+    each = {name: [getattr(job, name) for job in jobs if job] for name in Costs.model_fields}
+    known = {name: [value for value in each[name] if value is not None] for name in each}
+    return {name: fmean(values) if values else None for name, values in known.items()}
+
+
+def _mean_dataset_costs(datasets: Sequence[Result]) -> dict[str, float | None]:
+    """Unknown unless all have it: means over different datasets can't be compared."""
+    each: dict[str, Any] = {n: [one.costs[n] for one in datasets] for n in Costs.model_fields}
+    return {name: None if None in values else fmean(values) for name, values in each.items()}

@@ -184,9 +184,8 @@ class Classifier:
         if not isinstance(self._model, ExtractsEntities):
             return [()] * len(texts)
         with self._model_errors():
-            found = self._model.predict_entities(list(map(turkish.compose, texts))) or [()] * len(
-                texts
-            )
+            composed = list(map(turkish.compose, texts))
+            found = self._model.predict_entities(composed) or [()] * len(texts)
             return [
                 tuple(located(entity, text) for entity in entities)
                 for text, entities in zip(texts, found, strict=True)

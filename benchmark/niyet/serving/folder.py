@@ -98,11 +98,8 @@ def _carry_over(folder: Path, draft: Path) -> None:
             shutil.copy2(path, draft / name, follow_symlinks=False)
             kept.append(name)
     if kept:
-        logger.warning(
-            "%s had no readable manifest, so its other files were kept: %s",
-            folder,
-            first_few(kept),
-        )
+        message = "%s had no readable manifest, so its other files were kept: %s"
+        logger.warning(message, folder, first_few(kept))
 
 
 def _settle(draft: Path, mode: int) -> None:

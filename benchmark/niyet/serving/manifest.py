@@ -76,14 +76,10 @@ def read_manifest(folder: Path) -> Manifest:
             raise NewerFormatError(
                 f"{folder}: saved by a newer release of Niyet; upgrade to open it"
             )
-        return Manifest.model_validate(_migrated(fields))
+        if fields["format_version"] == 1:
+            fields |= {"row_hashes": None, "files": dict.fromkeys(fields.get("files", []))}
+        return Manifest.model_validate(fields)
     except OSError as error:
         raise InputError(f"can't read {path}: {error.strerror}") from None
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise InputError(f"{path} is damaged: {summarize(error)}") from None
-
-
-def _migrated(fields: dict[str, Any]) -> dict[str, Any]:
-    if fields["format_version"] == 1:
-        return fields | {"row_hashes": None, "files": dict.fromkeys(fields.get("files", []))}
-    return fields

@@ -14,21 +14,11 @@ from niyet.files import creating_folder, read_bytes, write_errors
 from niyet.models.registry import BUILTINS, package_of
 from niyet.results.schema import Entry, JobResult
 from niyet.results.store import Store
+from niyet.submissions import layout
 from niyet.submissions.agreement import difference, setup_of
 from niyet.submissions.board import write_readme
 from niyet.submissions.checks import problems_of
-from niyet.submissions.layout import (
-    INCLUDED,
-    INCLUDED_NAME,
-    MAX_FILE_MEGABYTES,
-    RESULTS,
-    SUBMISSION,
-    Claims,
-    place_of,
-    read_json,
-    slug,
-    write_json,
-)
+from niyet.submissions.layout import INCLUDED, RESULTS, SUBMISSION, Claims, place_of
 from niyet.submissions.opening import Submission, open_submission
 from niyet.submissions.privacy import last_part, texts_in, without_paths
 from niyet.submissions.references import References
@@ -116,7 +106,7 @@ def _draft(store: Store, entry: Entry, details: SubmissionDetails, scratch: Path
         "package": package_of(entry.family),
         "scores": scores_of(jobs),
     }
-    write_json(validate(Claims, claims, ""), draft.folder / SUBMISSION)
+    layout.write_json(validate(Claims, claims, ""), draft.folder / SUBMISSION)
     _include(details.included, draft.folder / INCLUDED)
     try:
         return open_submission(draft.folder)
@@ -154,13 +144,13 @@ def _evident_pretraining(entry: Entry) -> str:
 
 def _include(files: Sequence[Path], folder: Path) -> None:
     for file in files:
-        if not INCLUDED_NAME.fullmatch(file.name) or (folder / file.name).exists():
+        if not layout.INCLUDED_NAME.fullmatch(file.name) or (folder / file.name).exists():
             raise InputError(
                 f"can't include {file}: it needs a name of its own, in plain letters, "
                 "that ends in .py, .json, .txt, .yaml or .yml"
             )
         folder.mkdir(exist_ok=True)
-        (folder / file.name).write_bytes(read_bytes(file, MAX_FILE_MEGABYTES))
+        (folder / file.name).write_bytes(read_bytes(file, layout.MAX_FILE_MEGABYTES))
 
 
 def _clashes(draft: Submission, root: Path) -> list[str]:
@@ -168,7 +158,7 @@ def _clashes(draft: Submission, root: Path) -> list[str]:
     if any(path.is_symlink() for path in (target, target.parent, root / RESULTS)):
         return [f"{target} leads through a link"]
     if (target / SUBMISSION).is_file():
-        author = read_json(Claims, target / SUBMISSION).author
+        author = layout.read_json(Claims, target / SUBMISSION).author
         if author != draft.claims.author:
             return [f"it is {author}'s; choose another --name, or delete {target} first"]
     names = {entry.model for path in target.parent.glob("*") for entry in Store(path).entries()}
@@ -217,7 +207,7 @@ def _advice(submission: Submission) -> list[str]:
     entry, advice = submission.entry, []
     if submission.claims.pretraining == NOT_STATED:
         advice.append("say what the model was pretrained on, with --pretraining")
-    if slug(entry.dataset) not in builtin_cards():
+    if layout.slug(entry.dataset) not in builtin_cards():
         advice.append(
             f"{entry.dataset} isn't built in: the submission shows its intent names and row ids, "
             "and nobody without its rows can check it. --data chooses the datasets to submit"

@@ -9,17 +9,8 @@ from niyet.results.groups import Credit, Status
 from niyet.results.loading import ResultSource, gather
 from niyet.results.store import Store
 from niyet.scoring.leaderboard import build_leaderboard
-from niyet.submissions.layout import (
-    README,
-    REPRODUCED,
-    RESULTS,
-    SUBMISSION,
-    Claims,
-    Reproduction,
-    Reproductions,
-    read_json,
-    write_json,
-)
+from niyet.submissions import layout
+from niyet.submissions.layout import README, REPRODUCED, RESULTS, SUBMISSION, Claims, Reproduction
 
 _GENERATED = "<!-- Written by `niyet submit` and `niyet verify --update`. Don't edit it. -->"
 _HEAD = f"""\
@@ -50,7 +41,7 @@ def sources(folder: Path) -> list[ResultSource]:
     reproductions = read_reproductions(root) if submissions else {}
     found = []
     for place, path in submissions.items():
-        claims = read_json(Claims, path / SUBMISSION)
+        claims = layout.read_json(Claims, path / SUBMISSION)
         status = status_of(path, reproductions.get(place))
         found.append(ResultSource(Store(path), Credit(status, claims.author, claims.pretraining)))
     return found
@@ -86,11 +77,12 @@ def leaderboard_root(folder: Path) -> Path:
 
 def read_reproductions(root: Path) -> dict[str, Reproduction]:
     path = root / REPRODUCED
-    return read_json(Reproductions, path).reproduced if path.exists() else {}
+    return layout.read_json(layout.Reproductions, path).reproduced if path.exists() else {}
 
 
 def write_reproductions(root: Path, reproductions: dict[str, Reproduction]) -> None:
-    write_json(Reproductions(reproduced=dict(sorted(reproductions.items()))), root / REPRODUCED)
+    record = layout.Reproductions(reproduced=dict(sorted(reproductions.items())))
+    layout.write_json(record, root / REPRODUCED)
 
 
 def write_readme(root: Path) -> None:

@@ -8,7 +8,6 @@ from niyet.errors import InputError, first_few
 from niyet.results.schema import JobResult
 from niyet.runs.entries import describe
 from niyet.runs.jobs import Benchmark
-from niyet.submissions.differences import differing_rows
 from niyet.submissions.layout import IMPORTED, SUBMISSION, place_of
 from niyet.submissions.opening import Submission
 from niyet.submissions.privacy import leaks
@@ -16,6 +15,8 @@ from niyet.submissions.references import Reference, References
 from niyet.submissions.rows import row_problems
 from niyet.submissions.scores import DIGITS, headline, scores_of
 from niyet.submissions.sets import SETS, TEST, names_in, rows_of
+
+_ROWS_SHOWN = 5
 
 
 def problems_of(submission: Submission, references: References) -> list[str]:
@@ -128,3 +129,40 @@ def _score_problems(submission: Submission) -> Iterator[str]:
         elif name not in stated or abs(stated[name] - true[name]) > 1.5 * 10**-DIGITS:
             given = f"{SUBMISSION} gives {name} as {stated.get(name, 'nothing')}"
             yield f"edited score: {given}, and its predictions give {true[name]}"
+
+
+def differing_rows(submission: Submission, dataset: Dataset) -> str:
+    """How `dataset` differs from the submission's, as far as ids, gold labels and spans tell."""
+    here, ids = {row.id: row for row in dataset.rows}, submission.benchmark.row_ids
+    tested = rows_of(next(jobs for jobs in submission.jobs.values() if jobs))
+    stored = tested.select(["row_id", "gold", "gold_entities"]).to_pylist()
+    pairs = [(old, here[old["row_id"]]) for old in stored if old["row_id"] in here]
+    known = set(ids)
+    kinds = {
+        "missing here": [name for name in ids if name not in here],
+        "only here": [name for name in here if name not in known],
+        "with another intent": [
+            f"{new.id} ({new.intent!r:.60} for {old['gold']!r:.60})"
+            for old, new in pairs
+            if new.intent != old["gold"]
+        ],
+        "with other entities": [
+            new.id
+            for old, new in pairs
+            if old["gold_entities"]
+            != [{"start": s.start, "end": s.end, "type": s.type} for s in new.entities]
+        ],
+    }
+    if [name for name in ids if name in here] != [name for name in here if name in known]:
+        kinds["in another order"] = [a for a, b in zip(ids, here, strict=False) if a != b]
+    found = [
+        f"{len(names):,} {kind}: {first_few(names, _ROWS_SHOWN)}"
+        for kind, names in kinds.items()
+        if names
+    ]
+    if found:
+        return f"rows of {dataset.name} that differ: {'; '.join(found)}"
+    return (
+        f"{dataset.name} has the same ids here, and its tested rows the same intents and spans; "
+        "what differs isn't stored, such as a text, an entity's value or a split"
+    )

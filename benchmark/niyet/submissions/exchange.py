@@ -61,7 +61,8 @@ def export_folds(
         lines = (json.dumps({"id": r.id, "text": r.text}, ensure_ascii=False) + "\n" for r in test)
         tests.append(folder / "test.jsonl")
         files[tests[-1]] = "".join(lines)
-    source = str(Path(data).expanduser().resolve()) if _is_path(data) else data
+    path, is_name = Path(data).expanduser(), data in {*builtin_cards(), *supplied_folders()}
+    source = data if is_name or not path.exists() else str(path.resolve())
     manifest = ExportedFolds(
         data=storable(source),
         reading=reading,
@@ -96,10 +97,6 @@ def import_answers(
             record = JobRecord(key=job.key, seed=job.seed, versions={}, warnings=[], **unknown)
             stored = [_prediction(row, *predictions[row.id]) for row in rows]
             store.save_job(JobResult(record, pa.Table.from_pylist(stored, PREDICTIONS)))
-
-
-def _is_path(data: str) -> bool:
-    return data not in {*builtin_cards(), *supplied_folders()} and Path(data).expanduser().exists()
 
 
 def _read(files: Sequence[Path], ids: list[str], intents: list[str]) -> dict[str, Predicted]:

@@ -24,8 +24,6 @@ IMPORTED = "imported answers"
 NO_PREDICTION = "(no answer)"
 
 MAX_FILE_MEGABYTES = 5
-MAX_SUBMISSION_MEGABYTES = 20
-MAX_FILES = 200
 MAX_NAME = 64
 INCLUDED_NAME = re.compile(r"[A-Za-z0-9_][\w.-]{0,63}\.(?:py|json|txt|ya?ml)", re.ASCII)
 _WINDOWS_DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)")

@@ -12,17 +12,11 @@ from niyet.errors import InputError, first_few, summarize
 from niyet.files import MEGABYTE
 from niyet.results.schema import PREDICTIONS, BenchmarkRecord, Entry, JobResult
 from niyet.results.store import DAMAGE, RecordT, read_job, read_record
-from niyet.submissions.layout import (
-    INCLUDED,
-    INCLUDED_NAME,
-    MAX_FILE_MEGABYTES,
-    MAX_FILES,
-    MAX_SUBMISSION_MEGABYTES,
-    SUBMISSION,
-    Claims,
-    read_json,
-)
+from niyet.submissions import layout
+from niyet.submissions.layout import MAX_FILE_MEGABYTES, SUBMISSION, Claims
 
+MAX_SUBMISSION_MEGABYTES = 20
+MAX_FILES = 200
 _HASH = re.compile(r"[0-9a-f]{32}")
 _MAX_UNPACKED_MEGABYTES = 50
 _MAX_VALUES = 20_000_000
@@ -39,13 +33,13 @@ class Submission:
 
     @property
     def included(self) -> list[Path]:
-        return sorted(self.folder.glob(f"{INCLUDED}/*"))
+        return sorted(self.folder.glob(f"{layout.INCLUDED}/*"))
 
 
 def open_submission(folder: Path) -> Submission:
     """Raises InputError, which names the file, for the first thing that is out of shape."""
     names = _file_names(folder)
-    claims = read_json(Claims, folder / SUBMISSION)
+    claims = layout.read_json(Claims, folder / SUBMISSION)
     entries = [name for name in names if re.fullmatch(rf"entries/{_HASH.pattern}\.json", name)]
     if len(entries) != 1:
         raise InputError(f"{folder}: holds {len(entries)} files in entries/, and needs one")
@@ -68,7 +62,7 @@ def open_submission(folder: Path) -> Submission:
 
 def _is_included(name: str) -> bool:
     parent, _, own = name.partition("/")
-    return parent == INCLUDED and bool(INCLUDED_NAME.fullmatch(own))
+    return parent == layout.INCLUDED and bool(layout.INCLUDED_NAME.fullmatch(own))
 
 
 def _file_names(folder: Path) -> list[str]:

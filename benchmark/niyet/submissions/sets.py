@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from niyet.data.perturbations import STYLES
+from niyet.data.perturbations import PERTURBATIONS
 from niyet.results.schema import OUT_OF_SCOPE, PREDICTIONS, TYPED, JobResult
 
 TEST = "test"
-SETS = (TEST, *(TYPED + style for style in STYLES), OUT_OF_SCOPE)
+SETS = (TEST, *(TYPED + name for name in PERTURBATIONS), OUT_OF_SCOPE)
 
 
 def names_in(job: JobResult) -> list[str]:

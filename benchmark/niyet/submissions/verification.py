@@ -9,8 +9,7 @@ from niyet.errors import InputError, NiyetError, suggest
 from niyet.results.groups import Status
 from niyet.submissions import board
 from niyet.submissions.agreement import EvaluationSetup, disagreements, setup_of
-from niyet.submissions.checks import problems_of
-from niyet.submissions.differences import differing_rows
+from niyet.submissions.checks import differing_rows, problems_of
 from niyet.submissions.layout import README, REPRODUCED, RESULTS, Reproduction, slug
 from niyet.submissions.opening import open_submission
 from niyet.submissions.references import References

@@ -29,7 +29,7 @@ class DiacriticRestorer:
 
     def __call__(self, text: str) -> str:
         """In lower case. Whoever typed one Turkish letter could type the rest, and is trusted."""
-        if not _is_plain(text):
+        if turkish.ascii_fold(text) != text:
             return turkish.lower(text)
         return WORD.sub(lambda word: self.usual.get(word[0]) or self._guess(word[0]), text.lower())
 
@@ -49,7 +49,3 @@ class DiacriticRestorer:
 
 def word_counts(texts: Iterable[str]) -> Counter[str]:
     return Counter(word for text in texts for word in WORD.findall(turkish.lower(text)))
-
-
-def _is_plain(text: str) -> bool:
-    return turkish.ascii_fold(text) == text

@@ -16,8 +16,7 @@ def read(file: InputFile) -> Iterator[RawRow]:
         text, entities = spans.text_of(row, place), []
         for _, label in file.objects(row, "entities"):
             first, last = spans.offsets(label, place, "start", "stop")
-            entities.append(
-                spans.from_tokens(text, first, last, label.get("entity"), label.get("text"))
-            )
+            span = spans.from_tokens(text, first, last, label.get("entity"), label.get("text"))
+            entities.append(span)
         split = {"True": "train", "False": "test"}.get(str(row.get("training")))
         yield RawRow(place, {**row, "entities": spans.in_order(entities, place), "split": split})

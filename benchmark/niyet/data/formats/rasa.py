@@ -12,7 +12,7 @@ from niyet.data.formats.input_file import EntityResources, InputFile, lines_of
 from niyet.data.formats.rasa_writer import ORIGINAL, approximation
 from niyet.data.formats.rows import RawRow, plain_name
 from niyet.data.formats.spans import note_role
-from niyet.data.formats.trees import Scalar, place_of
+from niyet.data.formats.trees import Scalar, parse_yaml, place_of
 from niyet.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -137,3 +137,20 @@ def _note_entity(span: dict[str, Any], covered: str, place: str, file: InputFile
     if span.get("value") not in (None, covered):
         file.resources.add("synonym", span["value"], [covered], place)
     note_role(span, place, file)
+
+
+def note_intents(file: InputFile) -> None:
+    """Those that a domain declares, which the audit compares with the examples."""
+    try:
+        documents = parse_yaml(file.text, file.path)
+    except InputError as error:
+        # The rows don't depend on the domain.
+        logger.warning("left out %s", error)
+        return
+    for document in documents:
+        items = document.get("intents") if isinstance(document, dict) else None
+        for item in items if isinstance(items, list) else ():
+            name = next(iter(item), None) if isinstance(item, dict) else item
+            if isinstance(name, str) and name:
+                place = place_of(item, file.path, str(file.path))
+                file.resources.declared_intents.setdefault(str(name), place)

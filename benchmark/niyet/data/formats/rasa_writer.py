@@ -57,13 +57,10 @@ def _example(row: Row) -> tuple[str, bool]:
         text, spans = markup.parse(annotated)
         found = [(span["start"], span["end"], span["entity"], span.get("value")) for span in spans]
         wanted = [(span.start, span.end, span.type, span.value) for span in row.entities]
-        if (text, found) == (row.text, wanted) and "][" not in row.text and not _touches(row):
+        after_bracket = any(row.text[: span.start].endswith("]") for span in row.entities)
+        if (text, found) == (row.text, wanted) and "][" not in row.text and not after_bracket:
             return annotated, True
     return approximation(row), False
-
-
-def _touches(row: Row) -> bool:
-    return any(row.text[: span.start].endswith("]") for span in row.entities)
 
 
 def _examples(rows: Sequence[Row], examples: Sequence[tuple[str, bool]]) -> str:

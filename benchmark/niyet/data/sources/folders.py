@@ -11,7 +11,7 @@ from pathlib import Path
 from niyet.data import limits
 from niyet.data.formats import folder_format, known_endings, read_rows
 from niyet.data.formats.input_file import InputFile
-from niyet.data.formats.rasa_domain import note_intents
+from niyet.data.formats.rasa import note_intents
 from niyet.data.formats.rows import SPLITS, NoExamples, NotData, RawRow, clean_texts, plain_name
 from niyet.data.sources.card import CARD_NAME
 from niyet.errors import InputError, first_few

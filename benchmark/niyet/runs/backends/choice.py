@@ -9,8 +9,7 @@ from niyet.runs.attempt import Work, attempt
 from niyet.runs.backends.allocation import Allocation
 from niyet.runs.backends.base import Backend
 from niyet.runs.backends.cluster import Cluster, RayBackend
-from niyet.runs.backends.pool import Pool
-from niyet.runs.backends.process import Worker
+from niyet.runs.backends.process import Pool, Worker
 from niyet.runs.costs import usable_cores
 from niyet.runs.fitting import Progress
 from niyet.runs.jobs import Job

@@ -57,22 +57,11 @@ def build_environment(python: str) -> Path:
     """`python` is a path to Python 3.10, or a version for uv to find or download."""
     folder, uv = _own_folder(), [sys.executable, "-m", "uv", "--no-config"]
     interpreter = _interpreter_in(folder)
-    steps = [
-        [
-            *uv,
-            "venv",
-            "--quiet",
-            "--no-project",
-            "--allow-existing",
-            "--python",
-            python,
-            str(folder),
-        ],
-        [*uv, "pip", "install", "--quiet", "--python", str(interpreter), f"rasa=={RASA_VERSION}"],
-    ]
-    for command in steps:
+    venv = ["venv", "--quiet", "--no-project", "--allow-existing", "--python", python, str(folder)]
+    install = ["pip", "install", "--quiet", "--python", str(interpreter), f"rasa=={RASA_VERSION}"]
+    for step in (venv, install):
         try:
-            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+            subprocess.run([*uv, *step], check=True, stdout=subprocess.DEVNULL)
         except subprocess.CalledProcessError:
             raise NiyetError(
                 f"uv could not build {folder}, for the reason above; "

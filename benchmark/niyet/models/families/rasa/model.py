@@ -8,9 +8,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
 
-from niyet.collocations.expressions import as_expressions
 from niyet.collocations.features import mine
-from niyet.collocations.lexicon import Lexicon
+from niyet.collocations.lexicon import Lexicon, as_expressions
 from niyet.data.dataset import Entity, Example
 from niyet.inference.description import read_description, write_description
 from niyet.models.families.rasa import RasaParameters, translation

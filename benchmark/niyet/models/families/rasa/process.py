@@ -47,14 +47,10 @@ class RasaProcess:
                 env=os.environ | variables,
                 text=True,
             )
-        modules = {  # Latin-1 carries any bytes through JSON
-            f.module: [
-                f.path,
-                f.is_package,
-                None if f.content is None else f.content.decode("latin-1"),
-            ]
-            for f in code.files
-        }
+        modules = {}
+        for file in code.files:  # Latin-1 carries any bytes through JSON
+            source = None if file.content is None else file.content.decode("latin-1")
+            modules[file.module] = [file.path, file.is_package, source]
         self.ask("use_code", modules=modules)
 
     def ask(
@@ -64,13 +60,13 @@ class RasaProcess:
         with suppress(BrokenPipeError):
             print(json.dumps({"do": do, **arguments}), file=self._process.stdin, flush=True)
         for line in self._process.stdout:
-            answer = json.loads(line)
-            if "result" in answer:
-                return answer["result"]
-            if "error" in answer:
-                raise NiyetError(f"Rasa failed: {answer['error'][:400]}; its log is {self.log}")
+            reply = json.loads(line)
+            if "result" in reply:
+                return reply["result"]
+            if "error" in reply:
+                raise NiyetError(f"Rasa failed: {reply['error'][:400]}; its log is {self.log}")
             if progress:
-                progress(*answer["progress"])
+                progress(*reply["progress"])
         raise NiyetError(f"Rasa ended with status {self._process.wait()}; its log is {self.log}")
 
     def close(self) -> None:

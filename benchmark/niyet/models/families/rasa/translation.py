@@ -1,4 +1,4 @@
-"""Niyet's configs and examples in Rasa's terms, and Rasa's answers in Niyet's."""
+"""Niyet's configs and examples in Rasa's terms, and Rasa's predictions in Niyet's."""
 
 import re
 from collections.abc import Mapping, Sequence
