@@ -1,4 +1,4 @@
-"""Keeps padding from changing an answer, also where an architecture ignores its mask."""
+"""Keeps padding from changing a prediction, also where an architecture ignores its mask."""
 
 from collections.abc import Iterator, Sequence, Sized
 from contextlib import ExitStack, contextmanager

@@ -136,7 +136,7 @@ class _Step:
         self.optimizer.zero_grad()
 
     def take_totals(self) -> list[float]:
-        """The summed loss and the count of right answers since the last call."""
+        """The summed loss and the count of right predictions since the last call."""
         totals = self.totals.tolist()
         self.totals.zero_()
         return totals

@@ -1,4 +1,4 @@
-"""Niyet's own model: a fine-tuned sentence encoder and an n-gram SVM, answering together."""
+"""Niyet's own model: a fine-tuned sentence encoder and an n-gram SVM, predicting together."""
 
 from typing import Annotated
 
