@@ -5,6 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
@@ -113,4 +114,4 @@ def _dataset(data: Location | Sequence[Location], reading: ReadKeywords) -> Data
             "%s: training on all %s rows, its %s rows among them, so those can't score this model",
             *(dataset.name, f"{len(dataset):,}", " and ".join(held_out)),
         )
-    return dataset
+    return replace(dataset, shots=None)  # it trains on every part, and so do its folds

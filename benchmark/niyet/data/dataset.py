@@ -101,6 +101,12 @@ class Dataset:
         Texts that belong to no intent. They test the fallback, and aren't trained on.
     model_written : bool
         A language model wrote the texts.
+    language : str
+        Its ISO 639 code. A mean is only ever over datasets of one language.
+    drawn_from : str or None
+        The dataset that it is a part or a sample of. A mean counts only one of them.
+    shots : int or None
+        For a few-shot set, its training rows per intent. It is always run on its official split.
     skipped : tuple of str
         The file and line of each row that lacks a text or an intent.
     declared_intents : mapping of str to str
@@ -122,6 +128,9 @@ class Dataset:
     lookups: Mapping[str, Sequence[str]] = field(default_factory=dict)
     out_of_scope: tuple[str, ...] = field(default=(), repr=False)
     model_written: bool = False
+    language: str = "tr"
+    drawn_from: str | None = None
+    shots: int | None = None
     skipped: tuple[str, ...] = field(default=(), compare=False, repr=False)
     declared_intents: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
     files: tuple[Path, ...] = field(default=(), compare=False, repr=False)

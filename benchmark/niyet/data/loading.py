@@ -2,10 +2,11 @@
 
 import logging
 import os
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from niyet.data.dataset import Dataset
+from niyet.data.dataset import Dataset, Row
 from niyet.data.formats import folder_format
 from niyet.data.formats.documents import OtherYaml
 from niyet.data.formats.entity_columns import with_entities
@@ -19,7 +20,7 @@ from niyet.data.sources.folders import DatasetFile, dataset_files, read_files
 from niyet.data.sources.hub import PREFIX, parse_reference, read_hub
 from niyet.data.sources.out_of_scope import read_out_of_scope
 from niyet.errors import InputError, UnavailableError, suggest
-from niyet.files import cache_folder
+from niyet.files import cache_folder, digest
 
 logger = logging.getLogger(__name__)
 
@@ -158,6 +159,8 @@ def _from_card(
         rows = tuple(row for row in rows if row.split == card.only_split)
         if not rows:
             raise InputError(f"{name}: only_split: it has no {card.only_split} rows")
+    if card.shots:
+        rows = _few_shot(rows, card.shots, name)
     listed = (text for file in beside for text in read_out_of_scope(InputFile(file, options)))
     dataset = replace(
         found,
@@ -168,6 +171,9 @@ def _from_card(
         lookups={**found.lookups, **card.lookups},
         out_of_scope=(*found.out_of_scope, *listed),
         model_written=card.model_written,
+        language=card.language if "language" in card.model_fields_set else found.language,
+        drawn_from=card.drawn_from or found.drawn_from or card.part_of,
+        shots=card.shots or (None if card.only_split else found.shots),
         files=(*found.files, *others),
     )
     if check_fingerprint and card.fingerprint not in (None, dataset.fingerprint):
@@ -182,6 +188,18 @@ def _from_card(
         # A download that passed its checksum is the publisher's file, whatever the card says.
         logger.warning("%s; scores may differ from published ones", mismatch)
     return dataset
+
+
+def _few_shot(rows: tuple[Row, ...], shots: int, name: str) -> tuple[Row, ...]:
+    """Hashes stand in for a random generator, so that no library's version changes the draw."""
+    train = defaultdict(list)
+    for row in sorted(rows, key=lambda row: digest(["shots", row.id, row.text])):
+        if row.split == "train":
+            train[row.intent].append(row)
+    if not train:
+        raise InputError(f"{name}: shots: it has no train rows to draw from")
+    drawn = {row for own in train.values() for row in own[:shots]}
+    return tuple(row for row in rows if row.split != "train" or row in drawn)
 
 
 def _files(card: Card, name: str, folders: list[Path], others: list[Path]) -> list[DatasetFile]:
@@ -210,7 +228,8 @@ def _find(file: DataFile, name: str, folders: list[Path]) -> list[Path]:
     try:
         return [download(file)]
     except UnavailableError as error:
+        paths = " and ".join(part.path for part in (file, *file.companions))
         raise UnavailableError(
             f"can't download {file.url} ({error}); "
-            f"with a copy of {file.path}, put it in ${DATA_DIR}/{name}/"
+            f"with a copy of {paths}, put it in ${DATA_DIR}/{name}/"
         ) from None

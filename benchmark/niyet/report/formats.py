@@ -131,6 +131,7 @@ def _csv_row(result: Result, metric: str, pareto_optimal: bool) -> dict[str, Any
         "dataset": result.dataset,
         "protocol": result.protocol,
         "model_written": result.model_written,
+        "language": result.language,
         "n": result.n,
         "rank": result.rank,
         "unbeaten": pareto_optimal,

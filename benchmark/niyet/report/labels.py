@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from niyet.report.text import duration
+from niyet.results.schema import TURKISH
 
 MODEL_WRITTEN = "model-written"
 CREDITS = {"status": "Status", "author": "Author", "pretraining": "Pretrained on"}
@@ -14,6 +15,12 @@ PERTURBATION_LABELS = {
     "chat": "Chat spelling",
     "bare": "No punctuation",
 }
+
+
+def dataset_marks(model_written: bool, language: str) -> list[str]:
+    """What sets a dataset apart from Turkish text that people wrote."""
+    control = f"{'English' if language == 'en' else language} control"
+    return [control] * (language != TURKISH) + [MODEL_WRITTEN] * model_written
 
 
 class Cost(NamedTuple):

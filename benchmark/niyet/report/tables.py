@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from niyet.errors import first_few
 from niyet.report import thesis
-from niyet.report.labels import COSTS, CREDITS, MODEL_WRITTEN, PERTURBATION_LABELS
+from niyet.report.labels import COSTS, CREDITS, PERTURBATION_LABELS, dataset_marks
 from niyet.report.text import in_words, percent
 from niyet.runs.train_sizes import describe_size
 from niyet.scoring.curves import CurvePoint
@@ -131,7 +131,8 @@ def _dataset_table(board: Leaderboard, results: list[Result]) -> Table:
     extras = [name for name in shown if name not in (board.metric, *HEADLINE_METRICS)]
     scores = [(_label(name), [_score(r, name) for r in results]) for name in extras]
     credits = [(head, [getattr(r, name) or "" for r in results]) for name, head in CREDITS.items()]
-    facts = [f"{first.n:,} rows", first.protocol, *([MODEL_WRITTEN] if first.model_written else [])]
+    marks = dataset_marks(first.model_written, first.language)
+    facts = [f"{first.n:,} rows", first.protocol, *marks]
     notes = []
     if any(len(result.seeds) > 1 for result in results):
         scores.append(("Seeds: range", [_seeds(result, board.metric) for result in results]))
@@ -145,7 +146,8 @@ def _dataset_table(board: Leaderboard, results: list[Result]) -> Table:
 
 
 def _mean_table(board: Leaderboard, means: list[Mean]) -> Table:
-    kind = f" ({MODEL_WRITTEN})" if means[0].model_written else ""
+    marks = dataset_marks(means[0].model_written, means[0].language)
+    kind = f" ({', '.join(marks)})" if marks else ""
     return _ranking(board, f"Mean over {', '.join(means[0].datasets)}{kind}", means, [], [], [])
 
 

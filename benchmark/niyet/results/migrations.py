@@ -9,6 +9,7 @@ from niyet.results.schema import FORMAT_VERSION, Entry, JobRecord, StoredRecord
 
 _CROSS_VALIDATION = re.compile(r"(\d{1,3})(?:-fold cv(?:, fold seed (\d{1,10}))?| given folds)")
 _RAN_WITHOUT_NORMALIZING = ("tfidf-svm", "frozen", "finetune", "diet")
+_DRAWN_FROM = {"bnkd-mini": "bnkd-synth", "massive-tr-dev": "massive-tr"}
 
 
 def migrate(kind: type[StoredRecord], fields: dict[str, Any]) -> dict[str, Any]:
@@ -18,6 +19,7 @@ def migrate(kind: type[StoredRecord], fields: dict[str, Any]) -> dict[str, Any]:
     if kind is Entry:
         if fields["family"] in _RAN_WITHOUT_NORMALIZING:
             fields["params"] = fields["params"] | {"normalize": False}
+        fields["drawn_from"] = _DRAWN_FROM.get(fields["dataset"])
         return fields | _fold_settings(fields["protocol"])
     if kind is JobRecord and fields["costs"]:
         # Its memory was that of a process in which other models had run.

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 FORMAT_VERSION = 2
 TOP_LABELS = 5
+TURKISH = "tr"
 TYPED = "typed:"
 """With the name of a perturbation after it, names the prediction set of the perturbed test rows."""
 OUT_OF_SCOPE = "oos"
@@ -94,6 +95,9 @@ class Entry(StoredRecord):
     identity: str
     dataset: str
     model_written: bool
+    language: str = TURKISH
+    drawn_from: str | None = None
+    """The dataset that this one is a part or a sample of."""
     protocol: str
     """The folds, in words."""
     split: Literal["cv", "official"] | None

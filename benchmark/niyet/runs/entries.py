@@ -34,6 +34,8 @@ def _entry(jobs: list[Job]) -> Entry:
         identity=model.identity,
         dataset=benchmark.dataset.name,
         model_written=benchmark.dataset.model_written,
+        language=benchmark.dataset.language,
+        drawn_from=benchmark.dataset.drawn_from,
         protocol=benchmark.partition.protocol,
         **benchmark.settings,
         benchmark=benchmark.id,

@@ -1,5 +1,6 @@
 """The job, (model, dataset, fold, seed), and the key that identifies its result."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
@@ -12,6 +13,8 @@ from niyet.files import digest
 from niyet.models.spec import ModelSpec
 from niyet.results.schema import OUT_OF_SCOPE, TYPED
 from niyet.runs.train_sizes import TrainSize, describe_size, subsample
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +57,13 @@ def benchmark_for(
     dataset: Dataset, settings: Mapping[str, Any], choice: dict[str, Any] | None = None
 ) -> Benchmark:
     """In the folds that a suite's `split`, `folds` and `fold_seed` give."""
-    if settings["split"] == "official":
+    if dataset.shots and settings["split"] != "official":
+        logger.warning(
+            "%s: using its official split, since cross-validation would train on more than %d "
+            "rows an intent",
+            *(dataset.name, dataset.shots),
+        )
+    if dataset.shots or settings["split"] == "official":
         return Benchmark(dataset, official_split(dataset), choice, {"split": "official"})
     partition = cross_validation(dataset, settings["folds"], settings["fold_seed"])
     used = {"split": "cv", "folds": len(partition.folds), "fold_seed": settings["fold_seed"]}

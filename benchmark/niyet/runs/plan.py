@@ -67,10 +67,9 @@ def make_plan(
     benchmarks = _benchmarks(suite, plan)
     seeds = list(dict.fromkeys(suite.settings.seeds))
     sizes, perturbations = [None, *suite.settings.train_sizes], tuple(suite.settings.retype)
-    folds = suite.settings.folds if suite.settings.split == "cv" else 1
     # A job's place in the suite, so that no shard's part depends on what another had to skip.
     everything = itertools.product(range(len(specs)), range(len(suite.datasets)), sizes, seeds)
-    places = {place: number * folds for number, place in enumerate(everything)}
+    places = {place: number for number, place in enumerate(everything)}
     for number, (spec, (choice, origin)) in enumerate(zip(specs, suite.models, strict=True)):
         with (
             _skipping(plan, spec.name, choice.optional),
@@ -79,7 +78,7 @@ def make_plan(
             pinned = pin(spec, device, machine)
             placed = {
                 Job(pinned, benchmark, fold, seed, size, () if size else perturbations): (
-                    places[number, dataset, size, seed] + fold
+                    places[number, dataset, size, seed] * _stride(benchmark, suite) + fold
                 )
                 for dataset, benchmark in benchmarks.items()
                 for size, seed in itertools.product(sizes, seeds)
@@ -93,6 +92,10 @@ def make_plan(
             plan.jobs += jobs
             plan.finished |= finished
     return plan
+
+
+def _stride(benchmark: Benchmark, suite: Suite) -> int:
+    return suite.settings.folds if benchmark.settings["split"] == "cv" else 1
 
 
 def _check_store(store: Store, jobs: list[Job]) -> tuple[list[Job], set[str]]:

@@ -1,5 +1,6 @@
 """Every model's scores and rank on each dataset, and the plain mean over datasets."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from statistics import fmean
@@ -10,7 +11,7 @@ import numpy as np
 from niyet.errors import require_choice
 from niyet.results.arrays import SeedPredictions
 from niyet.results.groups import ResultGroup
-from niyet.results.schema import Costs, Entry
+from niyet.results.schema import TURKISH, Costs, Entry
 from niyet.scoring.bootstrap import Bootstrap, Estimate, average, shared_ranks
 from niyet.scoring.curves import learning_curves
 from niyet.scoring.metrics import DEFAULT_METRIC, METRICS, estimate_runs, median_scores, score_run
@@ -98,6 +99,7 @@ def _result(group: ResultGroup, fields: dict[str, Any], precision: float) -> Res
         dataset=group.name,
         protocol=entry.protocol,
         model_written=entry.model_written,
+        language=entry.language,
         n=len(typical.gold),
         spread={n: (min(s[n] for s in by_seed), max(s[n] for s in by_seed)) for n in scores},
         seeds=list(entry.jobs),
@@ -135,12 +137,26 @@ def _perturbed(
 
 
 def _averaged_together(ranked: list[_Ranked]) -> Iterator[list[_Ranked]]:
-    """Model-written sets stay apart from the others, and a dataset counts once, as last run."""
-    latest = [one for one in ranked if one.results and one.group.name == one.group.newest.dataset]
-    for model_written in (False, True):
-        datasets = [one for one in latest if one.group.newest.model_written == model_written]
-        if len(datasets) > 1:
+    """Languages stay apart, and so do model-written sets. A dataset counts once, as last run."""
+    kinds: dict[tuple[bool, str, bool], list[_Ranked]] = defaultdict(list)
+    for one in ranked:
+        entry = one.group.newest
+        if one.results and one.group.name == entry.dataset:
+            kinds[entry.language != TURKISH, entry.language, entry.model_written].append(one)
+    for kind in sorted(kinds):
+        if len(datasets := _without_overlap(kinds[kind])) > 1:
             yield datasets
+
+
+def _without_overlap(datasets: list[_Ranked]) -> list[_Ranked]:
+    """Of a dataset and those drawn from it, only the one with the most rows."""
+    wholes = {one.group.newest.drawn_from for one in datasets} - {None}
+    largest: dict[str, _Ranked] = {}
+    for one in sorted(datasets, key=lambda one: -len(one.group.benchmark.row_ids)):
+        entry = one.group.newest
+        source = (entry.data or {}).get("dataset")  # a suite may have renamed it
+        largest.setdefault(entry.drawn_from or (source if source in wholes else entry.dataset), one)
+    return [one for one in datasets if one in largest.values()]
 
 
 def _complete_on_all(datasets: list[_Ranked]) -> dict[str, list[Entry]]:
@@ -177,7 +193,7 @@ def _means(datasets: list[_Ranked], metric: str) -> list[Mean]:
         results = [one.results[fields["model"]] for one in datasets]
         fields["costs"] = _mean_dataset_costs(results)
         fields["hardware"] = sorted({name for result in results for name in result.hardware})
-        fields["model_written"] = results[0].model_written
+        fields |= {"model_written": results[0].model_written, "language": results[0].language}
         means.append(Mean(**fields, datasets=[result.dataset for result in results]))
     return _best_first(means, metric)
 

@@ -35,6 +35,8 @@ class Result(LeaderboardRow):
         What the jobs ran on.
     model_written : bool
         Whether a language model wrote the dataset.
+    language : str
+        The dataset's, as an ISO 639 code.
     protocol : str
         The folds in words, such as ``"5-fold cv"``.
     n : int
@@ -87,7 +89,7 @@ class Mean(LeaderboardRow):
     ----------
     datasets : list of str
         Those that were averaged.
-    model, scores, rank, interval, ranks, intervals, costs, hardware, model_written
+    model, scores, rank, interval, ranks, intervals, costs, hardware, model_written, language
         As in `Result`. A metric or a cost is averaged only if every dataset has it.
     """
 
@@ -124,7 +126,8 @@ class Leaderboard:
     results : list of Result
         Dataset after dataset, the best first.
     means : list of Mean
-        Over the datasets, where there are several. Model-written ones are averaged apart.
+        Over the datasets, where there are several. Each language is averaged apart, and so are
+        model-written sets. Of a dataset and those drawn from it, only the largest counts.
     incomplete : list of Incomplete
         The models that aren't ranked because some of their jobs haven't finished.
     superseded : int
@@ -162,8 +165,8 @@ class Leaderboard:
         return {name: list(rows) for name, rows in groupby(self.results, lambda r: r.dataset)}
 
     def mean_tables(self) -> list[list[Mean]]:
-        """Return the means, with those over model-written datasets in a list of their own."""
-        return [list(rows) for _, rows in groupby(self.means, lambda mean: mean.model_written)]
+        """Return the means, in a list for each set of datasets that was averaged."""
+        return [list(rows) for _, rows in groupby(self.means, lambda mean: mean.datasets)]
 
     def verdict(self, table: Sequence[LeaderboardRow]) -> Verdict:
         """Say which models are best, cheapest and Pareto-optimal.

@@ -29,6 +29,7 @@ class LeaderboardRow:
 
     model: str
     model_written: bool
+    language: str
     rank: int | None
     interval: Interval | None
     scores: dict[str, float]

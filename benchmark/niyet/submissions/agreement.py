@@ -9,6 +9,7 @@ from statistics import mode
 from niyet.files import digest
 from niyet.results.schema import Entry
 from niyet.submissions.opening import Submission
+from niyet.submissions.references import Traits
 from niyet.submissions.sets import rows_of
 
 
@@ -29,7 +30,7 @@ def setup_of(submission: Submission) -> EvaluationSetup:
     return EvaluationSetup(
         submission.folder,
         entry,
-        rows=digest([entry.dataset, entry.model_written, record.fingerprint]),
+        rows=digest([entry.dataset, *Traits.of(entry), record.fingerprint]),
         folds=digest([entry.protocol, entry.benchmark, record.model_dump()]),
         gold=digest(gold.to_pydict()),
     )

@@ -78,8 +78,13 @@ def _dataset_problems(submission: Submission, reference: Reference) -> Iterator[
         )
         if dataset := reference.dataset or reference.other_copy:
             yield differing_rows(submission, dataset)
-    elif reference.model_written not in (None, entry.model_written):
-        yield f"it is wrong about whether {reference.name} is model-written"
+    elif true := reference.traits:
+        if entry.model_written != true.model_written:
+            yield f"it is wrong about whether {reference.name} is model-written"
+        if entry.language != true.language:
+            yield f"it is wrong about the language of {reference.name}"
+        if entry.drawn_from != true.drawn_from:
+            yield f"it is wrong about what {reference.name} is drawn from"
 
 
 def _fold_problems(submission: Submission, benchmark: Benchmark) -> Iterator[str]:

@@ -68,7 +68,7 @@ def export_folds(
         reading=reading,
         benchmark=benchmark.id,
         intents=dataset.intents,
-        **settings,
+        **{**settings, "split": benchmark.settings["split"]},
     )
     write_files({out / MANIFEST: json_text(manifest), **files})
     return tests

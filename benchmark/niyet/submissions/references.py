@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 from niyet.data.dataset import Dataset
 from niyet.data.loading import load_dataset, supplied_folders
@@ -14,6 +15,18 @@ from niyet.runs.jobs import Benchmark, benchmark_for
 from niyet.submissions.layout import slug
 
 
+class Traits(NamedTuple):
+    """What decides which means a dataset counts in."""
+
+    model_written: bool
+    language: str
+    drawn_from: str | None
+
+    @classmethod
+    def of(cls, holder: Dataset | Entry) -> Self:
+        return cls(holder.model_written, holder.language, holder.drawn_from)
+
+
 @dataclass(frozen=True)
 class Reference:
     """What this machine knows of a dataset. Without its rows, at most what its card says."""
@@ -23,7 +36,7 @@ class Reference:
     """What `niyet run --data` would be given."""
     dataset: Dataset | None = None
     fingerprint: str | None = None
-    model_written: bool | None = None
+    traits: Traits | None = None
     why_missing: str = ""
     other_copy: Dataset | None = None
     """The rows found here, where they aren't those that the card pins."""
@@ -50,7 +63,7 @@ class References:
                 self._named[name] = _by_name(name)
             named = _as_pinned(self._named[name], fingerprint)
             if same_rows and named.dataset is None and named.fingerprint == fingerprint:
-                return replace(same_rows[0], name=name, model_written=named.model_written)
+                return replace(same_rows[0], name=name, traits=named.traits)
             if named.fingerprint:
                 return named
         same_name = [found for found in self._given if found.name == entry.dataset]
@@ -70,7 +83,7 @@ class References:
 
 def _loaded(source: str, reading: ReadOptions = DEFAULT_READ_OPTIONS) -> Reference:
     dataset = load_dataset(source, reading=reading)
-    facts = (dataset.fingerprint, dataset.model_written)
+    facts = (dataset.fingerprint, Traits.of(dataset))
     return Reference(dataset.name, source, dataset, *facts, reading=reading)
 
 
@@ -99,4 +112,5 @@ def _as_pinned(found: Reference, stated: str) -> Reference:
 
 def _from_card(name: str, why: str, other_copy: Dataset | None) -> Reference:
     card = read_card(builtin_cards()[name])
-    return Reference(name, name, None, card.fingerprint, card.model_written, why, other_copy)
+    traits = Traits(card.model_written, card.language, card.drawn_from or card.part_of)
+    return Reference(name, name, None, card.fingerprint, traits, why, other_copy)

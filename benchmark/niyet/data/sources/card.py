@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from niyet.config import Section, read_yaml, validate
 from niyet.data.formats import FORMATS
@@ -14,6 +14,7 @@ from niyet.files import BUILTIN
 
 CARD_NAME = "card.yaml"
 Split = Literal["train", "dev", "test"]
+Language = Annotated[str, Field(pattern=r"^[a-z]{2,3}$")]
 
 
 class DataFile(Section):
@@ -22,6 +23,8 @@ class DataFile(Section):
     url: str | None = None
     sha256: str | None = None
     member: str | None = None
+    companions: list["DataFile"] = []
+    """Downloaded into the same folder, for a format that keeps its labels in a second file."""
 
     @model_validator(mode="after")
     def _download_is_checkable(self) -> Self:
@@ -50,12 +53,15 @@ class Card(ReadOptions):
     written_by: str = ""
     labelled_by: str = ""
     model_written: bool = False
+    language: Language = "tr"
     fingerprint: str | None = None
     format: str | None = None
     files: list[Annotated[DataFile, BeforeValidator(_as_file)]] = []
     hub: HubSource | None = None
     part_of: str | None = None
+    drawn_from: str | None = None
     only_split: Split | None = None
+    shots: Annotated[int, Field(ge=1)] | None = None
     out_of_scope: str | None = None
     when_missing: str | None = None
     synonyms: dict[str, list[str]] = {}

@@ -20,7 +20,15 @@ TIMEOUT_SECONDS = 30
 
 
 def download(file: DataFile) -> Path:
-    target = cache_folder() / "datasets" / digest([file.sha256, file.member]) / Path(file.path).name
+    content = [file.sha256, file.member, *(other.sha256 for other in file.companions)]
+    folder = cache_folder() / "datasets" / digest(content)
+    for other in file.companions:
+        _fetch(other, folder)
+    return _fetch(file, folder)
+
+
+def _fetch(file: DataFile, folder: Path) -> Path:
+    target = folder / Path(file.path).name
     if target.is_file():
         return target
     logger.info("downloading %s", file.url)

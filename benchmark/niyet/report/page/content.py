@@ -50,6 +50,7 @@ def page_content(board: Leaderboard, texts: Mapping[str, Sequence[str]]) -> Cont
             {
                 "datasets": means[0].datasets,
                 "model_written": means[0].model_written,
+                "language": means[0].language,
                 "rows": [_row(mean) for mean in means],
                 "verdicts": _verdicts(means),
             }
@@ -72,6 +73,7 @@ def _dataset(
         "name": group.name,
         "protocol": group.newest.protocol,
         "model_written": group.newest.model_written,
+        "language": group.newest.language,
         "n": len(run.gold),
         "unscored_intents": group.benchmark.unscored_intents,
         "leaked_rows": group.benchmark.leaked_rows,

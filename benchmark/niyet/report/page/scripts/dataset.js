@@ -1,11 +1,16 @@
 // One dataset: the ranking, and what perturbations, falling back and less data do to its models.
 
+const controlName = ({ language }) => language !== "tr" && (language === "en" ? say("control.en") : say("control", { language }));
+
+const withControl = (label, ranking) => controlName(ranking) ? `${label} (${controlName(ranking)})` : label;
+
 function datasetFacts(dataset) {
   return [
     el("span", say("rows.count", { count: number(dataset.n) })),
     el("span", say("intents.count", { count: number(dataset.intents.length) })),
     el("span", protocolText(dataset.protocol)),
     dataset.model_written && el("span.tag.flag", say("model_written")),
+    controlName(dataset) && el("span.tag.flag", controlName(dataset)),
   ];
 }
 

@@ -27,6 +27,7 @@ function modelFacts(dataset, row) {
     row.pretraining && el("span", say("pretraining", row)),
     statusTag(row.status),
     dataset.model_written && el("span.tag.flag", say("model_written")),
+    controlName(dataset) && el("span.tag.flag", controlName(dataset)),
   ];
 }
 

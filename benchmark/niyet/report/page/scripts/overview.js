@@ -14,7 +14,7 @@ function overviewView() {
   ];
 }
 
-const meanTitle = (mean) => say(mean.model_written ? "mean.model_written" : "mean");
+const meanTitle = (mean) => withControl(say(mean.model_written ? "mean.model_written" : "mean"), mean);
 
 const unaveragedNote = ({ model, datasets, settings }) => note(say("mean.missing", {
   model, datasets: datasets.join(", "), settings: settings.join(", ") || say("mean.code"),
@@ -28,7 +28,7 @@ function matrixTable() {
   }));
   const home = (line) => board.datasets.find((dataset) => dataset.rows.some((row) => row.model === line.model)).name;
   const columns = rankings.map((ranking, place) => ({
-    label: ranking.name === undefined ? meanTitle(ranking) : `${ranking.name}${ranking.model_written ? "\u00a0†" : ""}`,
+    label: ranking.name === undefined ? meanTitle(ranking) : `${withControl(ranking.name, ranking)}${ranking.model_written ? "\u00a0†" : ""}`,
     value: (line) => line.rows[place] && scoreOf(line.rows[place]),
     show: ({ model, rows: { [place]: row } }) => {
       if (!row || !isRanked(row)) return "";
