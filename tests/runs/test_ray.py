@@ -109,7 +109,9 @@ def test_every_way_to_run_agrees_and_a_lost_node_loses_nothing(own, checkpoint):
     write_jsonl(Path("project/rows.jsonl"), rows)
     shutil.copytree(checkpoint(), "project/tiny")
     write("project/tuned.yaml", "family: finetune\nparams: {checkpoint: tiny, epochs: 2}")
-    models = "[tfidf-svm, diet-fast, tuned.yaml, own.yaml]"
+    write("project/other.txt", "2")
+    searched = "{model: own.yaml, name: searched, search: {table: [table.txt, other.txt]}}"
+    models = f"[tfidf-svm, diet-fast, tuned.yaml, own.yaml, {searched}]"
     real = write("project/real.yaml", f"models: {models}\ndatasets: bank.jsonl\nfolds: 2")
     write("project/m.yaml", f"family: {DIARIST}\nparams: {{seconds: 3}}")
     write("project/slow.yaml", "models: m.yaml\ndatasets: rows.jsonl\nfolds: 4")
@@ -141,5 +143,5 @@ def test_every_way_to_run_agrees_and_a_lost_node_loses_nothing(own, checkpoint):
     for out, flags in ways.items():
         assert niyet_process("run", real, "--out", out, *flags, **variables).returncode == 0
     niyet.merge(["shard1", "shard2"], "shards")
-    assert len(predictions("one")) == 8
+    assert len(predictions("one")) == 8 + 2 * 3  # the search has two trials and a refit a fold
     assert predictions("one") == predictions("two") == predictions("shards") == predictions("ray")

@@ -124,3 +124,21 @@ class Hungry(Prior):
         if context.micro_batches < self.parts:
             raise MemoryError
         super().fit(examples, context)
+
+
+class Spy(Prior):
+    """Keeps every text that it is shown: to train on, as dev rows, and to predict."""
+
+    def fit(self, examples, context):
+        super().fit(examples, context)
+        self.asked = []
+        Prior.fits[-1] = ([e.text for e in examples], [e.text for e in context.dev], self.asked)
+
+    def predict_proba(self, texts):
+        self.asked += texts
+        return super().predict_proba(texts)
+
+
+class Guesser(Diarist):
+    def fit(self, examples, context):
+        Noisy.fit(self, examples, context)

@@ -1,13 +1,15 @@
 """What `run` returns."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from niyet.results.loading import gather
 from niyet.results.store import Store
 from niyet.runs.attempt import Failure
+from niyet.runs.estimates import TimeEstimate
 from niyet.runs.jobs import Job
 from niyet.runs.plan import Plan, Skipped
 from niyet.scoring.leaderboard import build_leaderboard
@@ -36,6 +38,10 @@ class JobReport:
         The file that holds a failed job's traceback.
     train_size : int, float or None
         For a point of a learning curve, the rows per intent or the fraction trained on.
+    trial : int or None
+        For a trial of a search, its number, from 1.
+    params : dict or None
+        A trial's values of the searched parameters.
 
     Examples
     --------
@@ -53,6 +59,8 @@ class JobReport:
     error: str | None = None
     log: Path | None = None
     train_size: int | float | None = None
+    trial: int | None = None
+    params: Mapping[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -67,6 +75,11 @@ class RunReport:
         Every job, including those that were reused.
     skipped : list of Skipped
         The unavailable models and datasets, each with `name`, `reason` and `optional`.
+    trials : list of JobReport
+        Those of the searches that were unfinished. One that failed doesn't fail the run.
+    estimates : list of TimeEstimate
+        Of a dry run: each `model` with pending jobs, their training time in `seconds`, and its
+        `basis`, which is "stored jobs", "family rate" or None.
     failed : list of JobReport
         The jobs that failed.
     ok : bool
@@ -84,6 +97,8 @@ class RunReport:
     out: Path
     jobs: list[JobReport]
     skipped: list[Skipped]
+    trials: list[JobReport]
+    estimates: list[TimeEstimate]
     _benchmarks: frozenset[str] = field(repr=False)
     _store: Store = field(repr=False, compare=False)
 
@@ -102,12 +117,19 @@ class RunReport:
         return build_leaderboard(*gather(self._store, benchmarks=self._benchmarks))
 
 
-def make_report(plan: Plan, store: Store, failures: dict[str, Failure] | None) -> RunReport:
+def make_report(
+    plan: Plan,
+    store: Store,
+    failures: dict[str, Failure] | None,
+    estimates: Sequence[TimeEstimate] = (),
+) -> RunReport:
     """`failures` is None when nothing was run."""
 
-    def describe(job: Job) -> JobReport:
+    def describe(job: Job, params: Mapping[str, Any] | None = None) -> JobReport:
         facts = (job.model.name, job.benchmark.dataset.name, job.fold + 1, job.seed, job.key)
-        report = partial(JobReport, *facts, train_size=job.train_size)
+        report = partial(
+            JobReport, *facts, train_size=job.train_size, trial=job.trial, params=params
+        )
         if job.key in plan.finished:
             return report("reused")
         if failures and job.key in failures:
@@ -116,4 +138,11 @@ def make_report(plan: Plan, store: Store, failures: dict[str, Failure] | None) -
         return report("pending" if failures is None else "trained")
 
     ran = frozenset() if failures is None else frozenset(job.benchmark.id for job in plan.jobs)
-    return RunReport(store.folder, list(map(describe, plan.jobs)), plan.skipped, ran, store)
+    trials = [
+        describe(trial, values)
+        for job, own in plan.searches.items()
+        if job.model.search
+        for trial, values in zip(own, job.model.search.values, strict=True)
+    ]
+    jobs = [describe(job) for job in plan.jobs]
+    return RunReport(store.folder, jobs, plan.skipped, trials, list(estimates), ran, store)

@@ -19,9 +19,10 @@ from niyet.runs.backends.base import Observer
 from niyet.runs.backends.choice import choose_backend
 from niyet.runs.backends.cluster import connect
 from niyet.runs.entries import register
-from niyet.runs.executor import execute
+from niyet.runs.estimates import estimate_times
 from niyet.runs.extra_metrics import add_metrics, load_metrics
 from niyet.runs.plan import Plan, Skipped, make_plan
+from niyet.runs.search import execute_with_searches
 from niyet.runs.shards import Shard
 from niyet.runs.suite import read_suite
 
@@ -87,7 +88,7 @@ def run(
     shard : str, optional
         "I/N" runs only the Ith of N parts of the jobs; see `merge`.
     dry_run : bool, default=False
-        Check the configs and the data, and list the jobs without running any.
+        Check the configs and the data, list the jobs and estimate their time, and run none.
     progress : bool, default=True
         Show progress on standard error.
     **reading
@@ -127,14 +128,15 @@ def run(
         plan = make_plan(chosen, store, device, not dry_run, machine, part)
         if dry_run or not plan.whole:
             _log_dataset_summaries(plan, chosen.settings.folds)
-            return make_report(plan, store, None)
+            estimates = estimate_times(plan.pending, plan.trials, store, not ray)
+            return make_report(plan, store, None, estimates)
         pending = plan.pending
         backend = choose_backend(pending, machine, workers)
         display = ProgressDisplay(pending, backend.at_once) if progress else nullcontext(Observer())
         with store.writing(), display as observer:
             _log_dataset_summaries(plan, chosen.settings.folds)
             entries = register(plan.whole, store)
-            failures = execute(pending, backend, store, observer)
+            failures = execute_with_searches(pending, plan.searches, backend, store, observer)
             add_metrics(metrics, entries, store)
     return make_report(plan, store, failures)
 

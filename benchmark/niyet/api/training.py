@@ -45,7 +45,8 @@ def train(
 ) -> OperatingPoint | None:
     """Fit a model on all the rows, and save it with a fallback threshold.
 
-    The threshold is chosen on cross-validated predictions, unless `threshold` is given.
+    The threshold is chosen on cross-validated predictions, unless `threshold` is given. A model
+    with a `search` first runs its trials on a split of the rows, and is fitted with the best.
 
     Parameters
     ----------

@@ -24,6 +24,7 @@ Models = Annotated[
 ]
 _RETYPE = "Also score perturbed test rows: plain, upper, slips (typos), chat or bare; repeatable."
 _TRAIN_SIZE = "Also train on K rows per intent, or on P% of them, for a learning curve; repeatable."
+_DRY_RUN = "List the jobs and estimate their time, and run none."
 _SPLIT = "Cross-validation, or the dataset's own train and test parts.  [default: cv]"
 
 
@@ -44,7 +45,7 @@ def run(
     ] = None,
     ray: Annotated[str | None, option("ADDRESS", "Run on this Ray cluster.")] = None,
     shard: Annotated[str | None, option("I/N", "Run only the Ith of N parts of the jobs.")] = None,
-    dry_run: Annotated[bool, option(None, "List the jobs, and run none.", "--dry-run")] = False,
+    dry_run: Annotated[bool, option(None, _DRY_RUN, "--dry-run")] = False,
     **reading: Any,
 ) -> None:
     """Train and score models, and print the leaderboard."""
@@ -94,14 +95,39 @@ def merge(
 def _job_list(report: "RunReport") -> str:
     from niyet.report.formats import plain_table
     from niyet.report.tables import Table
+    from niyet.report.text import as_settings
 
     words = {"reused": "done"}
+    headers = ["Model", "Dataset", "Fold", "Seed", "Status", *["Trial"] * bool(report.trials)]
     rows = [
-        [job.model, _data_of(job), str(job.fold), str(job.seed), words.get(job.status, job.status)]
-        for job in report.jobs
+        [
+            *(job.model, _data_of(job), str(job.fold), str(job.seed)),
+            words.get(job.status, job.status),
+            f"{job.trial}: {as_settings(job.params)}" if job.params else "",
+        ][: len(headers)]
+        for job in [*report.trials, *report.jobs]
     ]
-    headers = ["Model", "Dataset", "Fold", "Seed", "Status"]
-    return plain_table(Table("Jobs", headers, rows, text_columns=(0, 1, 4)))
+    return plain_table(Table("Jobs", headers, rows, _estimates(report), (0, 1, 4, 5)))
+
+
+def _estimates(report: "RunReport") -> list[str]:
+    from niyet.report.text import duration
+
+    bases = {
+        "stored jobs": "going by its stored jobs on this hardware",
+        "family rate": "going by its family's rough rate on a CPU",
+    }
+    lines = [
+        f"{one.model}: about {duration(one.seconds or 0)} of training, {bases[one.basis]}."
+        if one.basis
+        else f"{one.model}: no estimate until one of its jobs has run on this hardware."
+        for one in report.estimates
+    ]
+    known = [one.seconds for one in report.estimates if one.seconds is not None]
+    if known:
+        bound = "about" if len(known) == len(lines) else "at least"
+        lines.append(f"Estimated time: {bound} {duration(sum(known))} on one worker.")
+    return lines
 
 
 def _data_of(job: "JobReport") -> str:
@@ -122,7 +148,9 @@ def _summarize(report: "RunReport", dry_run: bool) -> None:
             f"failed: {job.model} on {_data_of(job)} fold {job.fold} seed {job.seed}: "
             f"{job.error} (see {job.log})"
         )
-    counts = Counter(job.status for job in report.jobs)
-    ran = f"{counts['trained']} trained, {counts['failed']} failed"
-    tally = f"{counts['pending']} to run" if dry_run else ran
-    say(f"{len(report.jobs)} jobs: {tally}, {counts['reused']} already done in {report.out}")
+    for noun, jobs in (("trials", report.trials), ("jobs", report.jobs)):
+        counts = Counter(job.status for job in jobs)
+        ran = f"{counts['trained']} trained, {counts['failed']} failed"
+        tally = f"{counts['pending']} to run" if dry_run else ran
+        if jobs or noun == "jobs":
+            say(f"{len(jobs)} {noun}: {tally}, {counts['reused']} already done in {report.out}")

@@ -6,10 +6,17 @@ from niyet.models.path_parameters import corpus_of
 from niyet.models.registry import BUILTINS
 from niyet.models.spec import ModelSpec
 
+_FETCHED = ("checkpoint", "revision", "config", "collocations")
+
 
 def fetch(spec: ModelSpec) -> None:
     """Downloads and tries what a built-in family will need, so that no job fails for lack of it."""
     if spec.family not in BUILTINS:
+        return
+    if spec.search:
+        needs = {repr([m.params.get(key) for key in _FETCHED]): m for m in spec.search.models}
+        for model in needs.values():
+            fetch(model)
         return
     if corpus_of(spec.params):
         from niyet.collocations.features import mine_outside

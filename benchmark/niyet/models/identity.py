@@ -13,11 +13,13 @@ from niyet.models.own_code.classes import code_digest
 from niyet.models.own_code.sources import OwnCode
 from niyet.models.path_parameters import names_content, with_paths
 from niyet.models.registry import builtin_family
-from niyet.models.spec import ModelSpec
+from niyet.models.spec import ModelSpec, Search
 
 
 def pin(spec: ModelSpec, device: str, machine: Machine = HERE) -> ModelSpec:
     """Settles the device and the Hub revision, and so the model's identity."""
+    if spec.search:
+        return _pin_search(spec, spec.search, device, machine)
     family = builtin_family(spec.family)
     device = resolve_device(device, machine) if family is None or family.uses_device else "cpu"
     params = dict(spec.params)
@@ -41,6 +43,23 @@ def pin(spec: ModelSpec, device: str, machine: Machine = HERE) -> ModelSpec:
         settings["engine"] = family.engine_version()
     identity = digest([spec.family, family.version, with_paths(settings, content_digest)])
     return dataclasses.replace(spec, params=params, device=device, identity=identity)
+
+
+def _pin_search(spec: ModelSpec, search: Search, device: str, machine: Machine) -> ModelSpec:
+    models = [pin(model, device, machine) for model in search.models]
+    space = {
+        name: [with_paths(value, content_digest, (name,)) for value in values]
+        if isinstance(values, list)
+        else values.model_dump()
+        for name, values in search.space.items()
+    }
+    return dataclasses.replace(
+        models[0],
+        # One checkpoint's revision says nothing of another's.
+        params=spec.params if "checkpoint" in space else models[0].params,
+        identity=digest(["search", space, [model.identity for model in models]]),
+        search=dataclasses.replace(search, models=models),
+    )
 
 
 def _without_unset(params: Mapping[str, Any]) -> dict[str, Any]:

@@ -2,8 +2,9 @@
 
 import dataclasses
 import inspect
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,19 +13,32 @@ from pydantic import JsonValue
 from niyet.config import Section, find_config, read_yaml, validate
 from niyet.errors import InputError, error_context, suggest
 from niyet.files import BUILTIN
+from niyet.models.families import FamilySpec
 from niyet.models.families.rasa.project import RasaProject, is_rasa_config, read_project
 from niyet.models.hardware import resolve_precision
 from niyet.models.interface import Model
+from niyet.models.nn.parameters import TrainingParameters
 from niyet.models.own_code.classes import load_class, read_code
 from niyet.models.own_code.search import strings_in
 from niyet.models.own_code.sources import OwnCode
 from niyet.models.path_parameters import CORPUS_KEY, corpus_of, names_content, with_absolute_paths
 from niyet.models.registry import builtin_family, custom_target, import_class
+from niyet.models.search_space import (
+    SearchChoice,
+    SearchKeys,
+    SearchRequest,
+    Space,
+    as_written,
+    propose,
+    requested,
+    typed_like,
+    values_to_check,
+)
 
 MODELS_FOLDER = BUILTIN / "configs" / "models"
 
 
-class ModelFile(Section):
+class ModelFile(SearchKeys):
     family: str
     name: str | None = None
     description: str = ""
@@ -41,6 +55,15 @@ class Overrides:
 
 
 @dataclass(frozen=True)
+class Search:
+    space: Space
+    values: Sequence[Mapping[str, Any]]
+    """Of the searched parameters, for each trial."""
+    models: Sequence["ModelSpec"]
+    """For each trial."""
+
+
+@dataclass(frozen=True)
 class ModelSpec:
     name: str
     family: str
@@ -53,6 +76,8 @@ class ModelSpec:
     device: str = "cpu"
     identity: str = ""
     """Set by `pin`."""
+    search: Search | None = None
+    """With one, `params` are those of the first trial."""
 
     @property
     def precision(self) -> str | None:
@@ -69,32 +94,86 @@ class ModelSpec:
 
 
 def read_model(
-    reference: str, base: Path = Path(), overrides: Overrides | None = None
+    reference: str,
+    base: Path = Path(),
+    overrides: Overrides | None = None,
+    searches: Sequence[SearchChoice] = (),
+    name: str | None = None,
 ) -> ModelSpec:
-    """Checks everything that needs no download. Paths in `overrides` start from `base`."""
+    """Checks everything that needs no download. Paths in `overrides` start from `base`.
+
+    Each of `searches` replaces the keys of the one before, and of the model's own file.
+    """
     if ":" in reference and not Path(reference).suffix.lower().startswith((".yaml", ".yml")):
         path, file = base / reference, ModelFile(family=reference, name=reference.split(":")[-1])
     else:
         path = find_config(reference, MODELS_FOLDER, "model", base)
         file = _model_file(path)
-    name = file.name or path.stem
+    name = name or file.name or path.stem
     layers = [Overrides(with_absolute_paths(file.params, path.parent), path, "params")]
     if overrides and overrides.params:
         layers.append(
             dataclasses.replace(overrides, params=with_absolute_paths(overrides.params, base))
         )
-    if family := builtin_family(file.family):
-        params = _checked(family.parameters, layers)
-        _require_corpus(params, layers)
-        config = params["config"] if file.family == "rasa" else None
-        project = read_project(Path(config)) if config else None
-        return ModelSpec(name, file.family, family.target, params, project=project)
-    folders = (str(path.parent.resolve()), str(Path.cwd()))
-    with error_context(path, "family"):
-        target = custom_target(file.family)
-        code = read_code(target, folders, strings_in([dict(layer.params) for layer in layers]))
-        model_class = load_class(target, code)
-    return ModelSpec(name, file.family, target, _accepted(model_class, layers), code)
+    family = builtin_family(file.family)
+    is_encoder = family is not None and issubclass(family.parameters, TrainingParameters)
+    applying = [one for one in searches if is_encoder or not one.encoders_only]
+    search = requested([SearchChoice(file, path), *applying])
+    if family:
+        build = partial(_builtin, name, file.family, family)
+    else:
+        folders = (str(path.parent.resolve()), str(Path.cwd()))
+        given = [*(dict(layer.params) for layer in layers), search and as_written(search.space)]
+        with error_context(path, "family"):
+            target = custom_target(file.family)
+            code = read_code(target, folders, strings_in(given))
+            model_class = load_class(target, code)
+        build = partial(_custom, ModelSpec(name, file.family, target, {}, code), model_class)
+    return _searching(search, build, layers) if search else build(layers)
+
+
+def _searching(
+    search: SearchRequest, build: Callable[[list[Overrides]], ModelSpec], layers: list[Overrides]
+) -> ModelSpec:
+    def with_values(values: Mapping[str, Any]) -> ModelSpec:
+        spec = build([*layers, Overrides(values, search.source, search.key)])
+        for name in values.keys() - spec.params.keys():  # a preset, which only sets others
+            raise InputError(f"{search.source}: {search.key}.{name}: can't be searched")
+        return spec
+
+    corner = {name: values_to_check(values)[0] for name, values in search.space.items()}
+    try:
+        defaults = _with_defaults(build(layers))
+    except InputError as error:
+        defaults = {}
+        try:  # a required parameter may be given by the search alone
+            with_values(corner)
+        except InputError:
+            raise error from None
+    space = typed_like(typed_like(search.space, defaults), with_values(corner).params)
+    tried = propose(space, search.trials, defaults)
+    for name, values in space.items():
+        for value in values_to_check(values):  # whether or not a trial drew it
+            with_values(tried[0] | {name: value})
+    models = list(map(with_values, tried))
+    return dataclasses.replace(models[0], search=Search(space, tried, models))
+
+
+def _with_defaults(spec: ModelSpec) -> dict[str, Any]:
+    taken = inspect.signature(spec.load_class()).parameters.values() if spec.code else ()
+    return {p.name: p.default for p in taken if p.default is not p.empty} | dict(spec.params)
+
+
+def _builtin(name: str, kind: str, family: FamilySpec, layers: list[Overrides]) -> ModelSpec:
+    params = _checked(family.parameters, layers)
+    _require_corpus(params, layers)
+    config = params["config"] if kind == "rasa" else None
+    project = read_project(Path(config)) if config else None
+    return ModelSpec(name, kind, family.target, params, project=project)
+
+
+def _custom(spec: ModelSpec, model_class: type[Any], layers: list[Overrides]) -> ModelSpec:
+    return dataclasses.replace(spec, params=_accepted(model_class, layers))
 
 
 def _model_file(path: Path) -> ModelFile:

@@ -140,6 +140,8 @@ def _csv_row(result: Result, metric: str, pareto_optimal: bool) -> dict[str, Any
         **{f"{metric}_drop_{name}": d[metric] for name, d in result.drops.items() if metric in d},
         **{f"fallback_{name}": value for name, value in fallback.items()},
         "seeds": "; ".join(map(str, result.seeds)),
+        "trials": result.trials,
+        "search_seconds": result.search_seconds,
         **result.costs,
         "hardware": "; ".join(result.hardware),
         **{name: value for name in CREDITS if (value := getattr(result, name))},

@@ -1,10 +1,11 @@
 """What perturbations and costs are called, and how a cost is written."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from niyet.report.text import duration
 from niyet.results.schema import TURKISH
+from niyet.scoring.verdicts import LeaderboardRow
 
 MODEL_WRITTEN = "model-written"
 CREDITS = {"status": "Status", "author": "Author", "pretraining": "Pretrained on"}
@@ -21,6 +22,13 @@ def dataset_marks(model_written: bool, language: str) -> list[str]:
     """What sets a dataset apart from Turkish text that people wrote."""
     control = f"{'English' if language == 'en' else language} control"
     return [control] * (language != TURKISH) + [MODEL_WRITTEN] * model_written
+
+
+def search_columns(rows: Sequence[LeaderboardRow]) -> list[tuple[str, list[str]]]:
+    """Only where some model searched."""
+    times = ["" if row.search_seconds is None else duration(row.search_seconds) for row in rows]
+    trials = [str(row.trials or "") for row in rows]
+    return [("Trials", trials), ("Search", times)] if any(times) else []
 
 
 class Cost(NamedTuple):

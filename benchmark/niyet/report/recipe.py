@@ -23,7 +23,7 @@ def recipe_of(loaded: EntryResults) -> Recipe:
     entry = loaded.entry
     if entry.self_reported:
         return Recipe({}, None)
-    model = _yaml({"name": entry.model, "family": entry.family})
+    model = _yaml({"name": entry.model, "family": entry.family, **entry.search_keys})
     files = {_MODEL: model + (f"params:\n{_yaml(entry.params, '  ')}" if entry.params else "")}
     if loaded.credit.status:
         return Recipe(files, _command(["verify", "--rerun"], [("model", entry.model)]))

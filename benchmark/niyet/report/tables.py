@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from niyet.errors import first_few
 from niyet.report import thesis
-from niyet.report.labels import COSTS, CREDITS, PERTURBATION_LABELS, dataset_marks
+from niyet.report.labels import COSTS, CREDITS, PERTURBATION_LABELS, dataset_marks, search_columns
 from niyet.report.text import in_words, percent
 from niyet.runs.train_sizes import describe_size
 from niyet.scoring.curves import CurvePoint
@@ -79,6 +79,8 @@ def leaderboard_notes(board: Leaderboard) -> list[str]:
             f"{_label(board.metric)} and {COSTS[board.cost].noun}. "
             "Times within 20% and sizes within 10% count as equal, and the score decides."
         )
+    if any(result.searches for result in board.results):
+        notes.append("Search is the training time of one fold's trials, and Fit that of the refit.")
     if any(result.version_1_costs for result in board.results):
         notes.append("Costs that an earlier release measured wrongly are left blank.")
     if any(result.fallback for result in board.results):
@@ -166,6 +168,7 @@ def _ranking(
         ("Model", [row.model for row in rows]),
         *((_label(name), [_score(row, name) for row in rows]) for name in shown),
         *more_scores,
+        *search_columns(rows),
         *((cost.header, [_cost(row, name) for row in rows]) for name, cost in COSTS.items()),
     ]
     hardware = _hardware_of(board.results)

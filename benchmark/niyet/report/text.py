@@ -1,7 +1,8 @@
 """Keeps users' text as text, wherever it is written."""
 
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _LINE_BREAK = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
@@ -63,3 +64,7 @@ def percent(fraction: float | None) -> str:
 
 def in_words(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def as_settings(params: Mapping[str, object]) -> str:
+    return ", ".join(f"{key}={json.dumps(v, ensure_ascii=False)}" for key, v in params.items())

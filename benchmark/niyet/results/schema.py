@@ -44,6 +44,22 @@ class Costs(BaseModel):
     peak_gpu_memory_bytes: int | None
 
 
+class TrialRecord(BaseModel):
+    params: dict[str, Any]
+    """The searched ones."""
+    score: float | None
+    """None if it failed."""
+    seconds: float | None
+
+
+class SearchRecord(BaseModel):
+    metric: str
+    scored_on: Literal["dev", "train"]
+    """The dev part, or a held-out part of the fold's training rows."""
+    trials: list[TrialRecord]
+    chosen: dict[str, Any]
+
+
 class JobRecord(StoredRecord):
     key: str
     seed: int
@@ -61,6 +77,7 @@ class JobRecord(StoredRecord):
     """The prediction sets beside `test`, each with a stamp that changes with its texts."""
     version_1_costs: Costs | None = None
     """All that a job of format 1 recorded, some of which isn't its model's."""
+    search: SearchRecord | None = None
 
 
 @dataclass(frozen=True)
@@ -92,6 +109,9 @@ class Entry(StoredRecord):
     model: str
     family: str
     params: dict[str, Any]
+    search: dict[str, Any] | None = None
+    """The searched space. With one, `params` are those of the first trial."""
+    trials: int | None = None
     identity: str
     dataset: str
     model_written: bool
@@ -116,6 +136,11 @@ class Entry(StoredRecord):
     """The dataset as the suite chose it, such as {"dataset": "xsid-tr"}."""
     train_size: int | float | None = None
     """The training rows: so many per intent, or a fraction of them; None is all of them."""
+
+    @property
+    def search_keys(self) -> dict[str, Any]:
+        """As the model's YAML has them."""
+        return {"search": self.search, "trials": self.trials} if self.search else {}
 
     @property
     def split_mark(self) -> str:

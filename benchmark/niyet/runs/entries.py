@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
+from niyet.models.search_space import as_written
 from niyet.results.schema import BenchmarkRecord, Entry, FoldRecord
 from niyet.results.store import Store
 from niyet.runs.jobs import Benchmark, Job
@@ -31,6 +32,8 @@ def _entry(jobs: list[Job]) -> Entry:
         model=model.name,
         family=model.family,
         params=dict(model.params),
+        search=as_written(model.search.space) if model.search else None,
+        trials=len(model.search.models) if model.search else None,
         identity=model.identity,
         dataset=benchmark.dataset.name,
         model_written=benchmark.dataset.model_written,

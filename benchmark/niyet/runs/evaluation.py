@@ -55,17 +55,20 @@ def evaluate_job(
         with memory if alone else nullcontext():
             fit_seconds = costs.seconds_without_imports(lambda: model.fit(examples, context))
             probabilities = checked_probabilities(model, texts, len(dataset.intents))
-            extracts = isinstance(model, ExtractsEntities) and annotated
+            extracts = isinstance(model, ExtractsEntities) and annotated and not job.trial
             entities = model.predict_entities(texts) if extracts else None
         # An attempt that ran out of memory has filled the cache, too.
         cached = not first or (micro_batches > 1 and hasattr(model, "predict_proba_uncached"))
-        spent = Costs(
-            fit_seconds=None if cached else fit_seconds,
-            peak_memory_bytes=memory.host,
-            peak_gpu_memory_bytes=memory.gpu,
-            **costs.time_predictions(model, texts, extracts),
-            size_bytes=costs.size_on_disk(model, context.warn),
-        )
+        if job.trial:  # only its share of the search's time is of use
+            spent = Costs(**dict.fromkeys(Costs.model_fields) | {"fit_seconds": fit_seconds})
+        else:
+            spent = Costs(
+                fit_seconds=None if cached else fit_seconds,
+                peak_memory_bytes=memory.host,
+                peak_gpu_memory_bytes=memory.gpu,
+                **costs.time_predictions(model, texts, extracts),
+                size_bytes=costs.size_on_disk(model, context.warn),
+            )
         predictions = _top_labels("test", probabilities, dataset.intents)
         sets = [
             predictions | _golds(test, probabilities, dataset.intents) | _spans(test, entities),
@@ -83,6 +86,7 @@ def evaluate_job(
         micro_batches=micro_batches,
         training_rows=len(examples),
         extra_sets=job.extra_sets,
+        search=job.search,
     )
     return JobOutput(record, sets)
 

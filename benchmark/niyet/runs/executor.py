@@ -16,7 +16,9 @@ def execute(
     jobs: Sequence[Job], backend: Backend, store: Store, observer: Observer, fail_fast: bool = False
 ) -> dict[str, Failure]:
     """The failures, by key. With `fail_fast`, the first is raised instead."""
-    failures = {}
+    failures: dict[str, Failure] = {}
+    if not jobs:
+        return failures
     with closing(backend.outcomes(jobs, observer, store.log_path)) as outcomes:
         for job, outcome in outcomes:
             if isinstance(outcome, Failure):

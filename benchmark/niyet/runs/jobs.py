@@ -11,7 +11,7 @@ from niyet.data.folds import Fold, Partition, cross_validation, official_split
 from niyet.data.perturbations import VERSION as PERTURBATIONS_VERSION
 from niyet.files import digest
 from niyet.models.spec import ModelSpec
-from niyet.results.schema import OUT_OF_SCOPE, TYPED
+from niyet.results.schema import OUT_OF_SCOPE, TYPED, SearchRecord
 from niyet.runs.train_sizes import TrainSize, describe_size, subsample
 
 logger = logging.getLogger(__name__)
@@ -79,6 +79,10 @@ class Job:
     train_size: TrainSize | None = None
     perturbations: tuple[str, ...] = ()
     """Applied to copies of the test rows. They change no test prediction, so aren't in the key."""
+    trial: int | None = None
+    """Its number in a search, from 1. The benchmark's test rows are then validation rows."""
+    search: SearchRecord | None = None
+    """Of a refit: the search that chose its parameters."""
 
     @cached_property
     def key(self) -> str:
@@ -88,7 +92,8 @@ class Job:
 
     @property
     def rows(self) -> Fold:
-        return self.benchmark.fold(self.fold, self.train_size)
+        # A trial's benchmark was made from the rows that its size leaves.
+        return self.benchmark.fold(self.fold, None if self.trial else self.train_size)
 
     @property
     def training_rows(self) -> int:
@@ -111,4 +116,5 @@ class Job:
         folds = len(self.benchmark.partition.folds)
         fold = f" fold {self.fold + 1}/{folds}" if folds > 1 else ""
         size = f" ({describe_size(self.train_size)})" if self.train_size else ""
-        return f"{self.model.name} on {self.benchmark.dataset.name}{size}{fold} seed {self.seed}"
+        seed = f" seed {self.seed}" + (f" trial {self.trial}" if self.trial else "")
+        return f"{self.model.name} on {self.benchmark.dataset.name}{size}{fold}{seed}"

@@ -13,10 +13,12 @@ from niyet.errors import InputError, UnavailableError, error_context
 from niyet.models.fetching import fetch
 from niyet.models.hardware import HERE, Machine, resolve_device
 from niyet.models.identity import pin
+from niyet.models.search_space import SearchChoice
 from niyet.models.spec import ModelSpec, Overrides, read_model
 from niyet.results.schema import TYPED
 from niyet.results.store import Store
 from niyet.runs.jobs import Benchmark, Job, benchmark_for
+from niyet.runs.search import plan_trials
 from niyet.runs.shards import WHOLE, Shard
 from niyet.runs.suite import ModelChoice, Origin, Suite
 from niyet.threads import in_threads
@@ -38,14 +40,20 @@ class Plan:
     whole: list[Job] = field(default_factory=list)
     """With the other shards' jobs."""
     jobs: list[Job] = field(default_factory=list)
+    searches: dict[Job, list[Job]] = field(default_factory=dict)
+    """The trials of each unfinished job that searches. They stay in that job's shard."""
     finished: set[str] = field(default_factory=set)
     skipped: list[Skipped] = field(default_factory=list)
+
+    @property
+    def trials(self) -> list[Job]:
+        return [trial for trials in self.searches.values() for trial in trials]
 
     @property
     def pending(self) -> list[Job]:
         """Two names for the same model or data share their jobs."""
         unique: dict[str, Job] = {}
-        for job in self.jobs:
+        for job in [*self.trials, *self.jobs]:
             if job.key not in self.finished:
                 unique.setdefault(job.key, job)
         return list(unique.values())
@@ -61,8 +69,10 @@ def make_plan(
 ) -> Plan:
     if device != "auto":
         resolve_device(device, machine)
-    specs = [_read(choice, origin) for choice, origin in suite.models]
+    specs = [_read(choice, origin, suite) for choice, origin in suite.models]
     _refuse_repeats("model", [spec.name for spec in specs], [origin for _, origin in suite.models])
+    if (suite.settings.search or suite.settings.trials) and not any(s.search for s in specs):
+        logger.warning("%s: no encoder here has a search, so nothing is searched", suite.file)
     plan = Plan()
     benchmarks = _benchmarks(suite, plan)
     seeds = list(dict.fromkeys(suite.settings.seeds))
@@ -86,11 +96,15 @@ def make_plan(
             }
             ours = [job for job, place in placed.items() if shard.holds(place)]
             jobs, finished = _check_store(store, ours) if store else (ours, set())
+            searches = plan_trials([job for job in jobs if job.key not in finished])
             if download_weights and any(job.key not in finished for job in jobs):
                 fetch(pinned)
             plan.whole += placed
             plan.jobs += jobs
+            plan.searches |= searches
             plan.finished |= finished
+    if store:
+        plan.finished |= _check_store(store, plan.trials)[1]
     return plan
 
 
@@ -124,11 +138,14 @@ def _check_store(store: Store, jobs: list[Job]) -> tuple[list[Job], set[str]]:
     return updated, finished - lacking
 
 
-def _read(choice: ModelChoice, origin: Origin) -> ModelSpec:
+def _read(choice: ModelChoice, origin: Origin, suite: Suite) -> ModelSpec:
     overrides = Overrides(choice.params, origin.file, f"{origin.key}.params")
+    searches = [
+        SearchChoice(suite.settings, suite.file, encoders_only=True),
+        SearchChoice(choice, origin.file, f"{origin.key}."),
+    ]
     with error_context(origin.file, origin.key):
-        spec = read_model(choice.model, origin.folder, overrides)
-    return dataclasses.replace(spec, name=choice.name or spec.name)
+        return read_model(choice.model, origin.folder, overrides, searches, choice.name)
 
 
 def _benchmarks(suite: Suite, plan: Plan) -> dict[int, Benchmark]:

@@ -13,13 +13,14 @@ from niyet.data.perturbations import PERTURBATIONS
 from niyet.data.read_options import DEFAULT_READ_OPTIONS, ReadOptions
 from niyet.errors import InputError, suggest
 from niyet.files import BUILTIN
+from niyet.models.search_space import SearchKeys
 from niyet.runs.train_sizes import TrainSize, parse_size
 
 SUITES_FOLDER = BUILTIN / "configs"
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 
-class ModelChoice(Section):
+class ModelChoice(SearchKeys):
     model: str
     name: str | None = None
     optional: bool = False
@@ -53,7 +54,7 @@ def _sizes(given: Any) -> list[TrainSize]:
     return list(dict.fromkeys(map(parse_size, _list_of(None)(given))))
 
 
-class SuiteFile(Section):
+class SuiteFile(SearchKeys):
     description: str = ""
     models: Annotated[list[ModelChoice], BeforeValidator(_list_of("model"))] = []
     datasets: Annotated[list[DatasetChoice], BeforeValidator(_list_of("dataset"))] = []
@@ -95,6 +96,7 @@ class Suite:
     models: list[tuple[ModelChoice, Origin]]
     datasets: list[tuple[DatasetChoice, Origin]]
     metrics: list[tuple[MetricChoice, Origin]]
+    file: Path | None = None
 
 
 def read_suite(
@@ -126,7 +128,7 @@ def read_suite(
         (choice.model_copy(update=reading.settings()), origin)
         for choice, origin in named or numbered("datasets")
     ]
-    suite = Suite(file, chosen_models, chosen_datasets, numbered("metrics"))
+    suite = Suite(file, chosen_models, chosen_datasets, numbered("metrics"), path)
     for key, flag in (("models", "--model"), ("datasets", "--data")):
         if not getattr(suite, key):
             if path:

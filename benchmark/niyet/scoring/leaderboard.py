@@ -10,7 +10,7 @@ import numpy as np
 
 from niyet.errors import require_choice
 from niyet.results.arrays import SeedPredictions
-from niyet.results.groups import ResultGroup
+from niyet.results.groups import EntryResults, ResultGroup
 from niyet.results.schema import TURKISH, Costs, Entry
 from niyet.scoring.bootstrap import Bootstrap, Estimate, average, shared_ranks
 from niyet.scoring.curves import learning_curves
@@ -103,6 +103,7 @@ def _result(group: ResultGroup, fields: dict[str, Any], precision: float) -> Res
         n=len(typical.gold),
         spread={n: (min(s[n] for s in by_seed), max(s[n] for s in by_seed)) for n in scores},
         seeds=list(entry.jobs),
+        **_search_fields(loaded),
         folds=[
             median_scores(score_run(r.with_labels(r.predicted, f)) for r in runs) for f in folds
         ],
@@ -116,6 +117,18 @@ def _result(group: ResultGroup, fields: dict[str, Any], precision: float) -> Res
         leaked_rows=group.benchmark.leaked_rows,
         **asdict(loaded.credit),
     )
+
+
+def _search_fields(loaded: EntryResults) -> dict[str, Any]:
+    entry = loaded.entry
+    places = ((seed, n + 1) for seed, keys in entry.jobs.items() for n in range(len(keys)))
+    found = {p: job.search for p, job in zip(places, loaded.jobs, strict=True) if job.search}
+    totals = [sum(trial.seconds or 0 for trial in search.trials) for search in found.values()]
+    return {
+        "trials": None if entry.self_reported else entry.trials or 1,
+        "search_seconds": fmean(totals) if totals else None,
+        "searches": [{"seed": s, "fold": f, **one.model_dump()} for (s, f), one in found.items()],
+    }
 
 
 def _with_extra_metrics(scores: Scores, entry: Entry, seed: int) -> Scores:
@@ -174,7 +187,7 @@ def _alike(entries: list[Entry]) -> bool:
 def _unaveraged(datasets: list[_Ranked]) -> Iterator[Unaveraged]:
     for model, entries in _complete_on_all(datasets).items():
         if not _alike(entries) and not any(entry.self_reported for entry in entries):
-            first, *others = each = [entry.params for entry in entries]
+            first, *others = each = [entry.params | entry.search_keys for entry in entries]
             names = sorted(set().union(*each))
             differing = [n for n in names if any(one.get(n) != first.get(n) for one in others)]
             yield Unaveraged(model, [one.group.name for one in datasets], differing)
@@ -194,6 +207,9 @@ def _means(datasets: list[_Ranked], metric: str) -> list[Mean]:
         fields["costs"] = _mean_dataset_costs(results)
         fields["hardware"] = sorted({name for result in results for name in result.hardware})
         fields |= {"model_written": results[0].model_written, "language": results[0].language}
+        searched = [one.search_seconds for one in results if one.search_seconds is not None]
+        fields["trials"] = results[0].trials
+        fields["search_seconds"] = fmean(searched) if searched else None
         means.append(Mean(**fields, datasets=[result.dataset for result in results]))
     return _best_first(means, metric)
 

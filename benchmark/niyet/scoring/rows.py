@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
+from typing import Any
 
 from niyet.results.groups import Incomplete, ResultGroup, Status
 from niyet.scoring.curves import CurvePoint
@@ -37,6 +38,14 @@ class Result(LeaderboardRow):
         Whether a language model wrote the dataset.
     language : str
         The dataset's, as an ISO 639 code.
+    trials : int or None
+        How many settings each job tried: 1 without a search, None for imported predictions.
+    search_seconds : float or None
+        The training time of all of a job's trials, as a mean over the jobs. ``costs`` are those of
+        the refit alone.
+    searches : list of dict
+        Each job's `seed`, `fold`, `metric`, `scored_on`, `chosen` parameters and `trials`, which
+        have `params`, `score` (None if it failed) and `seconds`. Empty without a search.
     protocol : str
         The folds in words, such as ``"5-fold cv"``.
     n : int
@@ -69,6 +78,7 @@ class Result(LeaderboardRow):
     n: int
     spread: dict[str, Interval]
     seeds: list[int]
+    searches: list[dict[str, Any]]
     folds: list[dict[str, float]]
     typed: dict[str, dict[str, float]]
     drops: dict[str, dict[str, float]]
@@ -91,6 +101,8 @@ class Mean(LeaderboardRow):
         Those that were averaged.
     model, scores, rank, interval, ranks, intervals, costs, hardware, model_written, language
         As in `Result`. A metric or a cost is averaged only if every dataset has it.
+    trials, search_seconds
+        As in `Result`.
     """
 
     datasets: list[str]

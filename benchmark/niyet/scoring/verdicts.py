@@ -30,6 +30,8 @@ class LeaderboardRow:
     model: str
     model_written: bool
     language: str
+    trials: int | None = None
+    search_seconds: float | None = None
     rank: int | None
     interval: Interval | None
     scores: dict[str, float]

@@ -1,10 +1,11 @@
 """Fits a model on all the rows, and saves it with a fallback threshold."""
 
+import json
 import logging
 import tempfile
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
@@ -20,11 +21,13 @@ from niyet.models.registry import BUILTINS
 from niyet.models.spec import ModelSpec
 from niyet.results.store import Store
 from niyet.runs import costs
+from niyet.runs.attempt import Failure
 from niyet.runs.backends.base import Observer
 from niyet.runs.backends.choice import choose_backend, run_apart
 from niyet.runs.executor import execute
 from niyet.runs.fitting import Progress, fresh_model, training_inputs
 from niyet.runs.jobs import Job
+from niyet.runs.search import plan_trials, refit_of
 from niyet.scoring.thresholds import OperatingPoint
 from niyet.serving.classifier import load_model
 from niyet.serving.folder import atomic_directory
@@ -32,7 +35,8 @@ from niyet.serving.manifest import Manifest
 from niyet.serving.threshold import choose_threshold, fold_jobs, stored_results
 
 logger = logging.getLogger(__name__)
-_TRIAL_TEXTS = 16
+_SAMPLE_TEXTS = 16
+Display = Callable[[list[Job]], AbstractContextManager[Observer]]
 
 
 def require_saveable(spec: ModelSpec) -> None:
@@ -47,17 +51,21 @@ def train_and_save(
     store: Store,
     threshold: float | None,
     target_precision: float | None,
-    display: Callable[[list[Job]], AbstractContextManager[Observer]],
+    display: Display,
 ) -> OperatingPoint | None:
     """Without a `threshold`, it first runs the folds that `store` lacks. `store` is only read."""
-    folds = fold_jobs(final) if threshold is None else []
-    done = stored_results(folds, store)
-    if pending := [job for job in folds if job not in done]:
-        logger.info("cross-validating first, to choose a threshold; --threshold spares that")
+    if final.model.search and threshold is None:
+        fold_jobs(final)  # too few rows for a threshold are refused before any trial
     with atomic_directory(folder) as draft, tempfile.TemporaryDirectory() as temporary:
         save_code(final.model.code, draft)
         fetch(final.model)
         scratch = Store(Path(temporary))
+        if final.model.search:
+            final = _after_search(final, scratch, display)
+        folds = fold_jobs(final) if threshold is None else []
+        done = stored_results(folds, store)
+        if pending := [job for job in folds if job not in done]:
+            logger.info("cross-validating first, to choose a threshold; --threshold spares that")
         with scratch.writing(), display([*pending, final]) as observer:
             execute(pending, choose_backend(pending, HERE, None), scratch, observer, fail_fast=True)
             done |= stored_results(pending, scratch)
@@ -70,6 +78,20 @@ def train_and_save(
                 run_apart(final, partial(_try_saved, draft), progress, log)
             observer.ended(final, None)
     return point
+
+
+def _after_search(job: Job, scratch: Store, display: Display) -> Job:
+    """With the best trial's model, under its own identity, so that its stored folds are reused."""
+    trials = plan_trials([job])[job]
+    with scratch.writing(), display(trials) as observer:
+        failures = execute(trials, choose_backend(trials, HERE, None), scratch, observer)
+    refit = refit_of(job, trials, scratch, failures)
+    if isinstance(refit, Failure):
+        raise refit.error(job)
+    assert refit.search
+    logger.info("the search chose %s", json.dumps(refit.search.chosen, ensure_ascii=False))
+    best = next(trial.model for trial in trials if trial.model.params is refit.model.params)
+    return replace(refit, model=best)
 
 
 def _fit_and_save(
@@ -86,7 +108,7 @@ def _fit_and_save(
 
 def _try_saved(folder: Path, job: Job, *_: object) -> None:
     rows = job.benchmark.dataset.rows
-    texts = [row.text[:MAX_CHARACTERS] for row in rows[:: len(rows) // _TRIAL_TEXTS + 1]]
+    texts = [row.text[:MAX_CHARACTERS] for row in rows[:: len(rows) // _SAMPLE_TEXTS + 1]]
     try:
         with load_model(folder, trust_code=True) as classifier:
             classifier.predict(texts)

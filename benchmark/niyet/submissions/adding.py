@@ -12,7 +12,7 @@ from niyet.data.sources.card import builtin_cards
 from niyet.errors import InputError, NiyetError, first_few, suggest
 from niyet.files import creating_folder, read_bytes, write_errors
 from niyet.models.registry import BUILTINS, package_of
-from niyet.results.schema import Entry, JobResult
+from niyet.results.schema import Entry, JobResult, SearchRecord
 from niyet.results.store import Store
 from niyet.submissions import layout
 from niyet.submissions.agreement import difference, setup_of
@@ -88,7 +88,7 @@ def _draft(store: Store, entry: Entry, details: SubmissionDetails, scratch: Path
     if benchmark is None:
         raise InputError(f"{store.folder} lacks the folds of {entry.dataset}; run it again")
     data = entry.data and {**entry.data, "dataset": last_part(str(entry.data["dataset"]))}
-    public = {"params": without_paths(entry.params), "data": without_paths(data)}
+    public = without_paths({"params": entry.params, "search": entry.search, "data": data})
     entry = entry.model_copy(update={**public, "model": details.name, "extra_metrics": {}})
     draft = Store(scratch / place_of(entry))
     if draft.folder.exists():
@@ -129,12 +129,17 @@ def _finished_jobs(store: Store, entry: Entry) -> list[list[JobResult]]:
 def _publishable(job: JobResult, sets: Sequence[str]) -> JobResult:
     """Without its warnings, since a model may quote utterances in them."""
     stamps = {name: stamp for name, stamp in job.record.extra_sets.items() if name in sets}
-    record = job.record.model_copy(update={"warnings": [], "extra_sets": stamps})
+    search = job.record.search and SearchRecord(**without_paths(job.record.search.model_dump()))
+    record = job.record.model_copy(update={"warnings": [], "extra_sets": stamps, "search": search})
     return JobResult(record, slimmed(job, sets))
 
 
 def _evident_pretraining(entry: Entry) -> str:
-    if entry.family not in BUILTINS or entry.params.get("config"):
+    if (
+        entry.family not in BUILTINS
+        or entry.params.get("config")
+        or "checkpoint" in (entry.search or {})
+    ):
         return NOT_STATED
     checkpoint = entry.params.get("checkpoint")
     if not checkpoint:
@@ -212,7 +217,9 @@ def _advice(submission: Submission) -> list[str]:
             f"{entry.dataset} isn't built in: the submission shows its intent names and row ids, "
             "and nobody without its rows can check it. --data chooses the datasets to submit"
         )
-    needed = {text[2:] for _, text in texts_in(entry.params) if text.startswith("./")}
+    needed = {
+        text[2:] for _, text in texts_in([entry.params, entry.search]) if text.startswith("./")
+    }
     if ":" in entry.family:
         needed.add(f"{entry.family.partition(':')[0]}.py")
     if missing := sorted(needed - {path.name for path in submission.included}):

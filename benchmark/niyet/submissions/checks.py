@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from niyet.data.dataset import Dataset
 from niyet.errors import InputError, first_few
-from niyet.results.schema import JobResult
+from niyet.results.schema import Entry, JobResult, SearchRecord
 from niyet.runs.entries import describe
 from niyet.runs.jobs import Benchmark
 from niyet.submissions.layout import IMPORTED, SUBMISSION, place_of
@@ -47,7 +47,7 @@ def _entry_problems(submission: Submission) -> Iterator[str]:
         yield "it was trained on a part of the rows"
     if entry.extra_metrics:
         yield f"it states metrics that can't be recomputed: {first_few(list(entry.extra_metrics))}"
-    yield from leaks([entry.params, entry.data])
+    yield from leaks([entry.params, entry.search, entry.data])
 
 
 def _fold_shape_problems(submission: Submission) -> Iterator[str]:
@@ -106,6 +106,7 @@ def _job_problems(submission: Submission, dataset: Dataset | None) -> Iterator[s
         for number, (fold, job) in enumerate(zip(record.folds, jobs, strict=True), 1):
             found = [*row_problems(job, sets, [record.row_ids[i] for i in fold.test], dataset)]
             found += _record_problems(job, seed, submission.entry.self_reported)
+            found += _search_problems(job.record.search, submission.entry)
             yield from (f"seed {seed}, fold {number}: {problem}" for problem in found)
     gold = [rows_of(jobs).select(["gold", "gold_entities"]) for jobs in submission.jobs.values()]
     if any(len(other) == len(gold[0]) and not other.equals(gold[0]) for other in gold[1:]):
@@ -124,6 +125,19 @@ def _record_problems(job: JobResult, seed: int, self_reported: bool) -> Iterator
     costs = (pair for one in stated for pair in one.model_dump(exclude_none=True).items())
     if impossible := {name for name, value in costs if not 0 <= value < math.inf}:
         yield f"impossible costs: {first_few(sorted(impossible))}"
+
+
+def _search_problems(search: SearchRecord | None, entry: Entry) -> Iterator[str]:
+    tried = search.trials if search else []
+    if len(tried) != (entry.trials or 0) or not bool(search) == bool(tried) == bool(entry.search):
+        yield f"its job ran {len(tried)} trials, which isn't the search that its entry states"
+    elif search:
+        best = max(tried, key=lambda trial: -math.inf if trial.score is None else trial.score)
+        if best.score is None or best.params != search.chosen:
+            yield "what its search chose isn't its best trial"
+        if not all(0 <= (trial.seconds or 0) < math.inf for trial in tried):
+            yield "impossible costs: a trial's seconds"
+        yield from dict.fromkeys(leaks([trial.params for trial in tried]))
 
 
 def _score_problems(submission: Submission) -> Iterator[str]:

@@ -59,6 +59,7 @@ def _retrain(submission: Submission, data: Reference, device: str) -> dict[int, 
         # No included file's name starts with a dot.
         config, store = Path(scratch) / ".model.yaml", Store(Path(scratch) / ".results")
         model = {"name": entry.model, "family": entry.family, "params": entry.params}
+        model |= entry.search_keys
         config.write_text(json.dumps(model, ensure_ascii=False), encoding="utf-8")
         command = [sys.executable, "-P", "-m", "niyet", "run", f"--model={config}"]
         command += [f"--data={data.source}", f"--out={store.folder}", f"--device={device}"]

@@ -61,3 +61,13 @@ def test_a_bad_download_is_refused_and_not_kept(server, file, changes, cause):
     with pytest.raises(UnavailableError, match=f"{cause}.*NIYET_DATA_DIR"):
         niyet.load_dataset(remote_card(f"{server}/{file}", **changes))
     assert not [path for path in Path("cache").rglob("*") if path.is_file()]
+
+
+def test_companions_are_downloaded_beside_their_file(server):
+    def remote(path, content):
+        sha256 = sha256_of(write(path, content))
+        return f"path: {path.name}, url: '{server}/{path}', sha256: '{sha256}'"
+
+    texts, labels = remote(Path("up/seq.in"), "hi\nbye"), remote(Path("up/label"), "greet\nleave")
+    card = write("remote/card.yaml", f"files: [{{{texts}, companions: [{{{labels}}}]}}]")
+    assert niyet.load_dataset(card).intents == ("greet", "leave")

@@ -22,7 +22,7 @@ CURVE_POINTS = 50
 MISTAKES_SHOWN = 25
 _NOT_DRAWN = (
     *("folds", "typed", "unscored_intents", "interval", "rank", "dataset", "protocol"),
-    "version_1_costs",
+    *("version_1_costs", "searches"),
 )
 Content = dict[str, Any]
 

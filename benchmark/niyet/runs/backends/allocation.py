@@ -5,9 +5,8 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from niyet.models.families import FamilySpec
-from niyet.models.registry import builtin_family
 from niyet.runs.costs import JOBS_PER_GPU
+from niyet.runs.estimates import rough_seconds
 from niyet.runs.jobs import Job
 from niyet.threads import chosen_threads
 
@@ -45,9 +44,6 @@ def longest_first(jobs: Sequence[Job]) -> list[Job]:
     """So that no long job starts last, with the other workers idle beside it."""
 
     def effort(job: Job) -> float:
-        family = builtin_family(job.model.family) or FamilySpec  # its defaults, for a custom class
-        chosen = job.model.params.get("epochs")
-        epochs = chosen if isinstance(chosen, int) else family.usual_epochs
-        return family.seconds_per_row * epochs * job.training_rows
+        return rough_seconds(job.model.family, job.model.params, job.training_rows)
 
     return sorted(jobs, key=effort, reverse=True)

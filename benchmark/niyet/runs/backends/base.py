@@ -44,7 +44,7 @@ def jobs_to_measure(jobs: Iterable[Job]) -> set[Job]:
     """The first of each model on each dataset. No table has the costs of a learning curve."""
     first: dict[tuple[str, str], Job] = {}
     for job in jobs:
-        if job.train_size is None:
+        if job.train_size is None and not job.trial:
             first.setdefault((job.model.identity, job.benchmark.id), job)
     return set(first.values())
 

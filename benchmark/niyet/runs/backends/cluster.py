@@ -7,6 +7,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -87,15 +88,14 @@ class RayBackend(Backend):
         reports = Queue(
             actor_options={"num_cpus": 0, "resources": {"node:__internal_head__": 0.001}}
         )
-        models = {job.model.name: job.model for job in jobs}
-        bundles = {name: ray.put(pack(model)) for name, model in models.items()}
+        bundles = self._bundles(jobs)
         data = {benchmark: ray.put(benchmark) for benchmark in {job.benchmark for job in jobs}}
         tasks = {device: self._task(device) for device in {job.model.device for job in jobs}}
         measured = jobs_to_measure(jobs)
 
         def submit(number: int) -> Any:
             job = jobs[number]
-            given = (bundles[job.model.name], data[job.benchmark], job.details, job in measured)
+            given = (*bundles[id(job.model)], data[job.benchmark], job.details, job in measured)
             return tasks[job.model.device].remote(*given, reports, number)
 
         running = {submit(number): number for number in range(len(jobs))}
@@ -127,6 +127,16 @@ class RayBackend(Backend):
                 ended.add(number)
                 yield note(number), outcome
 
+    def _bundles(self, jobs: Sequence[Job]) -> dict[int, tuple[Any, Any]]:
+        """Each archive is stored once: a search's trials mostly name the same files."""
+        archives, bundles = {}, {}
+        for key, model in {id(job.model): job.model for job in jobs}.items():
+            bundle = pack(model)
+            if bundle.archive not in archives:
+                archives[bundle.archive] = self._ray.put(bundle.archive)
+            bundles[key] = self._ray.put(replace(bundle, archive=b"")), archives[bundle.archive]
+        return bundles
+
     def _task(self, device: str) -> Any:
         return self._ray.remote(
             num_cpus=self._cores,
@@ -141,6 +151,7 @@ class RayBackend(Backend):
 
 def _run_on_node(
     bundle: ModelBundle,
+    archive: bytes,
     benchmark: Benchmark,
     details: dict[str, Any],
     measure: bool,
@@ -149,6 +160,7 @@ def _run_on_node(
 ) -> tuple[JobOutput | Failure, bytes, str]:
     """The outcome, the model's log, and where that lay."""
     reports.put((number, None))
+    bundle = replace(bundle, archive=archive)
     job = Job(bundle.unpack(cache_folder() / "bundles"), benchmark, **details)
     worker = _worker_for(os.environ.get("CUDA_VISIBLE_DEVICES"))
     with tempfile.TemporaryDirectory(prefix="niyet-") as folder:

@@ -40,6 +40,14 @@ function modelColumn(data, optimal = []) {
   };
 }
 
+const searchColumns = () => [
+  { label: say("trials"), value: (row) => row.trials, show: (row) => row.trials && number(row.trials) },
+  {
+    label: say("search_time"), rising: true, within: hardwareOf,
+    value: (row) => row.search_seconds, show: (row) => costText("fit_seconds", row.search_seconds),
+  },
+];
+
 function rankingTable(id, ranking, data) {
   const rows = shownRows(ranking);
   const extras = rows.flatMap((row) => Object.keys(row.scores)).filter((name) => !board.on_request.includes(name));
@@ -57,6 +65,7 @@ function rankingTable(id, ranking, data) {
       label: nameOf("score", name), kind: name === state.metric ? "chosen" : "",
       value: (row) => row.scores[name], show: (row) => scoreCell(row, name),
     })),
+    ...(ranking.rows.some((row) => row.search_seconds != null) ? searchColumns() : []),
     ...board.costs.map((cost) => ({
       label: nameOf("cost", cost), rising: cost !== "texts_per_second",
       within: cost === board.same_everywhere ? undefined : hardwareOf,
