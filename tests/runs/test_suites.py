@@ -163,7 +163,8 @@ def test_the_gpu_suite_has_every_model_and_every_open_dataset():
     suite = read_suite("gpu")
     assert {choice.model for choice, _ in suite.models} == niyet.available("models").keys()
     left_out = niyet.available("datasets").keys() - {choice.dataset for choice, _ in suite.datasets}
-    assert left_out == {"bnkd", "invd", "scld", "bnkd-mini", "massive-tr-dev"}
+    drawn = {"bnkd-mini", "massive-tr-dev", "massive-tr-10shot"}
+    assert left_out == {"bnkd", "invd", "scld", "banking77", "banking77-10shot", "clinc150", *drawn}
 
 
 def test_the_thesis_suite_keeps_its_recipe_on_the_original_data():

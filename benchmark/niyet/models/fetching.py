@@ -15,8 +15,8 @@ def fetch(spec: ModelSpec) -> None:
         return
     if spec.search:
         needs = {repr([m.params.get(key) for key in _FETCHED]): m for m in spec.search.models}
-        for model in needs.values():
-            fetch(model)
+        for trial in needs.values():
+            fetch(trial)
         return
     if corpus_of(spec.params):
         from niyet.collocations.features import mine_outside

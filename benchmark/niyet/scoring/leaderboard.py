@@ -167,7 +167,7 @@ def _without_overlap(datasets: list[_Ranked]) -> list[_Ranked]:
     largest: dict[str, _Ranked] = {}
     for one in sorted(datasets, key=lambda one: -len(one.group.benchmark.row_ids)):
         entry = one.group.newest
-        source = (entry.data or {}).get("dataset")  # a suite may have renamed it
+        source = str((entry.data or {}).get("dataset"))  # a suite may have renamed it
         largest.setdefault(entry.drawn_from or (source if source in wholes else entry.dataset), one)
     return [one for one in datasets if one in largest.values()]
 
