@@ -258,3 +258,16 @@ def test_odd_boards_and_addresses_still_draw(visit):
         page.get_by_role("heading", name=text).wait_for()
         wait_for_charts(page)
     assert "is the only model" in visit(html, java_script_enabled=False).inner_text("main")
+
+
+def test_the_page_shows_trials_and_names_a_control(visit):
+    Path("en.yaml").write_text("part_of: bnkd-mini\nlanguage: en")
+    Path("tuned.yaml").write_text("family: support.toy_models:Prior\nsearch: {smoothing: [1, 2]}")
+    report = niyet.run(data="en.yaml", models=["tuned.yaml", "support.toy_models:Prior"])
+    page = visit(niyet.render(report.leaderboard, "html"))
+    assert "English control" in page.inner_text(".facts")
+    head, *rows = (
+        row.locator("th, td").all_inner_texts() for row in page.locator("#ranking tr").all()
+    )
+    column = next(place for place, label in enumerate(head) if "trials" in label.lower())
+    assert sorted(row[column] for row in rows) == ["1", "2"]

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -165,15 +166,21 @@ def _own(values: list[Any] | Range, default: Any) -> list[Any]:
 
 
 def _sampled(space: Space) -> Iterator[tuple[Any, ...]]:
+    """A Sobol sequence, which covers the space evenly with the few trials that one can afford."""
     import optuna
 
-    verbosity = optuna.logging.get_verbosity()
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
-    study = optuna.create_study(sampler=optuna.samplers.RandomSampler(seed=0))
-    optuna.logging.set_verbosity(verbosity)
-    while True:
-        trial = study.ask()
-        yield tuple(_suggested(trial, name, values) for name, values in space.items())
+    for number in itertools.count():
+        verbosity = optuna.logging.get_verbosity()
+        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        with warnings.catch_warnings(action="ignore"):  # that the sampler is experimental
+            if not number:
+                study = optuna.create_study(sampler=optuna.samplers.QMCSampler(seed=0))
+            trial = study.ask()
+            point = tuple(_suggested(trial, name, values) for name, values in space.items())
+            study.tell(trial, 0)
+        optuna.logging.set_verbosity(verbosity)
+        if number > 1:  # the first only shows Optuna the space, and the second is its corner
+            yield point
 
 
 def _suggested(trial: Any, name: str, values: list[Any] | Range) -> Any:
