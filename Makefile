@@ -22,7 +22,7 @@ lint: .venv/installed
 reference: .venv/installed
 	PYTHONPATH=tests $(BIN)/python -m support.reference
 
-bench: bench-finetune
+bench: bench-finetune bench-accuracy
 
 bench-%: .venv/installed
 	PYTHONPATH=tests $(BIN)/python tests/speed/$*.py $(ARGS)

@@ -19,7 +19,7 @@ def folder_of(model):
 
 
 @pytest.mark.parametrize("model", ["minilm", "mbert", "distilmbert", "albert-en", "xlm-r"])
-def test_the_tuned_path_is_the_same_model(model):
+def test_the_packed_network_is_the_same_model(model):
     assert_same_logits_and_gradients(folder_of(model), tolerance=5e-4)
 
 

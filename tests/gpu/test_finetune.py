@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+import transformers
 
 import niyet
 from niyet.models.families.blend.model import Blend
@@ -37,7 +38,7 @@ def test_logits_and_gradients(checkpoint, architecture):
     assert_same_logits_and_gradients(checkpoint(architecture), "cuda")
 
 
-@pytest.mark.parametrize("architecture", [*PACKED, "electra", "convbert", "fnet"])
+@pytest.mark.parametrize("architecture", [*PACKED, "convbert", "fnet"])
 def test_training_ends_where_it_does_on_the_cpu(checkpoint, architecture, replays):
     folder = checkpoint(architecture, dropout=0.0)
     gpu, cpu = fitted(folder, "cuda"), fitted(folder, "cpu")
@@ -51,7 +52,7 @@ def test_training_ends_where_it_does_on_the_cpu(checkpoint, architecture, replay
 def test_mixed_precision_stays_close_to_the_cpu(checkpoint, precision, tuned_path):
     folder = checkpoint(dropout=0.0)
     gpu = fitted(folder, "cuda", precision=precision, tuned_path=tuned_path)
-    expected = fitted(folder, "cpu").predict_proba(TEXTS)
+    expected = fitted(folder, "cpu", tuned_path=tuned_path).predict_proba(TEXTS)
     assert np.abs(gpu.predict_proba(TEXTS) - expected).mean() < 0.03
 
 
@@ -132,6 +133,18 @@ def test_so_does_an_encoder_with_collocations(checkpoint, replays):
     assert len(replays) > 20
     assert gpu.network.collocations.weight.abs().max() > 0.01
     np.testing.assert_allclose(gpu.predict_proba(TEXTS), cpu.predict_proba(TEXTS), atol=0.005)
+
+
+@pytest.mark.parametrize("architecture", PACKED)
+def test_a_head_fitted_on_the_gpu_is_saved_for_plain_transformers(
+    checkpoint, architecture, tmp_path
+):
+    model = fitted(checkpoint(architecture), "cuda", epochs=1)
+    model.save(tmp_path)
+    plain = transformers.AutoModelForSequenceClassification.from_pretrained(tmp_path)
+    [ids] = model.tokenizer(TEXTS[:1])
+    found = plain(torch.from_numpy(ids[None])).logits.softmax(dim=1).detach()
+    np.testing.assert_allclose(found, model.predict_proba(TEXTS[:1]), atol=2e-3)
 
 
 def test_frozen_encoder(checkpoint):

@@ -78,6 +78,8 @@ def test_merging_format_1_loses_nothing_and_shows_no_more():
 def test_format_1_ran_without_the_normaliser(family, normalize):
     entries = Store(edited("tfidf-svm", family=family)).entries()
     assert next(e for e in entries if e.family == family).params.get("normalize") is normalize
+    pooling = next(e for e in entries if e.family == family).params.get("pooling")
+    assert family != "finetune" or pooling == "cls"
 
 
 @pytest.mark.parametrize(

@@ -43,15 +43,15 @@ class Enough(Exception):
 
 class Stopwatch(transformers.TrainerCallback):
     def __init__(self, steps, device):
-        self.steps, self.device, self.seen, self.side_inputs = steps, device, 0, []
+        self.steps, self.device, self.seen, self.times = steps, device, 0, []
 
     def on_step_end(self, *_, **__):
         self.seen += 1
         if self.seen in (WARM_UP_STEPS, WARM_UP_STEPS + self.steps):
             if self.device == "cuda":
                 torch.cuda.synchronize()
-            self.side_inputs.append(time.perf_counter())
-        if len(self.side_inputs) == 2:
+            self.times.append(time.perf_counter())
+        if len(self.times) == 2:
             raise Enough
 
 
@@ -79,7 +79,7 @@ def measure(contestant, folder, precision, options):
             trainer.add_callback(watch)
             trainer.train()
     peak = torch.cuda.max_memory_reserved() if options.device == "cuda" else memory.host
-    return options.steps * BATCH / (watch.side_inputs[1] - watch.side_inputs[0]), peak / 2**20
+    return options.steps * BATCH / (watch.times[1] - watch.times[0]), peak / 2**20
 
 
 def folder_of(name, options, scratch):

@@ -9,7 +9,7 @@ from niyet.models.nn.pretrained import quietly
 from niyet.text import turkish
 from support.utterances import TEXTS
 
-PACKED = ["bert", "distilbert", "albert", "xlm-roberta", "roberta"]
+PACKED = ["bert", "distilbert", "albert", "xlm-roberta", "roberta", "electra", "modernbert"]
 UNSEEN_WORD = "zürafa"
 _LETTERS = "abcçdefgğhıijklmnoöpqrsştuüvwxyz0123456789'.,?!"
 _TINY = {
@@ -20,6 +20,7 @@ _TINY = {
     "initializer_range": 0.1,
 }
 _DROPOUTS = {
+    "modernbert": ["embedding_dropout", "attention_dropout", "mlp_dropout", "classifier_dropout"],
     "distilbert": ["dropout", "attention_dropout", "seq_classif_dropout"],
     "albert": ["hidden_dropout_prob", "attention_probs_dropout_prob", "classifier_dropout_prob"],
 }
@@ -51,6 +52,11 @@ def build(folder, architecture="bert", dropout=0.1, vocab=None, tiny=True, **con
         **sizes,
         **dict.fromkeys(names, dropout),
     }
+    if architecture == "modernbert":
+        ends = dict.fromkeys(["cls_token_id", "bos_token_id"], 3) | dict.fromkeys(
+            ["sep_token_id", "eos_token_id"], 2
+        )
+        settings |= ends | {"local_attention": 8}
     torch.manual_seed(0)
     model = transformers.AutoModel.from_config(
         transformers.AutoConfig.for_model(architecture, **settings | config)

@@ -31,7 +31,7 @@ def assert_same_logits_and_gradients(folder, device="cpu", tolerance=1e-4):
     expected = plain(input_ids=ids, attention_mask=mask, labels=torch.tensor(targets))
     expected.loss.backward()
     wanted = {name: parameter.grad for name, parameter in plain.named_parameters()}
-    table = next(name for name in wanted if "word_embeddings" in name)
+    table = next(name for name in wanted if "word_embeddings" in name or "tok_embeddings" in name)
     wanted[table] = wanted[table][np.unique(np.concatenate(sequences))]
 
     packed = classifier()

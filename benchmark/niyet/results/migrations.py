@@ -20,6 +20,8 @@ def migrate(kind: type[StoredRecord], fields: dict[str, Any]) -> dict[str, Any]:
         if fields["family"] in _RAN_WITHOUT_NORMALIZING:
             fields["params"] = fields["params"] | {"normalize": False}
         fields["drawn_from"] = _DRAWN_FROM.get(fields["dataset"])
+        if fields["family"] == "finetune":
+            fields["params"] = fields["params"] | {"pooling": "cls"}
         return fields | _fold_settings(fields["protocol"])
     if kind is JobRecord and fields["costs"]:
         # Its memory was that of a process in which other models had run.

@@ -69,5 +69,5 @@ def test_plain_typing_changes_no_answer_to_known_words(checkpoint):
 
 
 def test_another_architecture_is_refused_before_training(checkpoint):
-    with pytest.raises(InputError, match="not electra"):
-        Blend(checkpoint=str(checkpoint("electra"))).prepare()
+    with pytest.raises(InputError, match="not convbert"):
+        Blend(checkpoint=str(checkpoint("convbert"))).prepare()

@@ -7,7 +7,7 @@ from safetensors.torch import load_file
 
 from niyet import NiyetError
 from niyet.models.families.finetune.model import FinetunedEncoder
-from niyet.models.nn import attention, networks
+from niyet.models.nn import attention, modernbert, networks
 from niyet.models.nn.adapters import adapter_for
 from niyet.models.nn.attention import dropout
 from niyet.models.nn.networks import Network, PackedNetwork
@@ -35,17 +35,27 @@ def test_albert_with_several_groups_of_shared_layers(tmp_path):
     assert_same_logits_and_gradients(build(tmp_path, "albert", **config))
 
 
+@pytest.mark.parametrize("pooling", ["cls", "mean"])
+def test_modernbert_with_global_and_local_layers_and_either_pooling(tmp_path, pooling):
+    config = {"num_hidden_layers": 4, "classifier_pooling": pooling}
+    assert_same_logits_and_gradients(build(tmp_path, "modernbert", **config))
+
+
 def test_a_real_token_that_the_config_calls_padding_stays_untrained(tmp_path):
     # Multilingual MiniLM's config gives its first token's id as the padding id.
     folder = build(tmp_path, pad_token_id=3)
     before = load_file(folder / "model.safetensors")["embeddings.word_embeddings.weight"]
-    assert torch.equal(fitted(folder).model.get_input_embeddings().weight[3], before[3])
+    assert torch.equal(
+        fitted(folder, pooling="cls").model.get_input_embeddings().weight[3], before[3]
+    )
 
 
 @pytest.mark.parametrize("architecture", PACKED)
 def test_training_ends_where_the_plain_path_ends(checkpoint, architecture):
     folder = checkpoint(architecture, dropout=0.0)
-    tuned, plain = (fitted(folder, epochs=2, tuned_path=path) for path in (True, False))
+    tuned, plain = (
+        fitted(folder, epochs=2, pooling="cls", tuned_path=path) for path in (True, False)
+    )
     assert isinstance(tuned.network, PackedNetwork)
     assert type(plain.network) is Network
     np.testing.assert_allclose(tuned.predict_proba(TEXTS), plain.predict_proba(TEXTS), atol=1e-3)
@@ -76,16 +86,15 @@ def test_the_loss_curve_is_trainers(checkpoint):
 @pytest.mark.parametrize("architecture", PACKED)
 def test_dropout_falls_where_it_does_in_the_padded_model(tmp_path, monkeypatch, architecture):
     """Dropout is swapped for a fixed scaling by its rate, so a missing or extra one shows."""
-    rates = (
-        {"dropout": 0.2, "attention_dropout": 0.3}
-        if architecture == "distilbert"
-        else {"hidden_dropout_prob": 0.2, "attention_probs_dropout_prob": 0.3}
-    )
+    rates = {
+        "distilbert": {"dropout": 0.2, "attention_dropout": 0.3},
+        "modernbert": {"mlp_dropout": 0.2, "attention_dropout": 0.3},
+    }.get(architecture, {"hidden_dropout_prob": 0.2, "attention_probs_dropout_prob": 0.3})
     folder = build(tmp_path, architecture)
     model = fitted(folder, epochs=1).model
     model.config.update(rates)
     model = type(model)._from_config(model.config, attn_implementation="eager").train()
-    for module in (networks, attention):
+    for module in (networks, attention, modernbert):
         monkeypatch.setattr(module, "dropout", lambda values, rate: values * (1 - rate))
     monkeypatch.setattr(torch.nn.functional, "dropout", lambda x, p, *_, **__: x * (1 - p))
     sequences = [np.arange(2, 9), np.arange(5, 25)]
@@ -96,7 +105,7 @@ def test_dropout_falls_where_it_does_in_the_padded_model(tmp_path, monkeypatch, 
 
 def test_words_unseen_in_training_keep_their_pretrained_vectors(checkpoint):
     before = load_file(checkpoint() / "model.safetensors")["embeddings.word_embeddings.weight"]
-    model = fitted(checkpoint(), weight_decay=0.5)
+    model = fitted(checkpoint(), pooling="cls", weight_decay=0.5)
     after = model.model.get_input_embeddings().weight
     unseen, seen = model.tokenizer.backend.convert_tokens_to_ids([UNSEEN_WORD, "bakiye"])
     assert after.shape == before.shape
@@ -111,7 +120,7 @@ def test_training_leaves_the_checkpoint_as_it_was(checkpoint):
     np.testing.assert_array_equal(first.predict_proba(TEXTS), second.predict_proba(TEXTS))
 
 
-@pytest.mark.parametrize("architecture", ["electra", "deberta-v2", "convbert"])
+@pytest.mark.parametrize("architecture", ["deberta-v2", "convbert"])
 def test_other_architectures_learn_on_the_plain_path(tmp_path, architecture):
     model = fitted(build(tmp_path, architecture, embedding_size=32), epochs=25)
     assert type(model.network) is Network

@@ -19,19 +19,22 @@ class Block:
     attention_dropout: float
     out_proj: nn.Linear
     out_dropout: float
-    attention_norm: TensorFunction
+    attention_norm: nn.LayerNorm
     ffn_in: nn.Linear
     activation: TensorFunction
     ffn_out: nn.Linear
     ffn_dropout: float
-    ffn_norm: TensorFunction
+    ffn_norm: nn.LayerNorm
 
 
 @dataclass(frozen=True)
 class ArchitectureAdapter:
     blocks: list[Block]
     head: TensorFunction
-    """From the first position's last state to the logits."""
+    """From an utterance's pooled state to the logits."""
+    dense: nn.Linear | None
+    """The head's hidden layer, unless it is pretrained and has to stay."""
+    output: nn.Linear
     project: TensorFunction = lambda embedded: embedded
     first_position: int = 0
 
@@ -57,17 +60,38 @@ def _bert_blocks(encoder: Any) -> list[Block]:
 
 
 def _bert(model: Any) -> ArchitectureAdapter:
-    def head(first: Tensor) -> Any:
-        return model.classifier(model.dropout(model.bert.pooler(first[:, None])))
+    def head(pooled: Tensor) -> Any:
+        return model.classifier(model.dropout(model.bert.pooler(pooled[:, None])))
 
-    return ArchitectureAdapter(_bert_blocks(model.bert.encoder), head)
+    return ArchitectureAdapter(
+        _bert_blocks(model.bert.encoder), head, model.bert.pooler.dense, model.classifier
+    )
 
 
 def _roberta(model: Any) -> ArchitectureAdapter:
     return ArchitectureAdapter(
         _bert_blocks(model.roberta.encoder),
-        lambda first: model.classifier(first[:, None]),
+        lambda pooled: model.classifier(pooled[:, None]),
+        model.classifier.dense,
+        model.classifier.out_proj,
         first_position=model.config.pad_token_id + 1,
+    )
+
+
+def _electra(model: Any) -> ArchitectureAdapter:
+    return ArchitectureAdapter(
+        _bert_blocks(model.electra.encoder),
+        lambda pooled: model.classifier(pooled[:, None]),
+        model.classifier.dense,
+        model.classifier.out_proj,
+        project=getattr(model.electra, "embeddings_project", nn.Identity()),
+    )
+
+
+def _modernbert(model: Any) -> ArchitectureAdapter:
+    """Its layers are pre-norm and rotary, so `modernbert.py` runs them in place of blocks."""
+    return ArchitectureAdapter(
+        [], lambda pooled: model.classifier(model.drop(model.head(pooled))), None, model.classifier
     )
 
 
@@ -90,7 +114,10 @@ def _distilbert(model: Any) -> ArchitectureAdapter:
         for layer in model.distilbert.transformer.layer
     ]
     return ArchitectureAdapter(
-        blocks, lambda first: model.classifier(model.dropout(model.pre_classifier(first).relu()))
+        blocks,
+        lambda pooled: model.classifier(model.dropout(model.pre_classifier(pooled).relu())),
+        model.pre_classifier,
+        model.classifier,
     )
 
 
@@ -122,7 +149,9 @@ def _albert(model: Any) -> ArchitectureAdapter:
     ]
     return ArchitectureAdapter(
         blocks,
-        lambda first: model.classifier(model.dropout(model.albert.pooler(first).tanh())),
+        lambda pooled: model.classifier(model.dropout(model.albert.pooler(pooled).tanh())),
+        model.albert.pooler,
+        model.classifier,
         project=encoder.embedding_hidden_mapping_in,
     )
 
@@ -133,6 +162,8 @@ _ADAPTERS = {
     "albert": _albert,
     "roberta": _roberta,
     "xlm-roberta": _roberta,
+    "electra": _electra,
+    "modernbert": _modernbert,
 }
 
 

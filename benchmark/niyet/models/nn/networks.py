@@ -7,10 +7,12 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn import functional
 
 from niyet.models.nn.adapters import ArchitectureAdapter
 from niyet.models.nn.attention import attend, block_diagonal_bias, dropout, without_cudnn_attention
 from niyet.models.nn.collocation_layer import CollocationLayer
+from niyet.models.nn.modernbert import modernbert_states
 from niyet.models.nn.packing import Batch, Sequences, one_per_row, pack, to_device, with_side_inputs
 from niyet.models.nn.padding import by_length, masked_convolutions, masks_padding
 from niyet.models.nn.prepacked import prepacked_linear
@@ -73,9 +75,13 @@ class Network:
 class PackedNetwork(Network):
     """The same modules on packed rows, where a token attends to its own utterance alone."""
 
-    def __init__(self, model: Any, adapter: ArchitectureAdapter) -> None:
+    def __init__(
+        self, model: Any, adapter: ArchitectureAdapter, mean_pooling: bool = False
+    ) -> None:
         super().__init__(model)
         self.adapter = adapter
+        own = getattr(model.config, "classifier_pooling", None)
+        self.mean_pooling = mean_pooling or own == "mean"
 
     def collate(self, sequences: Sequences, targets: Sequence[int], batch_size: int) -> Batch:
         # A lone utterance shares its row with none, so the row is just as wide as it.
@@ -83,10 +89,25 @@ class PackedNetwork(Network):
         return pack(sequences, targets, width, batch_size)
 
     def __call__(self, batch: Batch) -> Tensor:
-        return self.adapter.head(self.states(batch, first_only=True))
+        return self.adapter.head(self.pooled(batch))
+
+    def pooled(self, batch: Batch) -> Tensor:
+        """What the head reads of each utterance."""
+        if not self.mean_pooling:
+            return self.states(batch, first_only=True)
+        means = mean_states(self.states(batch), batch)
+        # As in the layer that `with_pooling_layer` adds.
+        return (
+            functional.layer_norm(means, means.shape[1:], eps=1e-12)
+            if self.adapter.dense
+            else means
+        )
 
     def states(self, batch: Batch, first_only: bool = False) -> Tensor:
         """The last layer's, for each cell of the grid or for each utterance's first position."""
+        if self.model.config.model_type == "modernbert":
+            states = modernbert_states(self.model.base_model, batch)
+            return states.index_select(0, batch.starts) if first_only else states
         ids, positions, segment_ids = batch.grid
         embedded = self.model.base_model.embeddings(
             input_ids=ids, position_ids=positions + self.adapter.first_position
@@ -110,3 +131,9 @@ class PackedNetwork(Network):
             update = prepacked_linear(block.ffn_out, hidden)
             states = block.ffn_norm(states + dropout(update, block.ffn_dropout * training))
         return states
+
+
+def mean_states(states: Tensor, batch: Batch) -> Tensor:
+    utterances = torch.arange(1, batch.shape.utterances + 1, device=states.device)
+    members = (batch.grid[2].flatten() == utterances[:, None]).float()
+    return members / members.sum(dim=1, keepdim=True).clamp(min=1) @ states

@@ -9,6 +9,10 @@ import torch
 from transformers.utils import logging as transformers_logging
 
 from niyet.errors import NiyetError, first_few
+from niyet.models.nn.checkpoints import read_config
+
+OWN_DEPTH = "without_pooling_layer"
+"""In a saved model's config: the settings that leave out the layer which only others need."""
 
 
 @contextmanager
@@ -35,7 +39,7 @@ def load_weights(auto_class: Any, folder: Path, **options: Any) -> Any:
             trust_remote_code=False,
             ignore_mismatched_sizes=True,
             output_loading_info=True,
-            **options,
+            **read_config(folder / "config.json").get(OWN_DEPTH, {}) | options,
         )
     fresh = {*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])}
     body = "" if model.base_model is model else f"{model.base_model_prefix}."

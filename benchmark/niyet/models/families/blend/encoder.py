@@ -33,8 +33,8 @@ class PrototypeEncoder:
         adapter = adapter_for(classifier)
         if adapter is None:
             raise InputError(
-                f"checkpoint: the blend family takes BERT, DistilBERT, ALBERT, RoBERTa or XLM-R, "
-                f"not {classifier.config.model_type}"
+                f"checkpoint: the blend family takes BERT, DistilBERT, ALBERT, RoBERTa, XLM-R, "
+                f"ELECTRA or ModernBERT, not {classifier.config.model_type}"
             )
         self.params, self.types, self.tokenizer = params, types, load_tokenizer(folder, params)
         self.model = Heads(classifier.base_model, labels, len(types) + 1 if types else 0).eval()

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from niyet.models.nn.attention import dropout
-from niyet.models.nn.networks import PackedNetwork
+from niyet.models.nn.networks import PackedNetwork, mean_states
 from niyet.models.nn.packing import Batch
 
 COSINE_SCALE = 16
@@ -36,12 +36,12 @@ class PrototypeNetwork(PackedNetwork):
         return self._scores(self.vectors(batch))
 
     def vectors(self, batch: Batch) -> Tensor:
-        return _means(self.states(batch), batch)
+        return mean_states(self.states(batch), batch)
 
     def for_training(self, batch: Batch) -> tuple[Tensor, Tensor | float]:
         """The side inputs are the tokens' entity tags, from 1; 0 is for tokens that have none."""
         states = self.states(batch)
-        logits = self._scores(dropout(_means(states, batch), _DROPOUT))
+        logits = self._scores(dropout(mean_states(states, batch), _DROPOUT))
         if self.model.tagger is None:
             return logits, 0.0
         _, positions, segment_ids = batch.grid.flatten(1)
@@ -54,9 +54,3 @@ class PrototypeNetwork(PackedNetwork):
         with torch.autocast(vectors.device.type, enabled=False):
             prototypes = functional.normalize(self.model.prototypes.weight)
             return COSINE_SCALE * functional.normalize(vectors.float()) @ prototypes.T
-
-
-def _means(states: Tensor, batch: Batch) -> Tensor:
-    utterances = torch.arange(1, batch.shape.utterances + 1, device=states.device)
-    members = (batch.grid[2].flatten() == utterances[:, None]).float()
-    return members / members.sum(dim=1, keepdim=True).clamp(min=1) @ states

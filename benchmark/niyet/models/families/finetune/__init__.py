@@ -2,14 +2,15 @@
 
 from typing import Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, PositiveInt, model_validator
 
 from niyet.models.families import FamilySpec
-from niyet.models.nn.parameters import TrainingParameters
+from niyet.models.nn.parameters import Pooling, TrainingParameters
 
 PRESETS: dict[str, dict[str, Any]] = {
     "thesis": {
         "normalize": False,
+        "pooling": "cls",
         "epochs": 50,
         "batch_size": 32,
         "learning_rate": 2e-5,
@@ -26,6 +27,8 @@ class FinetuneParameters(TrainingParameters):
     preset: Literal["thesis"] | None = Field(default=None, exclude=True)
     normalize: bool = True
     tuned_path: bool = True
+    pooling: Pooling = "auto"
+    batch_size: PositiveInt | None = None  # type: ignore[assignment]  # settled before training
 
     @model_validator(mode="before")
     @classmethod
@@ -33,4 +36,4 @@ class FinetuneParameters(TrainingParameters):
         return PRESETS.get(str(given.get("preset")), {}) | given
 
 
-FAMILY = FamilySpec(f"{__name__}.model:FinetunedEncoder", FinetuneParameters, version=2)
+FAMILY = FamilySpec(f"{__name__}.model:FinetunedEncoder", FinetuneParameters, version=3)

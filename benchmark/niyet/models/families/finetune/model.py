@@ -13,8 +13,10 @@ from transformers import AutoModelForSequenceClassification
 from niyet.collocations.features import mine
 from niyet.collocations.lexicon import Lexicon
 from niyet.data.dataset import Example
+from niyet.errors import InputError
 from niyet.inference.description import read_description, write_description
 from niyet.models.families.finetune import FinetuneParameters
+from niyet.models.families.finetune.mean_head import fit_head, with_pooling_layer
 from niyet.models.interface import Context, Probabilities
 from niyet.models.nn.adapters import adapter_for
 from niyet.models.nn.checkpoints import checkpoint_folder
@@ -22,11 +24,13 @@ from niyet.models.nn.collocation_layer import CollocationLayer, collocation_ids
 from niyet.models.nn.networks import Network, PackedNetwork
 from niyet.models.nn.pretrained import load_weights, quietly
 from niyet.models.nn.tokenization import load_tokenizer
-from niyet.models.nn.trainer import train
+from niyet.models.nn.trainer import default_epochs, train
 from niyet.models.nn.vocabulary import compact_embeddings
 from niyet.text.normalizer import fit_normalizer, load_normalizer
 
 _COLLOCATIONS = "collocations.safetensors"
+_MAX_EPOCHS = 10
+_FEW_ROWS = 2000
 
 
 class FinetunedEncoder:
@@ -46,7 +50,13 @@ class FinetunedEncoder:
         sequences, side = self.tokenizer(texts), collocation_ids(self.lexicon, texts)
         packed, targets = isinstance(self.network, PackedNetwork), context.targets(examples)
         with compact_embeddings(self.model, sequences) if packed else nullcontext(sequences) as ids:
-            self.history = train(self.network, ids, targets, self.params, context, side)
+            if isinstance(self.network, PackedNetwork) and self.params.pooling == "mean":
+                self.model.to(context.device)
+                fit_head(self.network, ids, targets)
+                # Trained embeddings learn the rows by heart, and leave unseen words behind.
+                self.model.get_input_embeddings().requires_grad_(False)
+            params = _with_schedule(self.params, len(ids), len(set(targets)))
+            self.history = train(self.network, ids, targets, params, context, side)
         self.model.to(context.device).eval()
         self.history.warn_if_undertrained(context)
 
@@ -72,14 +82,15 @@ class FinetunedEncoder:
         )
         if self.network.collocations:
             save_file(self.network.collocations.state_dict(), folder / _COLLOCATIONS)
+        model = with_pooling_layer(self.model) if self.params.pooling == "mean" else self.model
         with quietly():
-            self.model.save_pretrained(folder)
+            model.save_pretrained(folder)
         self.tokenizer.save(folder)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         description = read_description(folder)
-        model = cls(checkpoint=str(folder), **description["params"])
+        model = cls(checkpoint=str(folder), **{"pooling": "cls"} | description["params"])
         model.normalizer = load_normalizer(description.get("normalizer"))
         model.lexicon = Lexicon.from_saved(description.get("collocations"))
         model._open(description["labels"])
@@ -101,6 +112,21 @@ class FinetunedEncoder:
         if getattr(self.model.config, "pad_token_id", None) is None:
             self.model.config.pad_token_id = self.tokenizer.pad_id
         adapter = adapter_for(self.model) if self.params.tuned_path else None
-        self.network = PackedNetwork(self.model, adapter) if adapter else Network(self.model)
+        mean = self.params.pooling == "mean" or (self.params.pooling == "auto" and bool(adapter))
+        if mean and not adapter:
+            raise InputError("pooling: mean needs sequence packing; leave it at auto")
+        self.params = self.params.model_copy(update={"pooling": "mean" if mean else "cls"})
+        if mean and hasattr(self.model.config, "classifier_pooling"):
+            self.model.config.classifier_pooling = "mean"
+        self.network = PackedNetwork(self.model, adapter, mean) if adapter else Network(self.model)
         if self.lexicon:
             self.network.collocations = CollocationLayer(len(self.lexicon), len(labels))
+
+
+def _with_schedule(params: FinetuneParameters, rows: int, intents: int) -> FinetuneParameters:
+    """A head that starts out fitted needs few epochs, and few rows then need smaller batches."""
+    fitted = params.pooling == "mean"
+    size = params.batch_size or (16 if fitted and rows < _FEW_ROWS else 32)
+    usual = default_epochs(rows, intents, size)
+    epochs = params.epochs or (min(usual, _MAX_EPOCHS) if fitted else usual)
+    return params.model_copy(update={"batch_size": size, "epochs": epochs})

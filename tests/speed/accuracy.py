@@ -1,0 +1,81 @@
+"""Time to accuracy: Niyet's defaults against a length-grouped `transformers.Trainer`.
+
+Trainer gets the usual few-shot recipe: a rate of 5e-5, 25 epochs, batches of 32, 10% warm-up and
+label smoothing of 0.1.
+Both get the same checkpoint, rows, precision and threads, in a fresh process each. The
+time is that of loading the weights and training. The accuracy is on the dataset's test part.
+"""
+
+import argparse
+import math
+import multiprocessing
+import time
+from concurrent.futures import ProcessPoolExecutor
+
+import numpy as np
+import torch
+import transformers
+
+import niyet
+from niyet.models.families.finetune.model import FinetunedEncoder
+from niyet.models.hardware import resolve_precision
+from niyet.models.nn.checkpoints import checkpoint_folder
+from niyet.models.spec import read_model
+from niyet.runs.costs import hardware
+from support.trainer import stock_trainer
+
+EPOCHS = 25
+BATCH = 32
+
+
+def measure(contestant, options):
+    dataset = niyet.load_dataset(options.data)
+    labels = list(dataset.intents[: options.intents])
+    train, test = (
+        [row for row in dataset.rows if row.split == part and row.intent in labels]
+        for part in ("train", "test")
+    )
+    model, texts = FinetunedEncoder(**read_model(options.model).params), [row.text for row in test]
+    folder = checkpoint_folder(model.params.checkpoint, None)
+    context = niyet.Context(labels=labels, device=options.device)
+    start = time.perf_counter()
+    if contestant == "niyet":
+        model.fit(train, context)
+        seconds, scores = time.perf_counter() - start, model.predict_proba(texts)
+    else:
+        steps = EPOCHS * math.ceil(len(train) / BATCH)
+        recipe = {"epochs": EPOCHS, "batch_size": BATCH, "learning_rate": 5e-5}
+        recipe["warmup_steps"] = steps // 10
+        torch.manual_seed(0)
+        trainer = stock_trainer(
+            *(folder, train, labels, model.params.model_copy(update=recipe), options.device),
+            resolve_precision("auto", options.device),
+            train_sampling_strategy="group_by_length",
+            label_smoothing_factor=0.1,
+        )
+        trainer.train()
+        seconds = time.perf_counter() - start
+        ids = transformers.AutoTokenizer.from_pretrained(folder)(texts)["input_ids"]
+        scores = trainer.predict([{"input_ids": one} for one in ids]).predictions
+    return seconds, np.mean(scores.argmax(axis=1) == context.targets(test))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", default="distilbert-en")
+    parser.add_argument("--data", default="banking77-10shot")
+    parser.add_argument("--intents", type=int, help="only the first so many, for a quicker run")
+    parser.add_argument("--device", default="cpu")
+    options = parser.parse_args()
+    print(f"{hardware(options.device)}, {options.model} on {options.data}")
+    times = []
+    for contestant in ("niyet", "Trainer, length-grouped"):
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            seconds, accuracy = pool.submit(measure, contestant, options).result()
+        times.append(seconds)
+        print(f"{contestant:24} {seconds:6.0f} s  accuracy {100 * accuracy:.1f}", flush=True)
+    print(f"niyet is {times[1] / times[0]:.1f}x")
+
+
+if __name__ == "__main__":
+    main()
