@@ -1,4 +1,4 @@
-description: Every model on every open dataset. For a GPU.
+description: Every model but the English ones, on every open Turkish dataset. For a GPU.
 models:
   - tfidf-svm
   - minilm-frozen
@@ -8,9 +8,14 @@ models:
   - bert
   - distilbert
   - albert
+  - tabibert
+  - modernbert-tr
+  - convbert-tr
+  - bert-tr-tiny
+  - bert-tr-mini
+  - bert-tr-medium
   - mbert
   - distilmbert
-  - albert-en
   - xlm-r
   - diet
   - diet-fast

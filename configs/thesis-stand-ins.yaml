@@ -2,7 +2,6 @@ description: The thesis's comparison for a CPU, with stand-ins for its Turkish c
 models:
   - mbert
   - distilmbert
-  - albert-en
   - diet
   - diet-minilm
   - {model: rasa-diet, optional: true}

@@ -1,4 +1,4 @@
-description: English ALBERT, fine-tuned. It was not pretrained on Turkish.
+description: English ALBERT, fine-tuned. For the English controls.
 family: finetune
 params:
   checkpoint: albert/albert-base-v2

@@ -161,7 +161,9 @@ def test_built_in_suites_are_valid(name):
 
 def test_the_gpu_suite_has_every_model_and_every_open_dataset():
     suite = read_suite("gpu")
-    assert {choice.model for choice, _ in suite.models} == niyet.available("models").keys()
+    assert {choice.model for choice, _ in suite.models} == {
+        name for name in niyet.available("models") if not name.endswith("-en")
+    }
     left_out = niyet.available("datasets").keys() - {choice.dataset for choice, _ in suite.datasets}
     drawn = {"bnkd-mini", "massive-tr-dev", "massive-tr-10shot"}
     assert left_out == {"bnkd", "invd", "scld", "banking77", "banking77-10shot", "clinc150", *drawn}

@@ -1,0 +1,12 @@
+description: Encoders and DIET on MASSIVE with 10 rows an intent, the size of most real bots.
+models:
+  - tfidf-svm
+  - xlm-r
+  - mbert
+  - distilmbert
+  - minilm
+  - diet
+  - diet-minilm
+  - {model: rasa-diet, optional: true}
+datasets: [massive-tr-10shot]
+split: official

@@ -1,0 +1,4 @@
+description: English BERT (uncased), fine-tuned. For the English controls.
+family: finetune
+params:
+  checkpoint: google-bert/bert-base-uncased

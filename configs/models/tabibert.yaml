@@ -1,0 +1,4 @@
+description: TabiBERT, a Turkish ModernBERT, fine-tuned. Never run on its real weights.
+family: finetune
+params:
+  checkpoint: boun-tabilab/TabiBERT
