@@ -16,6 +16,7 @@ def standing(number, score, cost, hardware):
     return LeaderboardRow(
         model=str(number),
         model_written=False,
+        language="tr",
         rank=1,
         interval=(0, 1),
         scores={"accuracy": score},

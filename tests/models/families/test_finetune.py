@@ -55,8 +55,11 @@ def test_plain_transformers_and_niyet_read_a_saved_model_alike(checkpoint, archi
 
 
 def test_a_fitted_head_needs_fewer_epochs(checkpoint):
-    models = [fitted(checkpoint(), epochs=None, pooling=pooling) for pooling in ("auto", "cls")]
-    assert [len(model.history.losses) for model in models] == [10, 30]
+    models = [
+        fitted(checkpoint(), epochs=None, batch_size=6, pooling=pooling)
+        for pooling in ("auto", "cls")
+    ]
+    assert [len(model.history.losses) for model in models] == [10, 16]
 
 
 def test_mean_pooling_is_refused_without_packing(checkpoint):

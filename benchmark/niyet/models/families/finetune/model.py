@@ -1,5 +1,6 @@
 """The fine-tuning family."""
 
+import math
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import asdict
@@ -29,7 +30,7 @@ from niyet.models.nn.vocabulary import compact_embeddings
 from niyet.text.normalizer import fit_normalizer, load_normalizer
 
 _COLLOCATIONS = "collocations.safetensors"
-_MAX_EPOCHS = 10
+_ENOUGH_EPOCHS, _ENOUGH_STEPS = 10, 100
 _FEW_ROWS = 2000
 
 
@@ -128,5 +129,6 @@ def _with_schedule(params: FinetuneParameters, rows: int, intents: int) -> Finet
     fitted = params.pooling == "mean"
     size = params.batch_size or (16 if fitted and rows < _FEW_ROWS else 32)
     usual = default_epochs(rows, intents, size)
-    epochs = params.epochs or (min(usual, _MAX_EPOCHS) if fitted else usual)
+    enough = max(_ENOUGH_EPOCHS, math.ceil(_ENOUGH_STEPS / math.ceil(rows / size)))
+    epochs = params.epochs or (min(usual, enough) if fitted else usual)
     return params.model_copy(update={"batch_size": size, "epochs": epochs})
