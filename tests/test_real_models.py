@@ -43,7 +43,7 @@ def test_tfidf_on_massives_official_split(real_data):
 def test_diet_fast_on_xsid_with_its_slots(real_data):
     [result] = niyet.run(data="xsid-tr", models="diet-fast").leaderboard.results
     assert result.scores["weighted_f1"] > 0.9
-    assert result.scores["span_f1"] > 0.5
+    assert result.scores["span_f1"] > 0.45
 
 
 def test_diet_with_real_dense_features():

@@ -215,7 +215,7 @@ def test_a_users_pipeline_gets_texts_names_and_lookups_intact(rasa, tmp_path, mo
 
 
 @pytest.mark.slow
-def test_the_default_pipeline_runs_from_a_suite_and_the_seed_fixes_it(rasa):
+def test_the_default_pipeline_runs_from_a_suite_and_the_seed_fixes_it(rasa, real_workers):
     splits = ["train", "train", "test"] * 20
     rows = [
         {"text": e.text, "intent": f"a/{e.intent}", "split": s}
@@ -228,7 +228,7 @@ def test_the_default_pipeline_runs_from_a_suite_and_the_seed_fixes_it(rasa):
     first, second = (niyet.run(suite, split="official", out=out) for out in "ab")
     [result] = first.leaderboard.results
     assert result.scores["accuracy"] > 0.7
-    assert result.costs["peak_memory_bytes"] > psutil.Process().memory_info().rss + 2**28
+    assert result.costs["peak_memory_bytes"] > 2**29  # Rasa's process, since the worker's is small
     from niyet.results.store import Store
 
     assert (
