@@ -45,6 +45,16 @@ LONG = "dün akşam markette ödeme yaparken kartım birden çalışmamaya başl
         ("similar_names", [("bir", "şifre_yenile"), ("iki", "şifre_yenle")], [[2]]),
         ("broken_letters", [("Ã¼cret", A), ("kartým", A), ("þifre", A)], [[1], [2], [3]]),
         ("plain_letters", [("sifremi unuttum", A), ("param yok", A)], [[1]]),
+        (
+            "plain_letters",
+            [
+                ("IBAN alır mıyım", A),
+                ("IBAN yazar mıyım", A),
+                ("iban verir miyim", A),
+                ("sifremi ver", A),
+            ],
+            [[4]],
+        ),
         ("imbalance", [("bir", "seyrek")], [[1]]),
     ],
 )

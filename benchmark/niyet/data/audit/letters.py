@@ -21,10 +21,11 @@ _BROKEN = re.compile("|".join(map(re.escape, [*_MEANT, "\ufffd"])))
 _LOST = re.compile(r"\?[a-zçöü]")
 _WORD_WITH_QUESTION_MARKS = re.compile(r"(?:[^\W\d_]|\?)+")
 _WORD = re.compile(r"[^\W\d_]+")
+_QUESTION = re.compile(r"m[iu](y[iu][mz]|s[iu]n([iu]z)?|y?d[iu]r?)")  # right either way
 # So that a dataset with no Turkish letter at all still shows its lack.
 _COMMON = (
     "açık başka bugün çok değil değiştir fiyatı göster görüşürüz günaydın hayır için kaç kartı "
-    "kartım kartımı lütfen müşteri mı mıyım nasıl nasılsın ödeme sipariş şey şifre şifremi şimdi "
+    "kartım kartımı lütfen müşteri mı nasıl nasılsın ödeme sipariş şey şifre şifremi şimdi "
     "teşekkür teşekkürler ücret ürün yardım yarın"
 )
 
@@ -74,19 +75,21 @@ def _rows_with_lost_letters(rows: Sequence[Row]) -> set[Row]:
 def plain_letters(data: IndexedDataset) -> Finding:
     """A row with no Turkish letter counts only if one of its words usually has some."""
     rows = data.dataset.rows
-    uses = Counter(_WORD.findall(turkish.lower(" ".join(row.text for row in rows))))
+    # A capital I may be either letter, as in IBAN and KARTIM, so such words tell nothing.
+    typed = (word for row in rows for word in _WORD.findall(row.text) if "I" not in word)
+    uses = Counter(map(turkish.lower, typed))
     proper = {
         plain: word
         for word, count in sorted(uses.items(), key=lambda item: item[1])
         if (plain := turkish.ascii_fold(word)) != word
         and len(word) > 2
         and count > uses[plain]
+        and not _QUESTION.fullmatch(plain)
         and re.search("[çğıöşü]", word)
     } | {turkish.ascii_fold(word): word for word in _COMMON.split() if len(word) > 2}
     without = [row for row in rows if not re.search("[çğıöşüÇĞİÖŞÜ]", row.text)]
     cases = []
     for row in without:
-        # A capital I may be a proper ı.
         words = [word.lower() for word in _WORD.findall(row.text) if "I" not in word]
         if found := dict.fromkeys(word for word in words if word in proper):
             cases.append(Case([row], ", ".join(f"{word} for {proper[word]}" for word in found)))
