@@ -47,6 +47,17 @@ class TextTokenizer:
         [spans] = self._encode([text], return_offsets_mapping=True)["offset_mapping"]
         return [end - len(self.prefix) for _, end in spans]
 
+    def with_spans(
+        self, texts: Sequence[str]
+    ) -> tuple[list[NDArray[np.int64]], list[NDArray[np.int64]]]:
+        """With each token's start and end in the normalised text; 0 and 0 for those outside it."""
+        if not texts:
+            return [], []
+        encoded = self._encode(texts, return_offsets_mapping=True)
+        sequences = [np.array(ids or [self.pad_id], np.int64) for ids in encoded["input_ids"]]
+        spans = [np.array(own or [(0, 0)], np.int64) for own in encoded["offset_mapping"]]
+        return sequences, [(own - len(self.prefix)).clip(min=0) for own in spans]
+
     def prefix_length(self) -> int:
         """How many tokens come before the text's own, if there is a prefix."""
         if not self.prefix:
