@@ -1,0 +1,86 @@
+"""How well a model's confidence tells out-of-scope texts from the rows that have an intent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean, median, variance
+
+import numpy as np
+from scipy.special import expit, logit, ndtri
+
+from niyet.results.arrays import Array, Labels
+
+_Z = float(ndtri(0.975))
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutOfScope:
+    """How well a model's confidence tells out-of-scope texts from the test rows.
+
+    Attributes
+    ----------
+    n : int
+        The number of out-of-scope texts that were scored.
+    auroc : float
+        The chance that a test row gets a higher confidence than an out-of-scope text. A tie counts
+        half, so a confidence that says nothing scores 0.5.
+    auroc_interval : (float, float)
+        Its 95% interval.
+    recall : float or None
+        The fraction of the texts that fall back at the model's threshold. None if it has none.
+    """
+
+    n: int
+    auroc: float
+    auroc_interval: tuple[float, float]
+    recall: float | None
+
+
+def score_out_of_scope(
+    in_scope: Array, out_of_scope: Array, threshold: float | None, groups: Labels | None = None
+) -> OutOfScope | None:
+    """From top probabilities; NaN marks a text that falls back at any threshold.
+
+    `out_of_scope` has a value a text, or is folds x texts. In-scope rows with the same number in
+    `groups` are duplicates. None if either side is empty.
+    """
+    if not (in_scope.size and out_of_scope.size):
+        return None
+    auroc, interval = estimate_auroc([(in_scope, out_of_scope)], groups)
+    recall = None if threshold is None else float((~(out_of_scope >= threshold)).mean())
+    return OutOfScope(n=out_of_scope.shape[-1], auroc=auroc, auroc_interval=interval, recall=recall)
+
+
+def estimate_auroc(
+    seeds: Sequence[tuple[Array, Array]], groups: Labels | None = None
+) -> tuple[float, tuple[float, float]]:
+    """The median over a model's seeds, and DeLong's interval on the logit scale."""
+    rows, texts = len(seeds[0][0]), seeds[0][1].shape[-1]
+    distinct, units = np.unique(np.arange(rows) if groups is None else groups, return_inverse=True)
+    values, variances = zip(*(_delong(*confidences, units) for confidences in seeds), strict=True)
+    value = float(median(values))
+    between_seeds = variance(values) / len(values) if len(values) > 1 else 0.0
+    # A sample can't show what none of its texts did, and this fraction of them may yet do it.
+    unseen = _Z**2 / (min(len(distinct), texts) + _Z**2)
+    low, high = value * (1 - unseen), value + (1 - value) * unseen
+    if 0 < value < 1:
+        margin = _Z * (fmean(variances) + between_seeds) ** 0.5 / (value * (1 - value))
+        low = min(low, float(expit(logit(value) - margin)))
+        high = max(high, float(expit(logit(value) + margin)))
+    return value, (low, high)
+
+
+def _delong(in_scope: Array, out_of_scope: Array, units: Labels) -> tuple[float, float]:
+    """The AUROC and its variance. Duplicates count once, as do a text's scores from each fold."""
+    inside = np.nan_to_num(in_scope, nan=-1)
+    outside = np.nan_to_num(np.atleast_2d(out_of_scope), nan=-1)
+    by_row = _fraction_below(inside, outside)
+    by_text = 1 - _fraction_below(outside, inside).mean(axis=0)
+    value = float(by_row.mean())
+    deviations = np.bincount(units, by_row - value) / len(by_row), (by_text - value) / len(by_text)
+    return value, sum(float(d @ d) * len(d) / max(len(d) - 1, 1) for d in deviations)
+
+
+def _fraction_below(values: Array, others: Array) -> Array:
+    ordered = np.sort(others, axis=None)
+    below, not_above = ordered.searchsorted(values, "left"), ordered.searchsorted(values, "right")
+    return np.asarray((below + not_above) / (2 * len(ordered)))

@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+from scipy.special import ndtr
+from sklearn.metrics import roc_auc_score
+
+from niyet.scoring.out_of_scope import estimate_auroc, score_out_of_scope
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_auroc_is_scikit_learns_with_ties_and_folds(seed):
+    random = np.random.default_rng(seed)
+    inside = random.beta(4, 2, random.integers(1, 60)).round(1)
+    outside = random.beta(2, 3, random.integers(1, [4, 30])).round(1)
+    found = score_out_of_scope(inside, outside, 0.5)
+    truth = [1] * inside.size + [0] * outside.size
+    assert found.auroc == pytest.approx(roc_auc_score(truth, [*inside, *outside.ravel()]))
+    assert 0 <= found.auroc_interval[0] <= found.auroc <= found.auroc_interval[1] <= 1
+    assert (found.n, found.recall) == (outside.shape[1], (outside < 0.5).mean())
+
+
+def test_a_text_that_falls_back_anyway_ranks_lowest_and_is_recalled():
+    found = score_out_of_scope(np.array([0.0, np.nan]), np.array([np.nan, 0.9]), 0.0)
+    assert (found.auroc, found.recall) == (1.5 / 4, 0.5)
+
+
+def test_there_is_no_score_without_texts_and_no_recall_without_a_threshold():
+    some, none = np.array([0.5]), np.array([])
+    assert score_out_of_scope(some, none, 0.5) is score_out_of_scope(none, some, 0.5) is None
+    assert score_out_of_scope(some, some, None).recall is None
+
+
+@pytest.mark.parametrize(("rows", "texts", "gap"), [(300, 300, 1.5), (200, 15, 1), (60, 20, 3.5)])
+def test_the_interval_holds_the_true_auroc_95_times_in_100(rows, texts, gap):
+    random, true = np.random.default_rng(0), ndtr(gap / 2**0.5)
+    draws = ((random.normal(gap, 1, rows), random.normal(0, 1, texts)) for _ in range(500))
+    low, high = np.array([estimate_auroc([draw])[1] for draw in draws]).T
+    assert 0.93 < ((low <= true) & (true <= high)).mean() <= (0.975 if texts > 100 else 1)
+
+
+def test_copies_of_a_row_or_of_a_fold_narrow_nothing_and_seeds_that_differ_widen_it():
+    random = np.random.default_rng(0)
+    inside, outside = random.normal(1, 1, 200), random.normal(0, 1, 200)
+    _, once = estimate_auroc([(inside, outside)])
+    copies = (np.tile(inside, 3), np.tile(outside, (5, 1)))
+    assert estimate_auroc([copies], np.tile(np.arange(200), 3))[1] == pytest.approx(once)
+    value, (low, high) = estimate_auroc([(inside + shift, outside) for shift in (-0.5, 0, 0.5)])
+    assert low < once[0] < value < once[1] < high
