@@ -6,8 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import save_file
 from scipy.special import softmax
+
+from niyet.inference.arrays import load_arrays
 
 COLLOCATION_WEIGHT = 0.3
 """Beside vectors of length 1, a collocation counts about as much as a word of a short text."""
@@ -32,4 +34,4 @@ class LinearHead:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(**load_file(folder / _FILE))
+        return cls(**load_arrays(folder / _FILE))

@@ -1,14 +1,15 @@
 """TF-IDF vectors of word and character n-grams, beside a column per collocation."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
+from functools import partial
 from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.preprocessing import normalize
 
 from niyet.collocations.lexicon import Lexicon
 from niyet.inference.heads import COLLOCATION_WEIGHT
@@ -21,14 +22,10 @@ Sizes = tuple[int, int] | None
 class NgramFeatures:
     def __init__(self, words: Sizes, chars: Sizes, normalizer: Normalizer, lexicon: Lexicon):
         self.normalizer, self.lexicon = normalizer, lexicon
-        kinds = {
-            "word": (words, {"tokenizer": turkish.words, "token_pattern": None}),
-            "char_wb": (chars, {}),
-        }
-        common = {"preprocessor": turkish.lower, "sublinear_tf": True, "dtype": np.float32}
+        kinds = ((_word_ngrams, words), (_character_ngrams, chars))
         self.vectorizers = [
-            TfidfVectorizer(analyzer=analyzer, ngram_range=sizes, **common, **options)
-            for analyzer, (sizes, options) in kinds.items()
+            _Tfidf(partial(ngrams, range(sizes[0], sizes[1] + 1)))
+            for ngrams, sizes in kinds
             if sizes
         ]
 
@@ -42,18 +39,17 @@ class NgramFeatures:
 
     def as_new(self, held: Any, trained: Any) -> Any:
         """A new text loses its unknown n-grams before it is normalised, which raises its scores."""
+        from sklearn.preprocessing import normalize
+
         known = held @ sparse.diags((trained.getnnz(axis=0) > 0).astype(np.float32))
-        ends = np.cumsum([0, *(len(vectorizer.idf_) for vectorizer in self.vectorizers)])
+        ends = np.cumsum([0, *(len(vectorizer.idf) for vectorizer in self.vectorizers)])
         ngrams = [normalize(known[:, start:end]) for start, end in pairwise(ends)]
         return sparse.hstack([*ngrams, known[:, ends[-1] :]])
 
     def state(self) -> dict[str, Any]:
         return {
             "normalizer": self.normalizer.state(),
-            "ngrams": [
-                {"terms": v.get_feature_names_out().tolist(), "idf": v.idf_.tolist()}
-                for v in self.vectorizers
-            ],
+            "ngrams": [{"terms": list(v.columns), "idf": v.idf.tolist()} for v in self.vectorizers],
             "collocations": asdict(self.lexicon),
         }
 
@@ -62,6 +58,57 @@ class NgramFeatures:
         lexicon = Lexicon.from_saved(saved.get("collocations"))
         features = cls(words, chars, load_normalizer(saved.get("normalizer")), lexicon)
         for vectorizer, ngrams in zip(features.vectorizers, saved["ngrams"], strict=True):
-            vectorizer.set_params(vocabulary=ngrams["terms"])
-            vectorizer.idf_ = np.array(ngrams["idf"], dtype=np.float32)
+            vectorizer.set_vocabulary(ngrams["terms"], ngrams["idf"])
         return features
+
+
+class _Tfidf:
+    """scikit-learn fits it. Its transform gives the same numbers without that slow import."""
+
+    def __init__(self, ngrams: Callable[[str], list[str]]) -> None:
+        self.ngrams = ngrams
+
+    def fit_transform(self, texts: Sequence[str]) -> Any:
+        from sklearn.feature_extraction.text import TfidfVectorizer
+
+        fitted = TfidfVectorizer(analyzer=self.ngrams, sublinear_tf=True, dtype=np.float32)
+        vectors = fitted.fit_transform(texts)
+        self.set_vocabulary(fitted.get_feature_names_out().tolist(), fitted.idf_)
+        return vectors
+
+    def set_vocabulary(self, terms: Sequence[str], idf: Sequence[float]) -> None:
+        self.columns = dict(zip(terms, range(len(terms)), strict=True))
+        self.idf: NDArray[np.float32] = np.array(idf, dtype=np.float32)
+
+    def transform(self, texts: Sequence[str]) -> Any:
+        columns: list[int] = []
+        counts: list[int] = []
+        ends = [0]
+        for text in texts:
+            found: Counter[Any] = Counter(map(self.columns.get, self.ngrams(text)))
+            del found[None]
+            known = sorted(found)
+            columns += known
+            counts += map(found.__getitem__, known)
+            ends.append(len(columns))
+        indices = np.array(columns, dtype=np.int32)
+        values = (np.log(np.array(counts, dtype=np.float32)) + 1) * self.idf[indices]
+        rows = np.repeat(np.arange(len(texts)), np.diff(ends))
+        values /= np.sqrt(np.bincount(rows, values * values))[rows]
+        shape = len(texts), len(self.idf)
+        return sparse.csr_matrix((values, indices, np.array(ends, dtype=np.int32)), shape=shape)
+
+
+def _word_ngrams(sizes: range, text: str) -> list[str]:
+    words = turkish.words(turkish.lower(text))
+    return [" ".join(words[i : i + size]) for size in sizes for i in range(len(words) - size + 1)]
+
+
+def _character_ngrams(sizes: range, text: str) -> list[str]:
+    """Of each word between spaces. One that is shorter than the least size counts whole."""
+    ngrams = []
+    for word in turkish.lower(text).split():
+        padded = f" {word} "
+        own = [padded[i : i + size] for size in sizes for i in range(len(padded) - size + 1)]
+        ngrams += own or [padded]
+    return ngrams
