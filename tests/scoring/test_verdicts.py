@@ -28,16 +28,22 @@ def standing(number, score, cost, hardware):
 
 
 @given(st.lists(st.tuples(st.integers(0, 4), st.integers(1, 4), st.sampled_from("AB")), max_size=9))
-def test_unbeaten_means_that_no_rival_on_the_same_hardware_is_as_good_on_both(models):
-    def is_unbeaten(one):
-        rivals = [other for other in models if other[2] == one[2]]
+def test_pareto_marks_are_for_the_commonest_hardware_and_no_row_seems_to_belie_one(models):
+    def is_unbeaten(one, hardware):
+        rivals = [other for other in models if other[2] == one[2] or other[0] > one[0]]
         better = [r for r in rivals if r != one and r[0] >= one[0] and r[1] <= one[1]]
-        return len(rivals) > 1 and not better
+        return one[2] == hardware and not better
 
     table = [standing(number, *model) for number, model in enumerate(models)]
-    expected = [str(number) for number, model in enumerate(models) if is_unbeaten(model)]
+    places = [model[2] for model in models]
+    most = max(map(places.count, "AB"))
     for cost in ("fit_seconds", "texts_per_second"):
-        assert sorted(judge(table, "accuracy", cost).unbeaten) == expected
+        verdict = judge(table, "accuracy", cost)
+        assert places.count(verdict.hardware) == (most if most > 1 else 0)
+        expected = [
+            str(n) for n, model in enumerate(models) if is_unbeaten(model, verdict.hardware)
+        ]
+        assert sorted(verdict.unbeaten) == expected
 
 
 @given(st.lists(st.tuples(st.integers(0, 4), st.floats(1, 2)), min_size=2, max_size=9))

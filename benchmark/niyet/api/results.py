@@ -10,6 +10,7 @@ from niyet.data.read_options import ReadKeywords, ReadOptions
 from niyet.errors import InputError, require_choice
 from niyet.report import formats
 from niyet.report.page.building import to_html
+from niyet.results.groups import ResultGroup
 from niyet.results.loading import Sources, gather
 from niyet.results.store import Store
 from niyet.results.texts import choose_group, texts_for
@@ -39,6 +40,9 @@ def leaderboard(
     cost: str = DEFAULT_COST,
     precision: float = DEFAULT_PRECISION,
     superseded: bool = False,
+    models: str | Sequence[str] = (),
+    datasets: str | Sequence[str] = (),
+    baseline: str | None = None,
 ) -> Leaderboard:
     """Rank the models in a results folder, with confidence intervals.
 
@@ -55,6 +59,10 @@ def leaderboard(
         The precision at which to report each model's coverage.
     superseded : bool, default=False
         Include the results that a later run with the same names has replaced.
+    models, datasets : str or sequence of str, default=()
+        Rank only these models, and only on these datasets, in this order. By default, all.
+    baseline : str, optional
+        A model's name. Each other row then has its paired `gains` over that one.
 
     Returns
     -------
@@ -68,8 +76,15 @@ def leaderboard(
     ['tfidf-svm']
     """
     require_choice("metric", metric, METRICS)
-    groups, hidden = gather(_sources(folder), superseded)
-    return build_leaderboard(groups, hidden, metric=metric, cost=cost, precision=precision)
+    picked = several([*several(models), *filter(None, [baseline])]) if models else None
+    groups, hidden = gather(_sources(folder), superseded, models=picked)
+    if baseline is not None:
+        require_choice("baseline", baseline, {name for g in groups for name in _listed(g)})
+    if datasets:
+        groups = _picked_groups(groups, several(datasets), picked or [])
+    return build_leaderboard(
+        groups, hidden, metric=metric, cost=cost, precision=precision, baseline=baseline
+    )
 
 
 def render(
@@ -183,6 +198,24 @@ def mistakes(
     )
     rows = dataset.rows if dataset else ()
     return analyse(group, model, [row.text for row in rows], [row.place for row in rows])
+
+
+def _picked_groups(
+    groups: list[ResultGroup], datasets: list[str], models: list[str]
+) -> list[ResultGroup]:
+    named = {group.name: group for group in groups}
+    for name in datasets:
+        require_choice("dataset", name, named)
+        if not _listed(named[name]):
+            raise InputError(f"{name} has no results of {', '.join(models)}")
+    for model in models:
+        if not any(model in _listed(named[name]) for name in datasets):
+            raise InputError(f"{model} has no results on {', '.join(datasets)}")
+    return [named[name] for name in datasets]
+
+
+def _listed(group: ResultGroup) -> set[str]:
+    return {name for name, _ in group.everyone} | {one.model for one in group.incomplete}
 
 
 def _sources(folder: Location) -> Sources:

@@ -30,6 +30,12 @@ class Result(LeaderboardRow):
         The 95% interval of the leaderboard's metric.
     ranks, intervals : dict
         The same for each metric that can rank.
+    gains : dict of str to Gain
+        By metric, its paired gain over the baseline. Empty for the baseline, and without one.
+    behind : dict of str to Gain
+        By metric, the lead that the top score has over it. Empty for the top score.
+    extracts_entities : bool
+        Whether the dataset has entities, and the model predicted them.
     costs : dict of str to float or None
         Such as ``"fit_seconds"`` and ``"latency_ms"``: means over the jobs that measured them.
     hardware : list of str
@@ -54,6 +60,8 @@ class Result(LeaderboardRow):
         Each score's lowest and highest value over the seeds.
     seeds : list of int
         The training seeds.
+    seed_scores : list of dict
+        The scores of each of them.
     folds : list of dict
         The scores on each fold.
     typed : dict of str to dict
@@ -78,10 +86,10 @@ class Result(LeaderboardRow):
     n: int
     spread: dict[str, Interval]
     seeds: list[int]
+    seed_scores: list[dict[str, float]]
     searches: list[dict[str, Any]]
     folds: list[dict[str, float]]
     typed: dict[str, dict[str, float]]
-    drops: dict[str, dict[str, float]]
     fallback: Fallback | None
     unscored_intents: list[str]
     leaked_rows: int
@@ -101,7 +109,7 @@ class Mean(LeaderboardRow):
         Those that were averaged.
     model, scores, rank, interval, ranks, intervals, costs, hardware, model_written, language
         As in `Result`. A metric or a cost is averaged only if every dataset has it.
-    trials, search_seconds
+    trials, search_seconds, gains, behind, drops, extracts_entities
         As in `Result`.
     """
 
@@ -152,6 +160,8 @@ class Leaderboard:
         The learning curves of runs with ``train_sizes``.
     unaveraged : list of Unaveraged
         The models that were left out of ``means``.
+    baseline : str or None
+        The model that each row's ``gains`` are over.
 
     Examples
     --------
@@ -171,6 +181,7 @@ class Leaderboard:
     groups: list[ResultGroup] = field(repr=False, compare=False)
     """Internal: the predictions, for the page."""
     unaveraged: list[Unaveraged]
+    baseline: str | None = None
 
     def by_dataset(self) -> dict[str, list[Result]]:
         """Return each dataset's results, the best first."""
@@ -181,7 +192,7 @@ class Leaderboard:
         return [list(rows) for _, rows in groupby(self.means, lambda mean: mean.datasets)]
 
     def verdict(self, table: Sequence[LeaderboardRow]) -> Verdict:
-        """Say which models are best, cheapest and Pareto-optimal.
+        """Say which models are best, cheapest and Pareto-optimal, and what each gives up.
 
         Parameters
         ----------
