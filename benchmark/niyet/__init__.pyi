@@ -29,5 +29,6 @@ from .errors import UnavailableError as UnavailableError
 from .models.interface import Context as Context
 from .models.interface import Model as Model
 from .serving.classifier import load_model as load_model
+from .serving.retuning import set_threshold as set_threshold
 
 __version__: str

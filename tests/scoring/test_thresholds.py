@@ -7,7 +7,6 @@ import niyet
 from niyet.scoring.thresholds import (
     assess_fallback,
     calibration_error,
-    choose_operating_point,
     choose_threshold,
     coverage_curve,
 )
@@ -87,28 +86,3 @@ def test_no_threshold_and_no_confidence_are_said_plainly():
     assert vendor is None
     assert (hopeless.threshold, hopeless.answered, hopeless.out_of_scope_caught) == (None, 0, None)
     assert "hopeless       none" in niyet.render(board)
-
-
-def operating_point(confidence, correct, precision, out_of_scope=()):
-    rows = np.array(confidence, float), np.array(correct, bool), np.arange(len(correct))
-    return choose_operating_point(*rows, precision, np.array(out_of_scope, float))
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_out_of_reach_the_threshold_gives_the_most_right_answers_less_wrong_ones(seed):
-    rng = np.random.default_rng(seed)
-    confidence = rng.random(500).round(2)
-    correct = rng.random(500) < confidence * 0.8
-    correct[confidence == confidence.max()] = True  # 100% on these is luck
-    point = operating_point(confidence, correct, 0.99)
-    gains = {cut: (2 * correct[confidence >= cut] - 1).sum() for cut in confidence}
-    assert not point.reaches_target
-    assert gains[point.threshold] == max(gains.values())
-
-
-def test_rows_that_fall_back_anyway_are_not_answered_and_choose_nothing():
-    point = operating_point([0.9] * 30 + [np.nan] * 10, [1] * 30 + [0] * 10, 1, [np.nan, 0.95])
-    assert (point.threshold, point.answered, point.precision) == (0.9, 0.75, 1)
-    assert (point.reaches_target, point.out_of_scope_caught) == (True, 0.5)
-    point = operating_point([np.nan] * 5, [1] * 5, 0.9)
-    assert (point.reaches_target, point.threshold, point.answered) == (False, 1, 0)

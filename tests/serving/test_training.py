@@ -107,7 +107,7 @@ def test_a_precision_out_of_reach_is_an_error_where_it_was_asked_for():
     assert (done.returncode, done.stdout, Path("bot").exists()) == (1, "", False)
     assert "nothing was saved" in errors(done)[0]
     done = train(model="shipped:Even")
-    assert (done.returncode, read_manifest(Path("bot")).threshold) == (0, 1)
+    assert (done.returncode, read_manifest(Path("bot")).threshold) == (0, 0.5)
     assert "No threshold reaches 95%" in done.stdout
     assert "coverage was 0.0%" in done.stdout
 

@@ -61,8 +61,8 @@ def train(
     device : {"auto", "cpu", "cuda"}, default="auto"
         Where to train. "auto" takes a GPU if there is one.
     target_precision : float, optional
-        The precision required of the predictions that don't fall back. By default 0.95 if it can be
-        reached, or else the threshold maximizes correct minus wrong predictions.
+        The precision required of the predictions that don't fall back. By default 0.95 if that
+        answers most rows, or else the best trade of right answers against wrong ones.
     threshold : float, optional
         Fall back below this confidence, and skip cross-validation.
     results : str or path, default="results"
@@ -76,7 +76,8 @@ def train(
     -------
     OperatingPoint or None
         The `threshold`, with its `precision` and its coverage (`answered`) on rows that didn't
-        choose it, and `reaches_target`. None if `threshold` was given.
+        choose it, `reaches_target`, and the `curve` of other thresholds. None if `threshold` was
+        given.
 
     Raises
     ------

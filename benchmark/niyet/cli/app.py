@@ -21,7 +21,7 @@ GROUPS: dict[str, list[Callable[..., None]]] = {
     "Prepare data": [catalog.audit, catalog.convert, collocations.collocations],
     "Run a benchmark": [catalog.list_names, catalog.init, running.run, running.merge],
     "Read the results": [results.leaderboard, results.compare, results.errors],
-    "Ship a model": [serving.train, serving.predict],
+    "Ship a model": [serving.train, serving.threshold, serving.predict],
     "Add a model": [
         submitting.new_model,
         submitting.check_model,

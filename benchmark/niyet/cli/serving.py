@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 _TABLES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".parquet")
 _BYTES_AT_A_TIME = 2**16
 _PRECISION = (
-    "Choose the fallback threshold for this precision, or fail.  [default: 0.95 if it can be "
-    "reached, or else the threshold that maximizes correct minus wrong predictions]"
+    "Choose the fallback threshold for this precision, or fail.  [default: 0.95 if that answers "
+    "most rows, or else the best trade of right answers against wrong ones]"
 )
 _THRESHOLD = "Fall back below this confidence, and skip cross-validation."
 
@@ -42,7 +42,7 @@ def train(
     **reading: Any,
 ) -> None:
     """Fit a model on all the rows, and save it."""
-    from niyet.report.predictions import describe_threshold
+    from niyet.report.thresholds import describe_threshold
 
     with stoppable(f"Stopped. {out} is as it was."):
         fallback = niyet.train(
@@ -57,6 +57,22 @@ def train(
     if fallback:
         emit(describe_threshold(fallback))
     say(f"saved in {out}")
+
+
+def threshold(
+    folder: Annotated[Path, argument("DIR", "A saved model.")],
+    value: Annotated[float | None, argument("[T]", "Fall back below this confidence.")] = None,
+    target_precision: Annotated[
+        float | None, option("P", "Take the lowest threshold that had this precision, or fail.")
+    ] = None,
+) -> None:
+    """Show or change a saved model's fallback threshold."""
+    from niyet.report.thresholds import describe_saved
+    from niyet.serving.retuning import saved_threshold
+
+    if value is not None or target_precision is not None:
+        niyet.set_threshold(folder, value, target_precision=target_precision)
+    emit(describe_saved(*saved_threshold(folder.expanduser())))
 
 
 def predict(

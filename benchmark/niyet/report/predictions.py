@@ -1,27 +1,11 @@
-"""A trained model's predictions, and its threshold, in words."""
+"""A trained model's predictions, as text and as JSON."""
 
 import json
 from dataclasses import asdict
 from typing import Any
 
 from niyet.report.text import printable
-from niyet.scoring.thresholds import OperatingPoint
 from niyet.serving.classifier import Prediction
-
-
-def describe_threshold(point: OperatingPoint) -> str:
-    missed = (
-        f"No threshold reaches {point.target_precision * 100:g}% precision, so this one "
-        "maximises correct minus wrong predictions. "
-    )
-    precision = "" if point.precision is None else f", at {point.precision:.1%} precision"
-    caught = point.out_of_scope_caught
-    out_of_scope = "" if caught is None else f" It catches {caught:.1%} of the out-of-scope rows."
-    return (
-        f"{'' if point.reaches_target else missed}"
-        f"The model falls back below a confidence of {point.threshold:.3f}. On rows that didn't "
-        f"choose the threshold, its coverage was {point.answered:.1%}{precision}.{out_of_scope}\n"
-    )
 
 
 def _text(prediction: Prediction | str) -> str:

@@ -5,7 +5,7 @@ A row is covered when its confidence is at or above the threshold.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -18,7 +18,6 @@ from niyet.results.arrays import Array, Flags, Labels
 DEFAULT_PRECISION = 0.95
 CALIBRATION_BINS = 10
 _PARTS = 5
-_LEAST_ROWS = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +46,31 @@ class Fallback:
     out_of_scope_caught: float | None
 
 
+@dataclass(frozen=True)
+class CoveragePoint:
+    """What one threshold gives on some rows.
+
+    Attributes
+    ----------
+    threshold : float
+        Below this confidence the model falls back.
+    answered_rows : int
+        How many rows don't fall back.
+    coverage : float
+        The same, as a fraction of all the rows.
+    precision : float or None
+        The fraction of the answered rows that are right. None if none is answered.
+    out_of_scope_recall : float or None
+        The fraction of the out-of-scope rows that fall back. None if there are none.
+    """
+
+    threshold: float
+    answered_rows: int
+    coverage: float
+    precision: float | None
+    out_of_scope_recall: float | None
+
+
 @dataclass(frozen=True, kw_only=True)
 class OperatingPoint(Fallback):
     """The threshold that a trained model is saved with.
@@ -58,7 +82,7 @@ class OperatingPoint(Fallback):
     target_precision : float
         The precision that was asked for.
     reaches_target : bool
-        If False, the threshold is the one that maximises correct minus wrong predictions.
+        If False, the threshold is the best trade of right answers against wrong ones.
     answered : float
         The coverage: the fraction of rows at or above the threshold. Like ``precision``, it is
         measured on rows that did not choose the threshold.
@@ -68,11 +92,14 @@ class OperatingPoint(Fallback):
         The fraction of out-of-scope rows that fall back. None if there are none.
     calibration_error : float
         The expected calibration error, over ten bins.
+    curve : tuple of CoveragePoint
+        What other thresholds give on the cross-validated rows, the highest first.
     """
 
     threshold: float
     target_precision: float
     reaches_target: bool
+    curve: tuple[CoveragePoint, ...] = field(repr=False)
 
 
 def check_precision(precision: float) -> None:
@@ -82,35 +109,8 @@ def check_precision(precision: float) -> None:
 
 def choose_threshold(confidence: Array, correct: Flags, precision: float) -> float | None:
     """The lowest threshold at which the covered rows reach `precision`, or None."""
-    confidence, correct = _most_confident_first(confidence, correct)
-    return _lowest(confidence, correct, precision)
-
-
-def choose_operating_point(
-    confidence: Array, correct: Flags, groups: Labels, precision: float, out_of_scope: Array
-) -> OperatingPoint:
-    """For a model that is to be shipped. A row that falls back anyway has a confidence of NaN."""
-    open_rows = ~np.isnan(confidence)
-    confidence, correct, groups = confidence[open_rows], correct[open_rows], groups[open_rows]
-    ranked = _most_confident_first(confidence, correct)
-    rule: Callable[[Array, Flags], float | None] = partial(_lowest, precision=precision)
-    threshold = rule(*ranked)
-    # Any precision is reached on the few surest rows, by luck.
-    enough = min(_LEAST_ROWS, len(open_rows) / 4)
-    reaches = threshold is not None and bool((confidence >= threshold).sum() >= enough)
-    if threshold is None or not reaches:
-        rule, threshold = _best_trade, _best_trade(*ranked)
-    coverage, reached = _held_out(confidence, correct, groups, rule) if len(groups) else (0, None)
-    caught = float((~(out_of_scope >= threshold)).mean()) if len(out_of_scope) else None
-    return OperatingPoint(
-        calibration_error=calibration_error(confidence, correct) if len(groups) else 0.0,
-        threshold=min(threshold, 1.0),
-        answered=coverage * float(open_rows.mean()),
-        precision=reached,
-        out_of_scope_caught=caught,
-        target_precision=precision,
-        reaches_target=reaches,
-    )
+    confidence, correct = most_confident_first(confidence, correct)
+    return lowest_reaching(confidence, correct, precision)
 
 
 def assess_fallback(
@@ -122,8 +122,8 @@ def assess_fallback(
 ) -> Fallback:
     """`out_of_scope` holds the confidences for rows that have no intent. They choose nothing."""
     threshold = choose_threshold(confidence, correct, precision)
-    rule = partial(_lowest, precision=precision)
-    coverage, reached = _held_out(confidence, correct, groups, rule)
+    rule = partial(lowest_reaching, precision=precision)
+    coverage, reached = held_out(confidence, correct, groups, rule)
     caught = None
     if threshold is not None and out_of_scope is not None and len(out_of_scope):
         caught = float((out_of_scope < threshold).mean())
@@ -150,13 +150,13 @@ def binned(confidence: Array, correct: Flags, bins: int) -> Array:
 
 def coverage_curve(confidence: Array, correct: Flags, points: int) -> Array:
     """Thresholds, the fraction of rows that each covers, and the accuracy on those."""
-    thresholds, covered, hits = _cuts(*_most_confident_first(confidence, correct))
+    thresholds, covered, hits = cuts(*most_confident_first(confidence, correct))
     wanted = np.arange(1, points + 1) * len(confidence) / points
     kept = np.unique(np.searchsorted(covered, wanted))
     return np.array([thresholds, covered / len(confidence), hits / covered])[:, kept]
 
 
-def _held_out(
+def held_out(
     confidence: Array, correct: Flags, groups: Labels, rule: Callable[[Array, Flags], float | None]
 ) -> tuple[float, float | None]:
     """Coverage and precision, when each fifth of the rows gets the threshold of the others.
@@ -166,7 +166,7 @@ def _held_out(
     _, units = np.unique(groups, return_inverse=True)
     # RandomState's stream never changes, so neither does a published figure.
     parts = np.random.RandomState(0).permutation(units.max() + 1)[units] % _PARTS
-    confidence, correct, parts = _most_confident_first(confidence, correct, parts)
+    confidence, correct, parts = most_confident_first(confidence, correct, parts)
     covered = np.zeros(len(confidence), dtype=bool)
     for part in range(_PARTS):
         others = parts != part
@@ -177,25 +177,18 @@ def _held_out(
     return float(covered.mean()), reached
 
 
-def _most_confident_first(confidence: Array, *others: NDArray[Any]) -> tuple[Any, ...]:
+def most_confident_first(confidence: Array, *others: NDArray[Any]) -> tuple[Any, ...]:
     order = np.argsort(-confidence)
     return confidence[order], *(other[order] for other in others)
 
 
-def _cuts(confidence: Array, correct: Flags) -> tuple[Array, Labels, Labels]:
+def cuts(confidence: Array, correct: Flags) -> tuple[Array, Labels, Labels]:
     """Each distinct threshold, with the rows covered and the hits. Ties can't be cut apart."""
     last = np.flatnonzero(np.diff(confidence, append=-1))
     return confidence[last], last + 1, np.cumsum(correct, dtype=np.int64)[last]
 
 
-def _lowest(confidence: Array, correct: Flags, precision: float) -> float | None:
-    thresholds, covered, hits = _cuts(confidence, correct)
+def lowest_reaching(confidence: Array, correct: Flags, precision: float) -> float | None:
+    thresholds, covered, hits = cuts(confidence, correct)
     reaching = thresholds[hits / covered >= precision]
     return float(reaching[-1]) if len(reaching) else None
-
-
-def _best_trade(confidence: Array, correct: Flags) -> float:
-    """The highest threshold that maximises correct minus wrong predictions; 1 if all lose."""
-    thresholds, covered, hits = _cuts(confidence, correct)
-    gains = 2 * hits - covered
-    return float(thresholds[gains.argmax()]) if gains.max(initial=-1) >= 0 else 1.0

@@ -11,7 +11,7 @@ from niyet.files import read_text, sha256_of
 
 FORMAT_VERSION = 2
 NAME = "manifest.json"
-_MAX_MEGABYTES = 64
+MAX_MEGABYTES = 64
 
 
 class Manifest(BaseModel):
@@ -29,6 +29,8 @@ class Manifest(BaseModel):
     threshold: Annotated[float, Field(ge=0, le=1)]
     fallback: dict[str, float | bool | None] | None
     """How the threshold did on rows that didn't choose it; None where it was given."""
+    coverage_curve: list[dict[str, int | float | None]] = []
+    """The fields of each `CoveragePoint` of the cross-validation. Empty if there was none."""
     versions: dict[str, str]
     letter_runs: dict[str, int]
     """The character n-grams of the training words, for the gibberish detector."""
@@ -71,7 +73,7 @@ def read_manifest(folder: Path) -> Manifest:
     try:
         if not path.is_file():
             raise InputError(f"{folder} holds no trained model; `niyet train` saves one")
-        fields = json.loads(read_text(path, _MAX_MEGABYTES))
+        fields = json.loads(read_text(path, MAX_MEGABYTES))
         if fields["format_version"] > FORMAT_VERSION:
             raise NewerFormatError(
                 f"{folder}: saved by a newer release of Niyet; upgrade to open it"

@@ -1,5 +1,6 @@
 """Chooses a saved model's fallback threshold from out-of-fold predictions."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -7,14 +8,21 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from niyet.data.dataset import Dataset
 from niyet.errors import InputError, NiyetError
 from niyet.inference.fallback import refusal
-from niyet.inference.gibberish import GibberishDetector
+from niyet.inference.gibberish import GibberishDetector, row_hash
+from niyet.models.interface import Model, checked_probabilities
 from niyet.results.schema import OUT_OF_SCOPE, JobResult
 from niyet.results.store import Store
 from niyet.runs.jobs import Job, benchmark_for
 from niyet.runs.suite import SuiteFile
-from niyet.scoring.thresholds import DEFAULT_PRECISION, OperatingPoint, choose_operating_point
+from niyet.scoring.operating_points import choose_operating_point, out_of_reach
+from niyet.scoring.thresholds import OperatingPoint
+
+_FEW_ROWS_AN_INTENT = 10
+_MARGIN = 0.98
+"""Leaves room for the last digits, which vary with the batch and the machine."""
 
 
 def fold_jobs(final: Job) -> list[Job]:
@@ -42,14 +50,29 @@ def choose_threshold(
 ) -> OperatingPoint:
     columns = zip(*(_out_of_fold(job, results[job]) for job in folds), strict=True)
     confidence, correct, groups, out_of_scope = map(np.concatenate, columns)
-    target = required or DEFAULT_PRECISION
-    point = choose_operating_point(confidence, correct, groups, target, out_of_scope)
+    point = choose_operating_point(confidence, correct, groups, required, out_of_scope)
     if required and not point.reaches_target:
         raise NiyetError(
-            f"no threshold reaches {required * 100:g}% precision, so nothing was saved; "
+            f"{out_of_reach(point.curve, required)}, so nothing was saved; "
             "try a lower --target-precision, more rows or another model"
         )
     return point
+
+
+def own_rows_ceiling(model: Model, dataset: Dataset) -> float:
+    """The highest default threshold for a model of few rows: one that answers those rows.
+
+    Its folds' models had so much less to learn from that their confidences may be on another scale.
+    """
+    if len(dataset) >= _FEW_ROWS_AN_INTENT * len(dataset.intents):
+        return 1.0
+    labelled = Counter(key for key, _ in {(row_hash(r.text), r.intent) for r in dataset.rows})
+    # No model can be sure of a text that has two intents.
+    rows = [row for row in dataset.rows if labelled[row_hash(row.text)] == 1]
+    chances = checked_probabilities(model, [row.text for row in rows], len(dataset.intents))
+    right = chances.argmax(axis=1) == [dataset.intents.index(row.intent) for row in rows]
+    has_learned = right.sum() > len(rows) / 2
+    return _MARGIN * float(chances[right].max(axis=1).min()) if has_learned else 1.0
 
 
 def _out_of_fold(job: Job, result: JobResult) -> tuple[NDArray[Any], ...]:

@@ -28,11 +28,12 @@ from niyet.runs.executor import execute
 from niyet.runs.fitting import Progress, fresh_model, training_inputs
 from niyet.runs.jobs import Job
 from niyet.runs.search import plan_trials, refit_of
+from niyet.scoring.operating_points import capped
 from niyet.scoring.thresholds import OperatingPoint
 from niyet.serving.classifier import load_model
 from niyet.serving.folder import atomic_directory
-from niyet.serving.manifest import Manifest
-from niyet.serving.threshold import choose_threshold, fold_jobs, stored_results
+from niyet.serving.manifest import Manifest, read_manifest
+from niyet.serving.threshold import choose_threshold, fold_jobs, own_rows_ceiling, stored_results
 
 logger = logging.getLogger(__name__)
 _SAMPLE_TEXTS = 16
@@ -71,9 +72,12 @@ def train_and_save(
             done |= stored_results(pending, scratch)
             point = choose_threshold(folds, done, target_precision) if folds else None
             manifest = _manifest(final, point.threshold if point else threshold or 0.0, point)
+            default = point if target_precision is None else None
             progress, log = partial(observer.advanced, final), scratch.log_path(final.key)
             observer.started(final)
-            run_apart(final, partial(_fit_and_save, draft, manifest), progress, log)
+            run_apart(final, partial(_fit_and_save, draft, manifest, default), progress, log)
+            if default:
+                point = capped(default, read_manifest(draft).threshold)
             if manifest.target:  # a user's class may lean on what its `fit` left in the process
                 run_apart(final, partial(_try_saved, draft), progress, log)
             observer.ended(final, None)
@@ -95,11 +99,22 @@ def _after_search(job: Job, scratch: Store, display: Display) -> Job:
 
 
 def _fit_and_save(
-    folder: Path, manifest: Manifest, job: Job, progress: Progress, log: Path, parts: int
+    folder: Path,
+    manifest: Manifest,
+    default: OperatingPoint | None,
+    job: Job,
+    progress: Progress,
+    log: Path,
+    parts: int,
 ) -> None:
+    """A `default` threshold is one that the user didn't ask for, so it may be lowered."""
     with fresh_model(job) as model:
         model.fit(*training_inputs(job, progress, logger.warning, log, parts))
         model.save(folder)
+        if default:
+            point = capped(default, own_rows_ceiling(model, job.benchmark.dataset))
+            changed = {"threshold": point.threshold, "fallback": _figures(point)}
+            manifest = manifest.model_copy(update=changed)
     del model
     manifest.write(folder)
     if not manifest.target:
@@ -117,6 +132,10 @@ def _try_saved(folder: Path, job: Job, *_: object) -> None:
         raise NiyetError(f"the new model can't predict, so nothing was saved: {cause}") from None
 
 
+def _figures(point: OperatingPoint) -> dict[str, float | bool | None]:
+    return {name: value for name, value in vars(point).items() if name != "curve"}
+
+
 def _manifest(job: Job, threshold: float, point: OperatingPoint | None) -> Manifest:
     spec, dataset = job.model, job.benchmark.dataset
     detector = GibberishDetector.of(row.text for row in dataset.rows)
@@ -131,7 +150,8 @@ def _manifest(job: Job, threshold: float, point: OperatingPoint | None) -> Manif
         rows=len(dataset),
         labels=list(dataset.intents),
         threshold=threshold,
-        fallback=asdict(point) if point else None,
+        fallback=_figures(point) if point else None,
+        coverage_curve=list(map(asdict, point.curve)) if point else [],
         versions=costs.versions(),
         letter_runs=detector.letter_runs,
         row_hashes=sorted(detector.row_hashes),

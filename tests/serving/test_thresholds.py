@@ -1,0 +1,137 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import niyet
+from niyet import Example, InputError
+from niyet.text import turkish
+from support.command import niyet_here, write
+from support.mashing import mashed
+from support.utterances import write_jsonl
+
+_OF_THE_FIRST_RELEASE = Path(__file__).parents[1] / "stored" / "models-v1" / "tfidf-svm"
+_TIMID = """
+import json
+import numpy as np
+class Timid:
+    '''Right about its own rows, and never sure.'''
+    def fit(self, examples, context):
+        self.seen = {e.text: context.labels.index(e.intent) for e in examples}
+    def predict_proba(self, texts):
+        rows = [[0.36 if self.seen.get(text) == i else 0.32 for i in range(3)] for text in texts]
+        return np.array(rows) / np.sum(rows, axis=1, keepdims=True)
+    def save(self, folder): (folder / "seen").write_text(json.dumps(self.seen))
+    @classmethod
+    def load(cls, folder):
+        model = cls()
+        model.seen = json.loads((folder / "seen").read_text())
+        return model
+"""
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("trained")
+    data = write_jsonl(folder / "rows.jsonl", sample(range(12), 12)[0])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("NIYET_IN_PROCESS", "1")
+        return folder / "bot", niyet.train("tfidf-svm", data, folder / "bot", progress=False)
+
+
+@pytest.fixture
+def bot(trained):
+    return shutil.copytree(trained[0], Path("bot"))
+
+
+def sample(intents, rows):
+    """That many rows of some intents of bnkd-mini, and their other rows."""
+    dataset = niyet.load_dataset("bnkd-mini")
+    each = [[r for r in dataset.rows if r.intent == dataset.intents[i]] for i in intents]
+    parts = (slice(rows), slice(rows, None))
+    return [[Example(r.text, r.intent) for own in each for r in own[part]] for part in parts]
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+@pytest.mark.parametrize("intents", [range(3), range(5, 11), range(20)], ids=len)
+@pytest.mark.parametrize("model", ["tfidf-svm"])
+def test_four_rows_an_intent_are_enough_with_no_flags(model, intents):
+    own, new = sample(intents, 4)
+    data = write_jsonl(Path("small.jsonl"), own)
+    assert niyet_here("train", "--model", model, "--data", data, "--out", "bot").returncode == 0
+    classifier = niyet.load_model("bot")
+    for typed in (str, turkish.upper, str.upper):
+        found = classifier.predict(typed(row.text) for row in own)
+        assert [(p.intent, p.fallback) for p in found] == [(row.intent, False) for row in own]
+    refused = [p.fallback for p in classifier.predict(row.text for row in new)]
+    assert 0 < sum(refused) <= 0.8 * len(new)
+    assert all(p.reason for p in classifier.predict(["asdfgh", "qweqwe", "???", "", "sdfkjh sdf"]))
+    assert sum(p.fallback for p in classifier.predict(mashed(100, 2))) >= 95
+
+
+def test_a_model_of_few_rows_answers_them_whatever_its_scale_of_confidence():
+    write("timid.py", _TIMID)
+    own, new = sample(range(3), 4)
+    point = niyet.train("timid:Timid", write_jsonl(Path("small.jsonl"), own), "bot", device="cpu")
+    classifier = niyet.load_model("bot", trust_code=True)
+    assert 1 / 3 < point.threshold == classifier.threshold < 0.36
+    assert not any(p.fallback for p in classifier.predict(row.text for row in own))
+    assert all(p.fallback for p in classifier.predict(row.text for row in new))
+
+
+def test_the_choices_are_shown_and_the_one_taken_gives_what_was_shown(bot, trained):
+    before, shown = contents(bot), niyet_here("threshold", bot).stdout
+    assert contents(bot) == before
+    assert f"below a confidence of {trained[1].threshold:.3f}" in shown
+    name, _, *row = next(line for line in shown.splitlines() if "% precision" in line).split()
+    precision = int(name.removesuffix("%")) / 100
+    after = niyet_here("threshold", bot, "--target-precision", precision).stdout
+    assert ["Current", *row] in [line.split() for line in after.splitlines()]
+    data = trained[0].with_name("rows.jsonl")
+    again = niyet.train("tfidf-svm", data, "again", target_precision=precision)
+    assert niyet.load_model(bot).threshold == again.threshold != trained[1].threshold
+    assert {name for name, content in contents(bot).items() if content != before[name]} == {
+        "manifest.json"
+    }
+
+
+def test_a_threshold_by_value_decides_what_falls_back(bot):
+    assert niyet.set_threshold(bot, 0).coverage > 0.95
+    assert not niyet.load_model(bot).predict("bugün hava çok güzel").fallback
+    assert niyet_here("threshold", bot, 0.999).returncode == 0
+    assert niyet.load_model(bot).predict("bugün hava çok güzel").reason == "low_confidence"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        ([1.5], 2, "from 0 to 1"),
+        (["nan"], 2, "from 0 to 1"),
+        (["--target-precision", 95], 2, "such as 0.95"),
+        ([0.5, "--target-precision", 0.9], 2, "only one"),
+        (["--target-precision", 0.95], 1, "(the most is 80%)"),
+    ],
+)
+def test_what_cannot_be_had_changes_nothing(bot, arguments, status, message):
+    manifest = json.loads((bot / "manifest.json").read_text("utf-8"))
+    manifest["coverage_curve"] = [
+        point | {"precision": 0.8} for point in manifest["coverage_curve"]
+    ]
+    write(bot / "manifest.json", json.dumps(manifest))
+    before, done = contents(bot), niyet_here("threshold", bot, *arguments)
+    assert (done.returncode, done.stdout, contents(bot)) == (status, "", before)
+    assert message in done.stderr
+
+
+def test_a_model_of_format_1_takes_a_value_and_keeps_its_format():
+    folder = shutil.copytree(_OF_THE_FIRST_RELEASE, Path("old"))
+    before = json.loads((folder / "manifest.json").read_text("utf-8"))
+    with pytest.raises(InputError, match="give the threshold itself"):
+        niyet.set_threshold(folder, target_precision=0.9)
+    assert niyet.set_threshold(folder, 0.25) is None
+    assert niyet.load_model(folder).threshold == 0.25
+    assert json.loads((folder / "manifest.json").read_text("utf-8")) == before | {"threshold": 0.25}
