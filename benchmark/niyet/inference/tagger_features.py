@@ -1,0 +1,51 @@
+"""What the entity tagger knows of a text besides the encoder's vectors."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from niyet.inference.gazetteer import Gazetteer
+from niyet.text.tokens import Token
+
+VALUE, INFLECTED_VALUE, PATTERN, INFLECTED_PATTERN = range(4)
+_RUNS = re.compile(r"(.)\1+")
+_SHAPE = str.maketrans("abcdefghijklmnopqrstuvwxyz0123456789", "a" * 26 + "0" * 10)
+
+
+class Candidate(NamedTuple):
+    """Words that a training value, a lookup or a regex suggests for an entity."""
+
+    first: int
+    last: int
+    type: int
+    source: int
+
+
+@lru_cache(maxsize=4096)
+def terms(word: str) -> tuple[str, ...]:
+    """Turkish adds suffixes only, so a word's first letters stand in for its stem."""
+    shape = word[:32].translate(_SHAPE)
+    short = _RUNS.sub(r"\1", shape)
+    spelling = (f"={word}", f"3{word[:3]}", f"4{word[:4]}", f"5{word[:5]}")
+    return (*spelling, f"-{word[-2:]}", f"~{word[-3:]}", f"#{short}", f"%{shape}")
+
+
+class TaggerFeatures:
+    def __init__(self, vocabulary: Sequence[str], values: Mapping[str, Sequence[int]]) -> None:
+        """`values` has the types that each phrase had in training."""
+        self.vocabulary, self.values = vocabulary, values
+        self._rows = {term: row for row, term in enumerate(vocabulary, 1)}
+        self.gazetteer = Gazetteer(values)
+
+    def rows(self, words: Sequence[Token]) -> NDArray[np.int64]:
+        """Each word's rows of the embeddings. Row 0 is for unknown terms."""
+        return np.array([[self._rows.get(term, 0) for term in terms(w.text)] for w in words])
+
+    def candidates(self, words: Sequence[Token]) -> Iterator[tuple[str, Candidate]]:
+        for first, last, phrase, suffix in self.gazetteer.find(words):
+            for kind in self.values[phrase]:
+                yield phrase, Candidate(first, last, kind, INFLECTED_VALUE if suffix else VALUE)
