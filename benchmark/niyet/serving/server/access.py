@@ -1,4 +1,4 @@
-"""Who may use the server: whoever has its token, or else this machine's programs but no web page."""
+"""Who may use the server: whoever has its token, or else local programs but no web page."""
 
 import hashlib
 import hmac
