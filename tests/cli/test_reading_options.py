@@ -74,7 +74,9 @@ def test_collocations_read_a_dataset_and_a_corpus_with_options(legacy):
         assert ("şifre", "değiş") in niyet.pool_collocations(source, **READING)
 
 
-def test_convert_says_that_it_leaves_out_the_out_of_scope_texts():
-    data = write("own.csv", "text,intent\nbir,a\niki,b\nhava nasıl,other\n")
-    done = niyet_here("convert", data, "--out-of-scope-label", "other")
-    assert "no place for the 1 out-of-scope texts" in done.stderr
+def test_convert_says_that_it_leaves_out_a_cards_out_of_scope_file():
+    write("own.csv", "text,intent\nbir,a\niki,b\nhava nasıl,other\n"), write("more.txt", "maç")
+    card = write("card.yaml", "files: [own.csv]\nout_of_scope: more.txt")
+    done = niyet_here("convert", card, "--out-of-scope-label", "other")
+    assert "left out the 1 texts of the card's out_of_scope file" in done.stderr
+    assert "hava nasıl" in done.stdout

@@ -1,9 +1,13 @@
+import re
+
 import numpy as np
 import pytest
 from scipy.special import ndtr
 from sklearn.metrics import roc_auc_score
 
-from niyet.scoring.out_of_scope import estimate_auroc, score_out_of_scope
+import niyet
+from niyet.scoring.out_of_scope import estimate_auroc, score_out_of_scope, score_seeds
+from support.results import Simulated
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -45,3 +49,19 @@ def test_copies_of_a_row_or_of_a_fold_narrow_nothing_and_seeds_that_differ_widen
     assert estimate_auroc([copies], np.tile(np.arange(200), 3))[1] == pytest.approx(once)
     value, (low, high) = estimate_auroc([(inside + shift, outside) for shift in (-0.5, 0, 0.5)])
     assert low < once[0] < value < once[1] < high
+
+
+def test_a_models_seeds_give_their_median_unless_they_were_scored_on_other_texts():
+    data, rows = Simulated(), np.arange(600)
+    for model, skill, texts in (("a", 0.5, 50), ("b", 0.7, 50), ("c", 0.9, 50), ("fewer", 0.7, 9)):
+        data.add(model, skill, out_of_scope=texts)
+    data.add("none", 0.7)
+    board = niyet.leaderboard()
+    results = {result.model: result for result in board.results}
+    runs = {model: loaded.typical for model, loaded in board.groups[0].models.items()}
+    middle, fallback = results["b"].out_of_scope, results["b"].fallback
+    assert score_seeds([runs[model] for model in "acb"], rows, fallback).auroc == middle.auroc
+    assert (middle.n, results["none"].out_of_scope) == (50, None)
+    for other in ("fewer", "none"):
+        assert score_seeds([runs["a"], runs[other]], rows, fallback) is None
+    assert re.search(rf"AUROC.*\nb .* {100 * middle.auroc:.1f} ±", niyet.render(board), re.DOTALL)

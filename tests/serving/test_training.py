@@ -79,10 +79,11 @@ def test_names_of_fallback_intents():
     assert not any(map(is_fallback_intent, ["choose", "scope", "faq/oos_stock"]))
 
 
-def test_a_fallback_intent_falls_back_and_is_not_counted_as_answered():
+def test_a_fallback_intent_falls_back_and_counts_as_recall_and_not_coverage():
     data = ["bank.jsonl", with_rows(_OFF_TOPIC, "Out-Of-Scope")]
     point = niyet.train("tfidf-svm", data, "bot", target_precision=0.1)
-    assert point.answered <= len(TEXTS) / (len(TEXTS) + 5)
+    assert point.answered > len(TEXTS) / (len(TEXTS) + 5)
+    assert point.out_of_scope_caught > 0.5
     answer = niyet.load_model("bot").predict(_OFF_TOPIC[0], threshold=0)
     assert (answer.intent, answer.fallback, answer.reason) == ("Out-Of-Scope", True, "out_of_scope")
 

@@ -75,7 +75,8 @@ def load_dataset(data: Location, **reading: Unpack[ReadKeywords]) -> Dataset:
     encoding : str, default="utf-8"
         A text file's encoding, such as "cp1254".
     out_of_scope_label : str, optional
-        The label of the out-of-scope rows. They become `Dataset.out_of_scope`.
+        The label of the out-of-scope rows. They become `Dataset.out_of_scope`: a run scores them
+        apart from the intents, and `train` teaches the model to fall back on them.
 
     Returns
     -------
@@ -114,8 +115,8 @@ def convert(data: Location, to: str = "jsonl", **reading: Unpack[ReadKeywords]) 
     """
     require_choice("format", to, WRITERS)
     dataset = load_dataset(data, **reading)
-    if lost := len(dataset.out_of_scope):
-        logger.warning("%s has no place for the %d out-of-scope texts", to, lost)
+    if lost := len(dataset.out_of_scope) - len(dataset.out_of_scope_rows):
+        logger.warning("left out the %d texts of the card's out_of_scope file", lost)
     return write_dataset(dataset, to)
 
 

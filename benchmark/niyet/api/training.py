@@ -14,6 +14,7 @@ from niyet.api.catalog import load_dataset
 from niyet.config import validate
 from niyet.data.dataset import Dataset, concatenate
 from niyet.data.folds import everything
+from niyet.data.out_of_scope import as_an_intent
 from niyet.data.read_options import ReadKeywords
 from niyet.errors import InputError
 from niyet.models.identity import pin
@@ -109,7 +110,7 @@ def train(
 def _dataset(data: Location | Sequence[Location], reading: ReadKeywords) -> Dataset:
     if not (sources := several(data)):
         raise InputError("data: name at least one dataset")
-    dataset = concatenate([load_dataset(source, **reading) for source in sources])
+    dataset = as_an_intent(concatenate([load_dataset(source, **reading) for source in sources]))
     parts = Counter(row.split for row in dataset.rows)
     if held_out := [f"{parts[part]:,} {part}" for part in ("dev", "test") if parts[part]]:
         logger.warning(

@@ -28,7 +28,7 @@ READ_OPTIONS = {
     "[default: found by its name]",
     "sheet": "The sheet of an Excel workbook.",
     "encoding": "A text file's encoding, such as cp1254.  [default: utf-8]",
-    "out_of_scope_label": "The label of the out-of-scope rows, which belong to no intent.",
+    "out_of_scope_label": "The label of the rows that belong to no intent, and should fall back.",
 }
 
 

@@ -98,7 +98,10 @@ class Dataset:
     synonyms, regexes, lookups : mapping of str to sequence of str
         Entity resources, as in Rasa's training data.
     out_of_scope : tuple of str
-        Texts that belong to no intent. They test the fallback, and aren't trained on.
+        Texts that belong to no intent. They test the fallback, and no run trains on them.
+    out_of_scope_rows : tuple of Row
+        Those of them that were rows of the data, each with its label and `split`. `train` learns
+        these as the intent ``"out_of_scope"``.
     model_written : bool
         A language model wrote the texts.
     language : str
@@ -127,6 +130,7 @@ class Dataset:
     regexes: Mapping[str, Sequence[str]] = field(default_factory=dict)
     lookups: Mapping[str, Sequence[str]] = field(default_factory=dict)
     out_of_scope: tuple[str, ...] = field(default=(), repr=False)
+    out_of_scope_rows: tuple[Row, ...] = field(default=(), repr=False)
     model_written: bool = False
     language: str = "tr"
     drawn_from: str | None = None
@@ -176,6 +180,7 @@ def concatenate(datasets: Sequence[Dataset]) -> Dataset:
         regexes=_merged(dataset.regexes for dataset in datasets),
         lookups=_merged(dataset.lookups for dataset in datasets),
         out_of_scope=tuple(dict.fromkeys(t for dataset in datasets for t in dataset.out_of_scope)),
+        out_of_scope_rows=tuple(row for dataset in datasets for row in dataset.out_of_scope_rows),
         model_written=any(dataset.model_written for dataset in datasets),
         skipped=tuple(place for dataset in datasets for place in dataset.skipped),
         declared_intents={k: v for d in datasets for k, v in d.declared_intents.items()},

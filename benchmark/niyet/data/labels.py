@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from niyet.data.dataset import Dataset, Row
 from niyet.data.formats.columns import JOIN
+from niyet.data.out_of_scope import set_aside
 from niyet.data.read_options import ReadOptions
 from niyet.errors import InputError, first_few, nearest
 from niyet.text import turkish
@@ -64,7 +65,7 @@ def _move_to_out_of_scope(dataset: Dataset, label: str) -> Dataset:
     aside: list[Row] = []
     for row in dataset.rows:
         (aside if label in (row.intent, _joined(row)) else kept).append(row)
-    if not aside:
+    if not aside and all(row.intent != label for row in dataset.out_of_scope_rows):
         lowered = {intent.lower(): intent for intent in dataset.intents}
         close = nearest(label, list(lowered))
         advice = (
@@ -73,5 +74,4 @@ def _move_to_out_of_scope(dataset: Dataset, label: str) -> Dataset:
         raise InputError(f"{dataset.name}: no row has the out-of-scope label '{label}'; {advice}")
     if not kept:
         raise InputError(f"{dataset.name}: every row has the out-of-scope label '{label}'")
-    out_of_scope = (*dataset.out_of_scope, *(row.text for row in aside))
-    return replace(dataset, rows=tuple(kept), out_of_scope=out_of_scope)
+    return set_aside(replace(dataset, rows=tuple(kept)), aside)

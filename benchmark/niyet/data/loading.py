@@ -3,6 +3,7 @@
 import logging
 import os
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,8 +12,9 @@ from niyet.data.formats import folder_format
 from niyet.data.formats.documents import OtherYaml
 from niyet.data.formats.entity_columns import with_entities
 from niyet.data.formats.input_file import EntityResources, InputFile
-from niyet.data.formats.rows import build_rows
+from niyet.data.formats.rows import RawRow, build_rows, in_scope
 from niyet.data.labels import resolve_labels
+from niyet.data.out_of_scope import only_part, set_aside
 from niyet.data.read_options import DEFAULT_READ_OPTIONS, ReadOptions
 from niyet.data.sources.card import CARD_NAME, Card, DataFile, HubSource, builtin_cards, read_card
 from niyet.data.sources.download import download
@@ -112,28 +114,30 @@ def _from_files(
 ) -> Dataset:
     resources = EntityResources()
     raw_rows = read_files(parts, InputFile(Path(), options, resources), file_format)
-    rows, skipped = build_rows(with_entities(raw_rows), place)
-    dataset = Dataset(
-        name=name,
-        rows=rows,
-        skipped=skipped,
+    dataset = replace(
+        _from_rows(raw_rows, name, place),
         synonyms=resources.of("synonym"),
         regexes=resources.of("regex"),
         lookups=resources.of("lookup"),
-        out_of_scope=tuple(resources.out_of_scope),
         declared_intents=resources.declared_intents,
         files=tuple(path.resolve() for path in dict.fromkeys(resources.files)),
     )
     return resolve_labels(dataset, options)
 
 
+def _from_rows(raw_rows: Iterable[RawRow], name: str, place: object) -> Dataset:
+    aside: list[Row] = []
+    rows, skipped = build_rows(with_entities(in_scope(raw_rows, aside)), place)
+    return set_aside(Dataset(name=name, rows=rows, skipped=skipped), aside)
+
+
 def _from_hub(source: HubSource, name: str, options: ReadOptions) -> Dataset:
     own = ReadOptions(text_column=source.text_column, intent_column=source.intent_column)
     options = options.over(own)
-    rows, skipped = build_rows(with_entities(read_hub(source, options)), source.id)
+    dataset = _from_rows(read_hub(source, options), name, source.id)
     # `datasets` also takes a folder on this machine.
     files = tuple(path.resolve() for path in Path(source.id).rglob("*") if path.is_file())
-    return resolve_labels(Dataset(name=name, rows=rows, skipped=skipped, files=files), options)
+    return resolve_labels(replace(dataset, files=files), options)
 
 
 def _from_card(
@@ -159,6 +163,7 @@ def _from_card(
         rows = tuple(row for row in rows if row.split == card.only_split)
         if not rows:
             raise InputError(f"{name}: only_split: it has no {card.only_split} rows")
+        found = only_part(found, card.only_split)
     if card.shots:
         rows = _few_shot(rows, card.shots, name)
     listed = (text for file in beside for text in read_out_of_scope(InputFile(file, options)))

@@ -15,6 +15,7 @@ from niyet.report.labels import CREDITS
 from niyet.report.tables import Table, leaderboard_notes, leaderboard_tables
 from niyet.report.text import for_latex, for_markdown, for_spreadsheet, printable
 from niyet.scoring.curves import CurvePoint
+from niyet.scoring.out_of_scope import OutOfScope
 from niyet.scoring.rows import Leaderboard, Result
 from niyet.scoring.verdicts import LeaderboardRow
 
@@ -124,6 +125,12 @@ def _flat(row: LeaderboardRow | CurvePoint) -> dict[str, Any]:
     return {"model": row.model, **numbers, **fields}
 
 
+def _out_of_scope_cells(found: OutOfScope) -> dict[str, Any]:
+    ends = {f"auroc_{end}": found.auroc_interval[i] for i, end in _ENDS}
+    cells = {"n": found.n, "auroc": found.auroc, **ends, "recall": found.recall}
+    return {f"out_of_scope_{name}": value for name, value in cells.items()}
+
+
 def _csv_row(result: Result, metric: str, pareto_optimal: bool) -> dict[str, Any]:
     fallback = vars(result.fallback) if result.fallback else {}
     return {
@@ -139,6 +146,7 @@ def _csv_row(result: Result, metric: str, pareto_optimal: bool) -> dict[str, Any
         **{f"{name}_{end}": ends[i] for name, ends in result.intervals.items() for i, end in _ENDS},
         **{f"{metric}_drop_{name}": d[metric] for name, d in result.drops.items() if metric in d},
         **{f"fallback_{name}": value for name, value in fallback.items()},
+        **(_out_of_scope_cells(result.out_of_scope) if result.out_of_scope else {}),
         "seeds": "; ".join(map(str, result.seeds)),
         "trials": result.trials,
         "search_seconds": result.search_seconds,

@@ -209,11 +209,19 @@ def _fallback_table(board: Leaderboard, dataset: str, models: Mapping[str, Fallb
         ("Threshold", ["none" if f.threshold is None else _threshold(f.threshold) for f in found]),
         ("Coverage", [percent(f.answered) for f in found]),
         ("Precision", [percent(f.precision) for f in found]),
+        ("Out-of-scope AUROC", [_auroc(r) for r in board.by_dataset()[dataset] if r.fallback]),
         ("Out-of-scope recall", [percent(f.out_of_scope_caught) for f in found]),
         ("Calibration error", [percent(f.calibration_error) for f in found]),
     ]
     title = f"{dataset}: fallback threshold for {100 * board.target_precision:g}% precision"
     return _table(title, columns)
+
+
+def _auroc(result: Result) -> str:
+    if not (found := result.out_of_scope):
+        return ""
+    margin = max(abs(end - found.auroc) for end in found.auroc_interval)
+    return f"{percent(found.auroc)} ±{percent(margin)}"
 
 
 def _curve_table(board: Leaderboard, points: list[CurvePoint]) -> Table:

@@ -31,7 +31,7 @@ class SeedPredictions:
     perturbed: dict[str, Labels]
     """The predictions to the same rows under each perturbation."""
     out_of_scope: Array | None
-    """Every fold's confidence for each row that has no intent."""
+    """Folds x texts: the confidence for each text that has no intent."""
 
     @property
     def correct(self) -> Flags:
@@ -70,7 +70,7 @@ def read_predictions(
     confidence = None if highest.null_count else highest.to_numpy().astype(float)
     extracts = table["entities"].is_valid().to_numpy()[test].all()
     entities = table.select(["gold_entities", "entities"])
-    unknown = sets.get(OUT_OF_SCOPE)
+    unknown = _by_fold(sets.get(OUT_OF_SCOPE), folds)
     return SeedPredictions(
         seed=seed,
         labels=labels,
@@ -105,6 +105,14 @@ def _positions(table: pa.Table, folds: Sequence[pa.Table]) -> dict[str, Labels]:
         for name in each[0]
         if all(name in names for names in each)
     }
+
+
+def _by_fold(rows: Labels | None, folds: Sequence[pa.Table]) -> Labels | None:
+    """None if the folds hold different numbers of them, as after a rerun that was cut short."""
+    if rows is None:
+        return None
+    each = np.split(rows, rows.searchsorted(np.cumsum([len(fold) for fold in folds[:-1]])))
+    return np.stack(each) if len(set(map(len, each))) == 1 else None
 
 
 def _in_order(rows: Labels, ids: pa.Array, wanted: pa.Array) -> Labels:

@@ -94,7 +94,7 @@ def evaluate_job(
 def _extra_sets(
     job: Job, model: Any, test: Sequence[Row], unperturbed: Probabilities
 ) -> Iterator[PredictionColumns]:
-    labels, out_of_scope = job.benchmark.dataset.intents, job.benchmark.dataset.out_of_scope
+    labels, out_of_scope = job.benchmark.dataset.intents, job.benchmark.out_of_scope
     for name in job.perturbations:
         texts = [perturb(row.text, name) for row in test]
         # A text that is left unchanged keeps its prediction, which spares an encoder much work.

@@ -8,6 +8,7 @@ from typing import Any
 
 from niyet.data.dataset import Dataset
 from niyet.data.folds import Fold, Partition, cross_validation, official_split
+from niyet.data.out_of_scope import scored_texts
 from niyet.data.perturbations import VERSION as PERTURBATIONS_VERSION
 from niyet.files import digest
 from niyet.models.spec import ModelSpec
@@ -41,8 +42,12 @@ class Benchmark:
         return digest(self.fold_digests)
 
     @cached_property
+    def out_of_scope(self) -> tuple[str, ...]:
+        return scored_texts(self.dataset, self.settings["split"])
+
+    @cached_property
     def out_of_scope_digest(self) -> str:
-        return digest(self.dataset.out_of_scope)
+        return digest(self.out_of_scope)
 
     def fold(self, number: int, size: TrainSize | None) -> Fold:
         whole = self.partition.folds[number]
@@ -103,7 +108,7 @@ class Job:
     def extra_sets(self) -> dict[str, str]:
         """The prediction sets beside `test`, each with a stamp that changes with its texts."""
         sets = {TYPED + name: PERTURBATIONS_VERSION for name in self.perturbations}
-        if self.benchmark.dataset.out_of_scope:
+        if self.benchmark.out_of_scope:
             sets[OUT_OF_SCOPE] = self.benchmark.out_of_scope_digest
         return sets
 

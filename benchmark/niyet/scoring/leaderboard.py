@@ -16,6 +16,7 @@ from niyet.scoring.curves import learning_curves
 from niyet.scoring.means import ScoredGroup, averaged_together, means_over, unaveraged
 from niyet.scoring.metrics import DEFAULT_METRIC, METRICS, estimate_runs, median_scores, score_run
 from niyet.scoring.metrics.scorer import Scores
+from niyet.scoring.out_of_scope import score_seeds
 from niyet.scoring.ranking import best_first, row_fields
 from niyet.scoring.rows import Leaderboard, Result
 from niyet.scoring.thresholds import DEFAULT_PRECISION, assess_fallback, check_precision
@@ -90,6 +91,7 @@ def _result(group: ResultGroup, fields: dict[str, Any], precision: float) -> Res
         typed=perturbed,
         drops=drops,
         fallback=fallback,
+        out_of_scope=score_seeds(runs, group.duplicates, fallback),
         costs=_mean_job_costs([job.costs for job in loaded.jobs]),
         version_1_costs=_mean_job_costs(earlier) if any(earlier) else None,
         hardware=sorted({job.hardware for job in loaded.jobs if job.hardware}),

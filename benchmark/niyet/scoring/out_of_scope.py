@@ -7,7 +7,8 @@ from statistics import fmean, median, variance
 import numpy as np
 from scipy.special import expit, logit, ndtri
 
-from niyet.results.arrays import Array, Labels
+from niyet.results.arrays import Array, Labels, SeedPredictions
+from niyet.scoring.thresholds import Fallback
 
 _Z = float(ndtri(0.975))
 
@@ -48,6 +49,23 @@ def score_out_of_scope(
     auroc, interval = estimate_auroc([(in_scope, out_of_scope)], groups)
     recall = None if threshold is None else float((~(out_of_scope >= threshold)).mean())
     return OutOfScope(n=out_of_scope.shape[-1], auroc=auroc, auroc_interval=interval, recall=recall)
+
+
+def score_seeds(
+    runs: Sequence[SeedPredictions], groups: Labels, fallback: Fallback | None
+) -> OutOfScope | None:
+    """None unless every seed has confidences for as many texts. The recall is `fallback`'s."""
+    seeds = [
+        (run.confidence, run.out_of_scope)
+        for run in runs
+        if run.confidence is not None and run.out_of_scope is not None
+    ]
+    counts = {outside.shape[-1] for _, outside in seeds}
+    if not fallback or len(seeds) < len(runs) or len(counts) > 1:
+        return None
+    auroc, interval = estimate_auroc(seeds, groups)
+    recall = fallback.out_of_scope_caught
+    return OutOfScope(n=counts.pop(), auroc=auroc, auroc_interval=interval, recall=recall)
 
 
 def estimate_auroc(

@@ -7,6 +7,7 @@ from typing import Any
 
 from niyet.results.groups import Incomplete, ResultGroup, Status
 from niyet.scoring.curves import CurvePoint
+from niyet.scoring.out_of_scope import OutOfScope
 from niyet.scoring.thresholds import Fallback
 from niyet.scoring.verdicts import Interval, LeaderboardRow, Verdict, judge
 
@@ -70,6 +71,8 @@ class Result(LeaderboardRow):
         How far each perturbation lowers them.
     fallback : Fallback or None
         The threshold for the target precision. None for predictions without confidences.
+    out_of_scope : OutOfScope or None
+        The AUROC, and the recall at that threshold. None without out-of-scope texts.
     unscored_intents : list of str
         Intents that have too few rows to be tested.
     leaked_rows : int
@@ -91,6 +94,7 @@ class Result(LeaderboardRow):
     folds: list[dict[str, float]]
     typed: dict[str, dict[str, float]]
     fallback: Fallback | None
+    out_of_scope: OutOfScope | None
     unscored_intents: list[str]
     leaked_rows: int
     status: Status | None

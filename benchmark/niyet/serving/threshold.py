@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from niyet.data.dataset import Dataset
 from niyet.errors import InputError, NiyetError
-from niyet.inference.fallback import refusal
+from niyet.inference.fallback import is_fallback_intent, refusal
 from niyet.inference.gibberish import GibberishDetector, row_hash
 from niyet.models.interface import Model, checked_probabilities
 from niyet.results.schema import OUT_OF_SCOPE, JobResult
@@ -92,9 +92,13 @@ def _out_of_fold(job: Job, result: JobResult) -> tuple[NDArray[Any], ...]:
 
     test = [dataset.rows[i] for i in job.rows.test]
     intents, confidence = predicted("test", [row.text for row in test])
+    correct = np.array([row.intent == intent for row, intent in zip(test, intents, strict=True)])
+    outside = np.array([is_fallback_intent(row.intent) for row in test])
+    # One fold tests such a row and every fold tests a card's text, and both count the same.
+    learned = np.repeat(confidence[outside], len(job.benchmark.partition.folds))
     return (
-        confidence,
-        np.array([row.intent == intent for row, intent in zip(test, intents, strict=True)]),
-        np.array(job.benchmark.partition.groups)[list(job.rows.test)],
-        predicted(OUT_OF_SCOPE, dataset.out_of_scope)[1],
+        confidence[~outside],
+        correct[~outside],
+        np.array(job.benchmark.partition.groups)[list(job.rows.test)][~outside],
+        np.concatenate([learned, predicted(OUT_OF_SCOPE, dataset.out_of_scope)[1]]),
     )

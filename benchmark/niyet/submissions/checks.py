@@ -104,7 +104,8 @@ def _job_problems(submission: Submission, dataset: Dataset | None) -> Iterator[s
         return
     for seed, jobs in submission.jobs.items():
         for number, (fold, job) in enumerate(zip(record.folds, jobs, strict=True), 1):
-            found = [*row_problems(job, sets, [record.row_ids[i] for i in fold.test], dataset)]
+            ids = [record.row_ids[i] for i in fold.test]
+            found = [*row_problems(job, sets, ids, dataset, submission.entry.split)]
             found += _record_problems(job, seed, submission.entry.self_reported)
             found += _search_problems(job.record.search, submission.entry)
             yield from (f"seed {seed}, fold {number}: {problem}" for problem in found)

@@ -7,6 +7,7 @@ from itertools import pairwise
 import pyarrow as pa
 
 from niyet.data.dataset import Dataset
+from niyet.data.out_of_scope import scored_texts
 from niyet.errors import first_few
 from niyet.results.schema import OUT_OF_SCOPE, TOP_LABELS, JobResult
 from niyet.submissions.layout import NO_PREDICTION
@@ -18,7 +19,7 @@ GoldLabels = dict[str, str | None]
 
 
 def row_problems(
-    job: JobResult, sets: Sequence[str], ids: list[str], dataset: Dataset | None
+    job: JobResult, sets: Sequence[str], ids: list[str], dataset: Dataset | None, split: str | None
 ) -> Iterator[str]:
     """`ids` are the fold's test rows. Without the dataset, their stated labels count as true."""
     test = rows_of([job])
@@ -29,7 +30,7 @@ def row_problems(
     for name in sets:
         rows = rows_of([job], name)
         if name == OUT_OF_SCOPE:
-            gold: GoldLabels = dict.fromkeys(_out_of_scope_ids(rows, dataset))
+            gold: GoldLabels = dict.fromkeys(_out_of_scope_ids(rows, dataset, split))
         else:
             gold = {row_id: known.get(row_id, "") or "" for row_id in ids}
         found = [*_id_problems(rows, list(gold))] or [*_gold_problems(rows, gold)]
@@ -39,8 +40,8 @@ def row_problems(
         yield from (problem if name == TEST else f"{name}: {problem}" for problem in found)
 
 
-def _out_of_scope_ids(rows: pa.Table, dataset: Dataset | None) -> list[str]:
-    count = len(dataset.out_of_scope) if dataset else len(rows)
+def _out_of_scope_ids(rows: pa.Table, dataset: Dataset | None, split: str | None) -> list[str]:
+    count = len(scored_texts(dataset, split)) if dataset else len(rows)
     return [str(number) for number in range(1, count + 1)]
 
 

@@ -9,12 +9,12 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
-from niyet.data.formats.rows import NoExamples, RawRow, plain_name
+from niyet.data.formats.rows import OUT_OF_SCOPE_COLUMN, NoExamples, RawRow, plain_name
 from niyet.data.read_options import ReadOptions
 from niyet.errors import InputError, first_few, nearest
 from niyet.text import turkish
 
-OPTIONAL = ("id", "split", "fold", "entities")
+OPTIONAL = ("id", "split", "fold", "entities", OUT_OF_SCOPE_COLUMN)
 JOIN = "+"
 MIN_ROWS_TO_TELL_NUMBERING = 5
 

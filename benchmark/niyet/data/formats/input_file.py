@@ -25,13 +25,12 @@ _ADVICE = (
 
 
 class EntityResources:
-    """The synonyms, regexes, lookups and out-of-scope texts beside the rows, from all files."""
+    """The synonyms, regexes and lookups beside the rows, from all files."""
 
     KINDS = ("synonym", "regex", "lookup")
 
     def __init__(self) -> None:
         self.roles_dropped = False
-        self.out_of_scope: list[str] = []
         self.declared_intents: dict[str, str] = {}
         """Each with its place."""
         self.files: list[Path] = []

@@ -23,7 +23,7 @@ _PLAIN = re.compile(r"(?!(?i:null|true|false|yes|no|on|off|y|n)$)[^\W\d_][\w/.+-
 
 def to_rasa(dataset: Dataset) -> str:
     by_intent: dict[str, list[Row]] = defaultdict(list)
-    for row in dataset.rows:
+    for row in (*dataset.rows, *dataset.out_of_scope_rows):
         by_intent[row.intent].append(row)
     if refused := [intent for intent in by_intent if intent.count("/") > 1]:
         raise InputError(f"Rasa allows one / in an intent's name; rename {first_few(refused)}")
@@ -99,5 +99,11 @@ def _warn(dataset: Dataset, altered: list[str]) -> None:
         )
     if retrieval := [intent for intent in dataset.intents if "/" in intent]:
         logger.warning("to Rasa, a / makes a retrieval intent: %s", first_few(retrieval))
+    if labels := sorted({row.intent for row in dataset.out_of_scope_rows}):
+        logger.warning(
+            "Rasa's YAML has no mark for out-of-scope rows, so they are an intent there: %s; "
+            "name it with --out-of-scope-label when Niyet reads the file",
+            first_few(labels),
+        )
     if any(row.split or row.fold for row in dataset.rows):
         logger.warning("Rasa's YAML has no place for splits and folds; all rows are written")

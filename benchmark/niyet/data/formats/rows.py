@@ -3,12 +3,12 @@
 import json
 import logging
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from niyet.data import limits
+from niyet.data import limits, out_of_scope
 from niyet.data.dataset import Entity, Row
 from niyet.errors import InputError, first_few, suggest
 from niyet.text import turkish
@@ -28,6 +28,8 @@ SPLITS = {
     "dogrulama": "dev",
     "test": "test",
 }
+OUT_OF_SCOPE_COLUMN = "niyet_out_of_scope"
+"""True in the out-of-scope rows of a file that `convert` wrote."""
 PLACES_IN_A_WARNING = 30
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 
@@ -91,6 +93,24 @@ def build_rows(
         for number, row in enumerate(kept, 1):
             row["id"] = str(number)
     return tuple(Row(**row) for row in kept), tuple(skipped)
+
+
+def in_scope(raw_rows: Iterable[RawRow], aside: list[Row]) -> Iterator[RawRow]:
+    """Adds those that the file itself marks as out of scope to `aside`, and passes on the rest."""
+    for raw in raw_rows:
+        mark = str(raw.fields.get(OUT_OF_SCOPE_COLUMN)).strip().lower()
+        # A Turkish Excel saves true as DOĞRU, and pandas as 1.0 in a column with gaps.
+        if not (raw.out_of_scope or mark in ("true", "doğru", "1", "1.0")):
+            yield raw
+            continue
+        # CLINC150's parts are oos_train, oos_val and oos_test.
+        split = SPLITS.get(plain_name(str(raw.fields.get("split"))).removeprefix("oos_"))
+        try:
+            row = _row(raw.with_fields(split=split, entities=None))
+        except ValueError as error:
+            raise InputError(f"{raw.place}: {error}") from None
+        if row["text"]:
+            aside.append(Row(**row | {"intent": row["intent"] or out_of_scope.INTENT}))
 
 
 def cleaned(value: Any, name: str) -> str:

@@ -39,7 +39,7 @@ def read(file: InputFile) -> Iterator[RawRow]:
     outside = [name for name in names if name.partition("/")[0] == "oos"]
     if rest := [f"{name}/{TEXTS}" for name in names if name not in splits and name not in outside]:
         logger.warning("%s: left out, unless a card lists them: %s", path, first_few(rest))
-    for name, split in {**splits, **dict.fromkeys(outside)}.items():
+    for name, split in {**splits, **{name: Path(name).name for name in outside}}.items():
         for raw in _raw_rows(replace(file, path=path / name / TEXTS), split):
             yield raw._replace(out_of_scope=name in outside)
 

@@ -5,18 +5,20 @@ import io
 import json
 import logging
 
-from niyet.data.dataset import Dataset
+from niyet.data.dataset import Dataset, Row
 from niyet.data.escaping import ESCAPED, guard, needs_guard, spell_out, with_byte_order_mark
+from niyet.data.formats.rows import OUT_OF_SCOPE_COLUMN
 
 logger = logging.getLogger(__name__)
 
 
 def to_jsonl(dataset: Dataset) -> str:
     lines = []
-    for row in dataset.rows:
+    for row, outside in _every_row(dataset):
         spans = [span.fields() for span in row.entities]
-        fields = {"text": row.text, "intent": row.intent, "id": row.id}
-        optional = {"split": row.split, "fold": row.fold, "entities": spans}
+        fields = {"text": row.text, "intent": row.intent}
+        optional: dict[str, object] = {"id": row.id, "split": row.split, "fold": row.fold}
+        optional |= {"entities": spans, OUT_OF_SCOPE_COLUMN: outside}
         present = {name: value for name, value in optional.items() if value}
         lines.append(json.dumps(fields | present, ensure_ascii=False) + "\n")
     _warn_of_lost_resources(dataset, "JSON Lines")
@@ -26,9 +28,10 @@ def to_jsonl(dataset: Dataset) -> str:
 def to_csv(dataset: Dataset) -> str:
     numbered = all(row.id == str(number) for number, row in enumerate(dataset.rows, 1))
     rows = []
-    for row in dataset.rows:
+    for row, outside in _every_row(dataset):
         cells = {"text": row.text, "intent": row.intent, "id": "" if numbered else row.id}
         cells |= {"split": row.split or "", "fold": row.fold or ""}
+        cells |= {OUT_OF_SCOPE_COLUMN: "true" if outside else ""}
         risky = {name: guard(cell) for name, cell in cells.items() if needs_guard(cell)}
         rows.append(cells | risky | {ESCAPED: " ".join(risky)})
     output = io.StringIO()
@@ -40,6 +43,11 @@ def to_csv(dataset: Dataset) -> str:
         logger.warning("CSV has no place for entities; jsonl and rasa keep them")
     _warn_of_lost_resources(dataset, "CSV")
     return with_byte_order_mark(output.getvalue())
+
+
+def _every_row(dataset: Dataset) -> list[tuple[Row, bool]]:
+    """Each with whether it is out of scope."""
+    return [(row, False) for row in dataset.rows] + [(r, True) for r in dataset.out_of_scope_rows]
 
 
 def _warn_of_lost_resources(dataset: Dataset, name: str) -> None:

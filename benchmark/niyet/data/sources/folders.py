@@ -12,7 +12,7 @@ from niyet.data import limits
 from niyet.data.formats import folder_format, known_endings, read_rows
 from niyet.data.formats.input_file import InputFile
 from niyet.data.formats.rasa import note_intents
-from niyet.data.formats.rows import SPLITS, NoExamples, NotData, RawRow, clean_texts, plain_name
+from niyet.data.formats.rows import SPLITS, NoExamples, NotData, RawRow, plain_name
 from niyet.data.sources.card import CARD_NAME
 from niyet.errors import InputError, first_few
 
@@ -91,10 +91,7 @@ def _read(
         path, split, guessed = part.path, part.split, part.split_is_guessed
         try:
             for raw in read_rows(replace(shared, path=path, together=together), file_format):
-                if raw.out_of_scope:
-                    texts = clean_texts([raw.fields.get("text")], "text", raw.place)
-                    shared.resources.out_of_scope += texts
-                elif split and not (guessed and raw.fields.get("split")):
+                if split and not (guessed and raw.fields.get("split")):
                     yield raw.with_fields(split=split)._replace(split_is_guessed=guessed)
                 else:
                     yield raw
