@@ -11,11 +11,21 @@ from niyet.api.run_report import JobReport, RunReport
 from niyet.cli.app import GROUPS, app, name_of
 from niyet.cli.options import READ_OPTIONS
 from niyet.models.interface import Closeable, ExtractsEntities, Saveable
+from niyet.scoring.evaluation import Evaluation
 from niyet.serving.classifier import Classifier, Prediction
 
 FOLDER = Path(__file__).parents[2] / "docs" / "reference"
 NOTICE = "<!-- Made from the code by `make reference`. Don't edit. -->"
-UNEXPORTED = [RunReport, JobReport, Classifier, Prediction, ExtractsEntities, Saveable, Closeable]
+UNEXPORTED = [
+    Evaluation,
+    RunReport,
+    JobReport,
+    Classifier,
+    Prediction,
+    ExtractsEntities,
+    Saveable,
+    Closeable,
+]
 PUBLIC = {name: getattr(niyet, name) for name in niyet.__all__} | {
     item.__name__: item for item in UNEXPORTED
 }
@@ -25,7 +35,7 @@ TOPICS = {
     "Data": "load_dataset Dataset Example Entity audit convert",
     "Running": "available init run RunReport JobReport fetch merge",
     "Results": "leaderboard render compare mistakes",
-    "Saved models": "train set_threshold load_model Classifier Prediction",
+    "Saved models": "train set_threshold load_model Classifier Prediction evaluate Evaluation",
     "Your own model": "Model Context ExtractsEntities Saveable Closeable new_model check_model",
     "Sharing results": "submit verify export_folds import_answers",
     "Collocations": "find_collocations evaluate_collocations pool_collocations",

@@ -11,7 +11,18 @@ import typer
 from typer.core import TyperCommand, TyperGroup, TyperOption
 
 from niyet import __version__
-from niyet.cli import catalog, collocations, results, running, serve, serving, setup, submitting
+from niyet.cli import (
+    catalog,
+    collocations,
+    evaluating,
+    predicting,
+    results,
+    running,
+    serve,
+    serving,
+    setup,
+    submitting,
+)
 from niyet.cli.options import with_read_options
 from niyet.cli.output import MessageHandler, emit, reserving_stdout, say
 from niyet.errors import InputError, NiyetError
@@ -21,7 +32,13 @@ GROUPS: dict[str, list[Callable[..., None]]] = {
     "Prepare data": [catalog.audit, catalog.convert, collocations.collocations],
     "Run a benchmark": [catalog.list_names, catalog.init, running.run, running.merge],
     "Read the results": [results.leaderboard, results.compare, results.errors],
-    "Ship a model": [serving.train, serving.threshold, serving.predict, serve.serve],
+    "Ship a model": [
+        serving.train,
+        serving.threshold,
+        predicting.predict,
+        evaluating.evaluate,
+        serve.serve,
+    ],
     "Add a model": [
         submitting.new_model,
         submitting.check_model,

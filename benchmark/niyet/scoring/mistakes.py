@@ -120,7 +120,7 @@ def analyse(
     run = group.models[model].typical
     mistakes = confident_mistakes(group, run, texts, places)
     examples = {(m.intent, m.answer): m.text for m in reversed(mistakes)}
-    hits, predictions, support = count(run.gold, run.predicted, len(run.labels))
+    support = np.bincount(run.gold)
     pairs = {(gold, predicted): rows for gold, predicted, rows in confused_pairs(run).tolist()}
     confusions = [
         Confusion(
@@ -134,26 +134,33 @@ def analyse(
         for (gold, predicted), rows in pairs.items()
     ]
     confusions.sort(key=lambda pair: (-pair.rows, -pair.share))
-    commonest = {pair.intent: pair.answer for pair in reversed(confusions)}
-    measures = per_intent(hits, predictions, support)
-    intents = [
-        IntentScore(
-            intent=name,
-            rows=int(support[i]),
-            mistaken_for=commonest.get(name),
-            **{measure: float(values[i]) for measure, values in measures.items()},
-        )
-        for i, name in enumerate(run.intents)
-    ]
     return ErrorReport(
         model=model,
         dataset=group.name,
         seed=run.seed,
         n=len(run.gold),
-        intents=sorted(intents, key=lambda one: (one.f1, -one.rows)),
+        intents=worst_intents(run),
         confusions=confusions,
         mistakes=mistakes,
     )
+
+
+def worst_intents(run: SeedPredictions) -> list[IntentScore]:
+    """Every gold intent, the lowest F1 first."""
+    hits, predictions, support = count(run.gold, run.predicted, len(run.labels))
+    pairs = sorted(confused_pairs(run).tolist(), key=lambda pair: -pair[2])
+    commonest = {gold: run.labels[predicted] for gold, predicted, _ in reversed(pairs)}
+    measures = per_intent(hits, predictions, support)
+    intents = [
+        IntentScore(
+            intent=name,
+            rows=int(support[i]),
+            mistaken_for=commonest.get(i),
+            **{measure: float(values[i]) for measure, values in measures.items()},
+        )
+        for i, name in enumerate(run.intents)
+    ]
+    return sorted(intents, key=lambda one: (one.f1, -one.rows))
 
 
 def confused_pairs(run: SeedPredictions) -> Labels:

@@ -83,7 +83,7 @@ def find_columns(names: Sequence[str], options: ReadOptions, place: object) -> d
     if not found["text"] and asked["text"] is None:
         found["text"] = _one_of(_SPEAKER, names)
     if missing := {kind: asked[kind] for kind in found if not found[kind]}:
-        raise _not_found(missing, names, place)
+        raise not_found(missing, names, place)
     if options.intent_column is None:
         found["scenario"] = _one_of(_SCENARIO, names)[:1]
     found |= {kind: [i for i, n in enumerate(names) if plain_name(n) == kind] for kind in OPTIONAL}
@@ -174,7 +174,7 @@ def _letters(name: str) -> str:
     return "".join(filter(str.isalnum, plain))
 
 
-def _not_found(kinds: dict[str, str | None], names: Sequence[str], place: object) -> InputError:
+def not_found(kinds: dict[str, str | None], names: Sequence[str], place: object) -> InputError:
     """Each kind comes with the name that was asked for, if any."""
     present = [name.strip()[:40] for name in names if name.strip()]
     listed = first_few([f"'{name}'" for name in present], 20) or "none"

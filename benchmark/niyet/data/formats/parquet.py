@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from niyet.data import limits
@@ -22,17 +22,31 @@ def read(file: InputFile) -> Iterator[RawRow]:
     return object_rows(_objects(file), file)
 
 
-def _objects(file: InputFile) -> Iterator[tuple[str, dict[str, Any]]]:
+@contextmanager
+def opened(file: InputFile) -> Iterator[Any]:
+    """A ParquetFile within the limits. Damage that is met while reading it is bad input."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    path, number = file.path, 0
+    path = file.path
     try:
         table = pq.ParquetFile(pa.BufferReader(file.content()))
         groups = map(table.metadata.row_group, range(table.metadata.num_row_groups))
         size = sum(group.total_byte_size for group in groups) / MEGABYTE
         limits.refuse_above(limits.MAX_ROWS, table.metadata.num_rows, "rows", path)
         limits.refuse_above(limits.MAX_UNPACKED_MEGABYTES, size, "MB unpacked", path)
+        yield table
+    except MemoryError:
+        raise
+    except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
+        raise InputError(f"{path}: not a sound Parquet file ({summarize(error)})") from None
+
+
+def _objects(file: InputFile) -> Iterator[tuple[str, dict[str, Any]]]:
+    import pyarrow as pa
+
+    path, number = file.path, 0
+    with opened(file) as table:
         names, features = table.schema_arrow.names, _features(table.schema_arrow)
         lists = [field.name for field in table.schema_arrow if pa.types.is_nested(field.type)]
         found = entity_columns.find_columns_beside_tags(names, lists, file.options, path).values()
@@ -46,10 +60,6 @@ def _objects(file: InputFile) -> Iterator[tuple[str, dict[str, Any]]]:
                 cells = {name: _value(value) for name, value in named.items()}
                 # The first row has every name, so that the columns keep their numbers.
                 yield f"{path}: row {number}", dict.fromkeys(names if number == 1 else ()) | cells
-    except MemoryError:
-        raise
-    except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
-        raise InputError(f"{path}: not a sound Parquet file ({summarize(error)})") from None
 
 
 def _features(schema: Any) -> dict[str, Any]:

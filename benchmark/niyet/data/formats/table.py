@@ -24,11 +24,11 @@ class _BrokenQuotes(InputError):
 
 def read(file: InputFile) -> Iterator[RawRow]:
     text, options = file.text, file.options
-    with _long_cells():
+    with long_cells():
         line, separator, first, named = _find_header(text, file)
         place = f"{file.path}: line {line}"
         try:
-            rows = _placed_rows(text, line if named else 0, separator, len(first), file)
+            rows = placed_rows(text, line if named else 0, separator, len(first), file)
         except InputError:
             if not named:
                 # Raises for a file that is no table of examples, which is then the thing to say.
@@ -44,22 +44,22 @@ def text_column(file: InputFile) -> list[tuple[str, str]]:
     text = file.text
     top = next(lines_of(text, file.path), "").rstrip("\r\n")
     # With no separator to be seen, a comma in a text is just a character.
-    for separator in sorted("\t;|,", key=lambda s: -len(_cells(top, s))):
-        header = _cells(top, separator)
+    for separator in sorted("\t;|,", key=lambda s: -len(split_line(top, s))):
+        header = split_line(top, separator)
         found = candidates("text", header, file.options) or candidates(
             "text", header, DEFAULT_READ_OPTIONS
         )
         if len(found) == 1:
-            rows = _placed_rows(text, 1, separator, len(header), file)
+            rows = placed_rows(text, 1, separator, len(header), file)
             return [(place, cells[found[0]]) for place, cells in rows if found[0] < len(cells)]
     lines = list(islice(filter(str.strip, lines_of(text, file.path)), MAX_TITLE_ROWS))
-    if len(lines) > 1 and any(all(len(_cells(n, s)) > 1 for n in lines) for s in SEPARATORS):
+    if len(lines) > 1 and any(all(len(split_line(n, s)) > 1 for n in lines) for s in SEPARATORS):
         raise InputError(f"{file.path}: can't tell the column of texts; name it 'text'")
-    return [(place, cells[0]) for place, cells in _placed_rows(text, 0, "\t", 1, file)]
+    return [(place, cells[0]) for place, cells in placed_rows(text, 0, "\t", 1, file)]
 
 
 @contextmanager
-def _long_cells() -> Iterator[None]:
+def long_cells() -> Iterator[None]:
     """A column that is never used may hold whole documents. The limit is the process's."""
     before = csv.field_size_limit(limits.MAX_LINE_CHARACTERS)
     try:
@@ -68,14 +68,14 @@ def _long_cells() -> Iterator[None]:
         csv.field_size_limit(before)
 
 
-def _placed_rows(
-    text: str, above: int, separator: str, width: int, file: InputFile
+def placed_rows(
+    text: str, above: int, separator: str, width: int, file: InputFile, padded: bool = True
 ) -> list[tuple[str, list[str]]]:
-    """Those under the first `above` lines."""
+    """Those under the first `above` lines. If `padded`, spaces after a separator are dropped."""
 
     def rows(quoted: bool) -> list[tuple[int, list[str]]]:
         lines = islice(lines_of(text, file.path), above, None)
-        found = _rows(lines, above, separator, width, quoted, file)
+        found = _rows(lines, above, separator, width, quoted, padded, file)
         return limits.within_row_limit(found, file.path)
 
     try:
@@ -89,11 +89,17 @@ def _placed_rows(
 
 
 def _rows(
-    lines: Iterator[str], above: int, separator: str, width: int, quoted: bool, file: InputFile
+    lines: Iterator[str],
+    above: int,
+    separator: str,
+    width: int,
+    quoted: bool,
+    padded: bool,
+    file: InputFile,
 ) -> Iterator[tuple[int, list[str]]]:
     quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     reader = csv.reader(
-        lines, delimiter=separator, skipinitialspace=True, strict=True, quoting=quoting
+        lines, delimiter=separator, skipinitialspace=padded, strict=True, quoting=quoting
     )
     number, cell_count = above + 1, 0
     try:
@@ -126,7 +132,7 @@ def _find_header(text: str, file: InputFile) -> tuple[int, str, list[str], bool]
     parses, widest = [], 0
     for number, line in enumerate(islice(lines_of(text, file.path), MAX_TITLE_ROWS), 1):
         for separator in SEPARATORS:
-            cells = _cells(line.rstrip("\r\n"), separator)
+            cells = split_line(line.rstrip("\r\n"), separator)
             widest = max(widest, len(cells))
             if len(cells) <= MAX_COLUMNS and any(cells):
                 parses.append((number, separator, cells))
@@ -143,7 +149,7 @@ def _find_header(text: str, file: InputFile) -> tuple[int, str, list[str], bool]
     return number, separator, cells, False
 
 
-def _cells(line: str, separator: str) -> list[str]:
+def split_line(line: str, separator: str) -> list[str]:
     with suppress(csv.Error):
         return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     return []

@@ -3,7 +3,7 @@
 import io
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from niyet.data import limits
@@ -15,13 +15,13 @@ from niyet.errors import InputError, first_few, suggest, summarize
 
 logger = logging.getLogger(__name__)
 
-Rows = list[tuple[int, list[str]]]
+Rows = list[tuple[int, list[Any]]]
 _FILLED_CELL = re.compile(rb"""c\s(?:[^<>]*?\s)?r=["']([A-Za-z]+)(\d{1,12})["'][^<>]*+(?<!/)>""")
 _STRING_COUNT = re.compile(rb"""uniqueCount=["'](\d{1,30})""")
 
 
 def read(file: InputFile) -> Iterator[RawRow]:
-    sheets = _sheets(file)
+    sheets = read_sheets(file)
     headers = {
         name: grid.best_header([cells for _, cells in rows[: grid.MAX_TITLE_ROWS]], file.options)
         for name, rows in sheets.items()
@@ -55,8 +55,8 @@ def _raw_rows(rows: Rows, header_at: int | None, sheet: str, file: InputFile) ->
     return grid.grid_rows(header, placed[header_at + 1 :], file.options, place)
 
 
-def _sheets(file: InputFile) -> dict[str, Rows]:
-    """The one that was asked for, or all that are visible."""
+def read_sheets(file: InputFile, convert: Callable[[Any], Any] = grid.cell_text) -> dict[str, Rows]:
+    """The one that was asked for, or all that are visible. `convert` gets each cell's value."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     content, wanted = file.content(), file.options.sheet
@@ -70,14 +70,14 @@ def _sheets(file: InputFile) -> dict[str, Rows]:
             names = [name for name in every if plain_name(name) == plain_name(wanted)][:1]
             if not names:
                 raise InputError(f"{file.path}: no sheet '{wanted}'; {suggest(wanted, every)}")
-        return {name: _rows(book.get_sheet_by_name(name), file) for name in names}
+        return {name: _rows(book.get_sheet_by_name(name), file, convert) for name in names}
     except (InputError, MemoryError, KeyboardInterrupt):
         raise
     except BaseException as error:  # a panic in the Rust parser is no Exception
         raise InputError(f"{file.path}: not a sound workbook ({summarize(error)})") from None
 
 
-def _rows(sheet: Any, file: InputFile) -> Rows:
+def _rows(sheet: Any, file: InputFile, convert: Callable[[Any], Any]) -> Rows:
     if not sheet.end:
         return []
     limits.refuse_above(limits.MAX_ROWS, sheet.height - 1, "rows", file.path)
@@ -89,8 +89,11 @@ def _rows(sheet: Any, file: InputFile) -> Rows:
     for (top, column), (bottom, _) in merged:
         for cells in values[top + 1 : bottom + 1]:
             cells[column] = values[top][column]
-    texts = ((number, list(map(grid.cell_text, cells))) for number, cells in enumerate(values, 1))
-    return [(number, cells) for number, cells in texts if "".join(cells).strip()]
+    return [
+        (number, list(map(convert, cells)))
+        for number, cells in enumerate(values, 1)
+        if any(grid.cell_text(cell).strip() for cell in cells)
+    ]
 
 
 def _refuse_huge_sheets(content: bytes, file: InputFile) -> None:

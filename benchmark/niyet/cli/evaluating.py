@@ -1,0 +1,71 @@
+"""`niyet evaluate`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Exit
+
+import niyet
+from niyet.cli.interrupt import stoppable
+from niyet.cli.options import TableOrJson, argument, option
+from niyet.cli.output import emit, say
+from niyet.errors import InputError, require_choice
+
+_AGAINST = "An older model. Exit with 1 if this one is significantly worse on --metric."
+_METRIC = (
+    "What the checks look at: weighted_f1, macro_f1, accuracy, span_f1, coverage, precision, "
+    "in_scope_accuracy or out_of_scope_recall."
+)
+_MIN_SCORE = "Exit with 1 below this fraction, such as 0.8 or precision=0.95; repeatable."
+_SPLIT = "Score only this part of the data.  [default: every row]"
+
+
+def evaluate(
+    folder: Annotated[Path, argument("DIR", "A saved model.")],
+    data: Annotated[list[str], option("NAME|PATH", "The labelled rows; repeatable.")],
+    against: Annotated[Path | None, option("DIR", _AGAINST)] = None,
+    metric: Annotated[str, option("NAME", _METRIC)] = "weighted_f1",
+    min_score: Annotated[list[str] | None, option("[METRIC=]SCORE", _MIN_SCORE)] = None,
+    split: Annotated[str | None, option("train|dev|test", _SPLIT)] = None,
+    threshold: Annotated[float | None, option("T", "Override the fallback threshold.")] = None,
+    format: TableOrJson = "table",
+    top: Annotated[int, option("N", "Intents to list in a table.", min=0)] = 10,
+    trust_code: Annotated[bool, option(None, "Run a custom model's code.", "--trust-code")] = False,
+    **reading: Any,
+) -> None:
+    """Score a saved model on labelled rows, or against an older one."""
+    from niyet.report.evaluation import evaluation_json, evaluation_text
+
+    require_choice("format", format, ("table", "json"))
+    with stoppable("Stopped."):
+        scores = niyet.evaluate(
+            *(folder, data),
+            against=against,
+            metric=metric,
+            min_score=_minimums(min_score or [], metric),
+            split=split,
+            threshold=threshold,
+            trust_code=trust_code,
+            **reading,
+        )
+    emit(evaluation_json(scores) if format == "json" else evaluation_text(scores, top))
+    if not scores.passed:
+        for failure in scores.failures if format == "json" else ():
+            say(f"failed: {failure}")
+        raise Exit(1)
+
+
+def _minimums(given: list[str], metric: str) -> dict[str, float]:
+    minimums: dict[str, float] = {}
+    for item in given:
+        name, _, score = item.rpartition("=")
+        name = name.strip() or metric
+        if name in minimums:
+            raise InputError(f"--min-score: {name} has two minimums")
+        try:
+            minimums[name] = float(score)
+        except ValueError:
+            raise InputError(
+                f"--min-score: should be such as 0.8 or precision=0.95, not '{item}'"
+            ) from None
+    return minimums

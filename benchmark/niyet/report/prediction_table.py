@@ -1,0 +1,154 @@
+"""A user's table with a model's predictions beside it, as CSV or as a workbook."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from itertools import chain, count
+
+from niyet.data.escaping import ESCAPED, guard, needs_guard, spell_out, with_byte_order_mark
+from niyet.data.formats.rows import plain_name
+from niyet.data.formats.unlabelled import Cell, TextTable
+from niyet.errors import InputError
+from niyet.serving.classifier import Prediction
+
+_COLUMNS = (
+    *("predicted_intent", "confidence", "fallback", "reason"),
+    *("other_intents", "predicted_entities"),
+)
+_ALWAYS = 4
+_NUMBER = re.compile(r"[+-]?[0-9]+(?:[.,][0-9]+)*(?:[eE][+-]?[0-9]+)?|-")
+"""No formula, though it starts as one does."""
+_MAX_CELL_CHARACTERS, _MAX_COLUMNS = 32_767, 16_384
+_WIDEST_COLUMN, _ROWS_MEASURED = 70, 200
+
+
+def written(
+    table: TextTable | None,
+    answers: Sequence[Prediction | str],
+    order: Sequence[int],
+    suffix: str | None,
+) -> str | bytes:
+    """`answers` has a prediction or an error for each row. With no table, the texts are one."""
+    table = table or TextTable.of(
+        ["text"],
+        [(f"line {n}", [Cell(getattr(a, "text", ""))]) for n, a in enumerate(answers, 1)],
+        text_at=0,
+    )
+    added = list(map(_cells, answers))
+    used = [i for i in range(len(_COLUMNS)) if i < _ALWAYS or any(row[i].value for row in added)]
+    whole = TextTable(
+        header=table.header + _unused([_COLUMNS[i] for i in used], table.header),
+        rows=[table.rows[row] + [added[row][i] for i in used] for row in order],
+        places=[table.places[row] for row in order],
+        text_at=table.text_at,
+    )
+    kind = (suffix or "").lower()
+    if kind == ".xlsx":
+        return _workbook(whole)
+    if kind == ".csv" and table.separator == "\t":
+        return _csv(whole, ",")
+    return _csv(whole, "\t" if kind == ".tsv" else table.separator)
+
+
+def _cells(answer: Prediction | str) -> list[Cell]:
+    if isinstance(answer, str):
+        return list(map(Cell, ["", "", True, "error", "", ""]))
+    return [
+        Cell(answer.intent),
+        Cell(round(answer.confidence, 6), "0.000"),
+        Cell(answer.fallback),
+        Cell(answer.reason or ""),
+        Cell(", ".join(f"{intent} {confidence:.3f}" for intent, confidence in answer.top[1:])),
+        Cell(", ".join(f"{entity.type}: {entity.value}" for entity in answer.entities)),
+    ]
+
+
+def _unused(names: Sequence[str], header: Sequence[str]) -> list[str]:
+    """With one number after them all, if the table has any of these columns already."""
+    taken = set(map(plain_name, header))
+    endings = chain([""], (f"_{number}" for number in count(2)))
+    ending = next(end for end in endings if taken.isdisjoint(name + end for name in names))
+    return [name + ending for name in names]
+
+
+def _is_risky(text: str) -> bool:
+    plain = text.replace("\r\n", "\n")
+    return (needs_guard(plain) or needs_guard(plain.lstrip())) and not _NUMBER.fullmatch(
+        text.strip()
+    )
+
+
+def _csv(table: TextTable, separator: str) -> str:
+    """A guarded cell is named in a last column, so that Niyet reads the row back as it was."""
+    names = ["_".join(plain_name(name).split()) for name in table.header]
+    names[table.text_at] = "text"
+
+    def shown(cell: Cell) -> str:
+        # Where semicolons part the cells, Excel takes 0.953 for a whole number.
+        is_decimal = separator == ";" and isinstance(cell.value, float)
+        return cell.text.replace(".", ",") if is_decimal else cell.text
+
+    lines, guarded = [], []
+    for cells in [table.header, *(list(map(shown, row)) for row in table.rows)]:
+        risky = [at for at, cell in enumerate(cells) if _is_risky(cell)]
+        lines.append([guard(cell) if at in risky else cell for at, cell in enumerate(cells)])
+        guarded.append(" ".join(names[at] for at in risky))
+    if any(guarded[1:]):
+        guarded[0] = _unused([ESCAPED], table.header)[0]
+        for line, named in zip(lines, guarded, strict=True):
+            line.append(guard(named) if needs_guard(named) else named)
+    output = io.StringIO()
+    csv.writer(output, delimiter=separator, lineterminator="\n").writerows(lines)
+    return with_byte_order_mark(output.getvalue())
+
+
+def _workbook(table: TextTable) -> bytes:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.styles import Font
+    from openpyxl.utils import get_column_letter
+
+    lines = [[_storable(cell) for cell in row] for row in [map(Cell, table.header), *table.rows]]
+    _require_room(lines, ["the header", *table.places])
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("Predictions")
+    for column, cells in enumerate(zip(*lines[:_ROWS_MEASURED], strict=True), 1):
+        width = min(max(len(cell.text) for cell in cells) + 5, _WIDEST_COLUMN)
+        sheet.column_dimensions[get_column_letter(column)].width = width
+    sheet.freeze_panes = "A2"
+    sheet.auto_filter.ref = f"A1:{get_column_letter(len(table.header))}{len(lines)}"
+
+    def stored(cell: Cell, is_header: bool) -> object:
+        made = WriteOnlyCell(sheet, None if cell.value == "" else cell.value)
+        if isinstance(made.value, str):
+            made.data_type = "s"  # or what starts with = would be a formula
+        elif cell.number_format:
+            made.number_format = cell.number_format
+        if is_header:
+            made.font = Font(bold=True)
+        return made
+
+    for line in lines:
+        sheet.append([stored(cell, line is lines[0]) for cell in line])
+    output = io.BytesIO()
+    book.save(output)
+    return output.getvalue()
+
+
+def _storable(cell: Cell) -> Cell:
+    """What XML can't hold is spelt out."""
+    is_text = isinstance(cell.value, str)
+    return Cell(spell_out(cell.value.replace("\r\n", "\n"))) if is_text else cell
+
+
+def _require_room(lines: Sequence[Sequence[Cell]], places: Sequence[str]) -> None:
+    """The library would cut a long cell short, and say nothing."""
+    if len(lines[0]) > _MAX_COLUMNS:
+        raise InputError(f"a workbook holds at most {_MAX_COLUMNS:,} columns; write a .csv file")
+    for line, place in zip(lines, places, strict=True):
+        if any(len(cell.text) > _MAX_CELL_CHARACTERS for cell in line):
+            raise InputError(
+                f"{place}: a workbook's cell holds at most {_MAX_CELL_CHARACTERS:,} characters; "
+                "write a .csv file"
+            )
