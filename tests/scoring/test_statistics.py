@@ -5,8 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
-from niyet.results.arrays import span_counts
-from niyet.results.schema import PREDICTIONS
+from niyet.results.predictions import PREDICTIONS, span_counts
 from niyet.scoring.bootstrap import Bootstrap, shared_ranks
 from niyet.scoring.metrics.intents import IntentScorer
 from niyet.scoring.metrics.spans import SpanScorer

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -8,7 +10,7 @@ import niyet
 from niyet import Entity, Example, InputError
 from niyet.serving.classifier import Classifier
 from niyet.text import turkish
-from support.command import niyet_here, write
+from support.command import environment, niyet_here, write
 from support.utterances import write_jsonl
 
 _OF_THE_FIRST_RELEASE = Path(__file__).parents[1] / "stored" / "models-v1" / "tfidf-svm"
@@ -170,3 +172,21 @@ def test_a_span_counts_when_its_ends_and_type_are_right(whole, monkeypatch):
     found = [(Entity(0, 5, "city", "izmir"),), (Entity(0, 4, "city"), Entity(0, 5, "name")), ()]
     monkeypatch.setattr(Classifier, "_entities", lambda *_: found)
     assert evaluated(whole, rows)[1]["span_f1"] == pytest.approx(2 * 1 / (3 + 3))
+
+
+def test_a_parts_own_out_of_scope_rows_go_with_it(whole):
+    parts = {"train": TRAIN[:5], "test": TEST[:3]}
+    content = {name: [[r.text, r.intent] for r in rows] for name, rows in parts.items()}
+    content |= {"oos_train": [[OFF_TOPIC[0], "oos"]], "oos_test": [[OFF_TOPIC[1], "oos"]] * 2}
+    data = write("clinc.json", json.dumps(content))
+    assert niyet.evaluate(whole, data).n == 11
+    assert niyet.evaluate(whole, data, split="test").splits == {"test": 5}
+
+
+def test_scoring_and_tables_import_nothing_that_only_training_needs():
+    modules = ["api.evaluating", "report.evaluation", "report.prediction_table", "serving.retuning"]
+    code = f"import sys, {', '.join(f'niyet.{name}' for name in modules)}; print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, env=environment())
+    loaded = set(done.stdout.decode().split())
+    assert "niyet.serving.retuning" in loaded, done.stderr
+    assert not loaded & {"torch", "transformers", "sklearn", "pyarrow", "datasets", "jinja2"}

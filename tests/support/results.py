@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 
 from niyet.files import digest
+from niyet.results.predictions import PREDICTIONS
 from niyet.results.schema import (
     OUT_OF_SCOPE,
-    PREDICTIONS,
     TYPED,
     BenchmarkRecord,
     Costs,

@@ -26,7 +26,8 @@ def evaluation_text(scores: Evaluation, top: int) -> str:
         if top and scores.against.worse_intents:
             tables.append(_worse_table(scores.against, top))
     elif scores.curve:
-        tables.append(choices_table("Thresholds, on these rows", _current(scores), scores.curve))
+        choices = choices_table("Thresholds, on these rows", _current(scores), scores.curve)
+        tables += [choices] if len(choices.rows) > 1 else []
     if top and scores.accuracy < 1:
         tables.append(_intents_table(scores, top))
     failures = "".join(f"Failed: {printable(failure)}\n" for failure in scores.failures)
@@ -57,6 +58,7 @@ def _notes(scores: Evaluation) -> Iterator[str]:
     yield f"Seen in training: {_seen(scores.seen_in_training)}."
     if scores.unknown_intents:
         yield f"Unknown intents, whose rows count as wrong: {_counted(scores.unknown_intents)}."
+        yield "If such a label means that no intent fits, name it with --out-of-scope-label."
 
 
 def _changes_table(scores: Evaluation, against: Comparison) -> Table:

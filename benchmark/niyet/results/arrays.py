@@ -1,15 +1,10 @@
 """One seed's stored predictions, as the arrays that scores are made from."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
-
-from niyet.results.schema import OUT_OF_SCOPE, TYPED
 
 Array = NDArray[np.floating[Any]]
 Labels = NDArray[np.int64]
@@ -45,85 +40,3 @@ class SeedPredictions:
         """Those rows, with these predicted labels and no other predictions."""
         gold, predicted = self.gold[rows], predicted[rows]
         return replace(self, gold=gold, predicted=predicted, confidence=None, spans=None)
-
-
-def read_predictions(
-    seed: int, folds: Sequence[pa.Table], row_ids: pa.Array | None = None
-) -> SeedPredictions:
-    """In the order of `row_ids`. Raises ValueError unless each of them has just one prediction."""
-    table = pa.concat_tables(folds)
-    sets = _positions(table, folds)
-    ids = table["row_id"].combine_chunks()
-    wanted = ids.take(sets["test"]) if row_ids is None else row_ids
-    ordered = {
-        name: _in_order(rows, ids, wanted)
-        for name, rows in sets.items()
-        if name == "test" or name.startswith(TYPED)
-    }
-    test = ordered.pop("test")
-    gold = table["gold"].take(test)
-    chosen = pc.list_element(table["labels"], 0)
-    intents = sorted(gold.unique().to_pylist())
-    labels = intents + sorted(set(chosen.unique().to_pylist()).difference(intents))
-    predicted = _numbered(chosen, labels)
-    highest = pc.list_element(table["probabilities"], 0)
-    confidence = None if highest.null_count else highest.to_numpy().astype(float)
-    extracts = table["entities"].is_valid().to_numpy()[test].all()
-    entities = table.select(["gold_entities", "entities"])
-    unknown = _by_fold(sets.get(OUT_OF_SCOPE), folds)
-    return SeedPredictions(
-        seed=seed,
-        labels=labels,
-        gold=_numbered(gold, labels),
-        predicted=predicted[test],
-        confidence=None if confidence is None else confidence[test],
-        spans=span_counts(entities.take(test)) if extracts else None,
-        perturbed={name.removeprefix(TYPED): predicted[rows] for name, rows in ordered.items()},
-        out_of_scope=None if confidence is None or unknown is None else confidence[unknown],
-    )
-
-
-def span_counts(predictions: pa.Table) -> Array:
-    sides = [predictions[name].combine_chunks() for name in ("gold_entities", "entities")]
-    rows = [np.from_dlpack(side.value_parent_indices()) for side in sides]
-    fields = pa.concat_arrays([side.flatten() for side in sides]).flatten()
-    codes = [np.from_dlpack(field.dictionary_encode().indices) for field in fields]
-    shape = [len(predictions), *(int(code.max(initial=0)) + 1 for code in codes)]
-    keys = np.ravel_multi_index([np.concatenate(rows), *codes], shape)
-    gold, predicted = map(np.unique, np.split(keys, [len(rows[0])]))
-    matching = np.intersect1d(gold, predicted, assume_unique=True)
-    counted = ([matching, matching], [gold, predicted])
-    in_rows = (np.concatenate(spans) // np.prod(shape[1:]) for spans in counted)
-    return np.array([np.bincount(found, minlength=shape[0]) for found in in_rows], dtype=float)
-
-
-def _positions(table: pa.Table, folds: Sequence[pa.Table]) -> dict[str, Labels]:
-    """Of the rows of each set that every fold has."""
-    each = [fold["set"].unique().to_pylist() for fold in folds]
-    return {
-        name: np.flatnonzero(pc.equal(table["set"], name).to_numpy())
-        for name in each[0]
-        if all(name in names for names in each)
-    }
-
-
-def _by_fold(rows: Labels | None, folds: Sequence[pa.Table]) -> Labels | None:
-    """None if the folds hold different numbers of them, as after a rerun that was cut short."""
-    if rows is None:
-        return None
-    each = np.split(rows, rows.searchsorted(np.cumsum([len(fold) for fold in folds[:-1]])))
-    return np.stack(each) if len(set(map(len, each))) == 1 else None
-
-
-def _in_order(rows: Labels, ids: pa.Array, wanted: pa.Array) -> Labels:
-    found = ids.take(rows)
-    if found.equals(wanted):
-        return rows
-    places = pc.index_in(wanted, found)
-    if places.null_count or len(found) != len(wanted):
-        raise ValueError("its predictions are not for the rows of its folds")
-    return np.asarray(rows[places.to_numpy()])
-
-
-def _numbered(names: pa.ChunkedArray, labels: list[str]) -> Labels:
-    return np.asarray(pc.index_in(names, pa.array(labels)), dtype=np.int64)

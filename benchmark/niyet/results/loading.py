@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 
 from niyet.errors import InputError, require_choice, summarize
-from niyet.results.arrays import read_predictions
 from niyet.results.groups import Credit, EntryResults, Incomplete, ResultGroup
 from niyet.results.migrations import without_wrong_costs
+from niyet.results.predictions import read_predictions
 from niyet.results.schema import Entry
 from niyet.results.store import DAMAGE, Store
 from niyet.threads import in_threads

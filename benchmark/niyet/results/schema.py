@@ -1,10 +1,12 @@
 """What a results folder holds. docs/results.md describes the files."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-import pyarrow as pa
 from pydantic import BaseModel
+
+if TYPE_CHECKING:  # the light install scores without it
+    import pyarrow as pa
 
 FORMAT_VERSION = 2
 TOP_LABELS = 5
@@ -12,20 +14,6 @@ TURKISH = "tr"
 TYPED = "typed:"
 """With the name of a perturbation after it, names the prediction set of the perturbed test rows."""
 OUT_OF_SCOPE = "oos"
-
-_SPAN = pa.struct([("start", pa.int32()), ("end", pa.int32()), ("type", pa.string())])
-PREDICTIONS = pa.schema(
-    [
-        ("set", pa.string()),
-        ("row_id", pa.string()),
-        ("gold", pa.string()),
-        ("gold_probability", pa.float32()),
-        ("labels", pa.list_(pa.string())),
-        ("probabilities", pa.list_(pa.float32())),
-        ("gold_entities", pa.list_(_SPAN)),
-        ("entities", pa.list_(_SPAN)),
-    ]
-)
 
 
 class StoredRecord(BaseModel):
@@ -83,7 +71,7 @@ class JobRecord(StoredRecord):
 @dataclass(frozen=True)
 class JobResult:
     record: JobRecord
-    predictions: pa.Table
+    predictions: "pa.Table"
 
 
 class FoldRecord(BaseModel):

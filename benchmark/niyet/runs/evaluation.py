@@ -12,15 +12,8 @@ import pyarrow as pa
 from niyet.data.dataset import Entity, Row
 from niyet.data.perturbations import perturb
 from niyet.models.interface import ExtractsEntities, Probabilities, checked_probabilities
-from niyet.results.schema import (
-    OUT_OF_SCOPE,
-    PREDICTIONS,
-    TOP_LABELS,
-    TYPED,
-    Costs,
-    JobRecord,
-    JobResult,
-)
+from niyet.results.predictions import PREDICTIONS
+from niyet.results.schema import OUT_OF_SCOPE, TOP_LABELS, TYPED, Costs, JobRecord, JobResult
 from niyet.runs import costs
 from niyet.runs.fitting import Progress, fresh_model, training_inputs
 from niyet.runs.jobs import Job

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from niyet.data.dataset import Dataset
 from niyet.data.folds import Fold, stratify
 from niyet.errors import InputError
-from niyet.results.arrays import read_predictions
+from niyet.results.predictions import read_predictions
 from niyet.results.schema import JobResult, SearchRecord, TrialRecord
 from niyet.results.store import Store
 from niyet.runs.attempt import Failure

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from niyet.data.dataset import Entity, Row
+from niyet.data.out_of_scope import INTENT as OUT_OF_SCOPE
 from niyet.errors import InputError
 from niyet.inference.gibberish import row_hash
 from niyet.results.arrays import Array, SeedPredictions
@@ -19,7 +20,7 @@ from niyet.scoring.bootstrap import ALPHA, Bootstrap, Estimate
 from niyet.scoring.evaluation import LABELS, Comparison, Evaluation
 from niyet.scoring.mistakes import worst_intents
 from niyet.serving.classifier import Prediction, load_model
-from niyet.serving.labelled import OUT_OF_SCOPE, scored_as
+from niyet.serving.labelled import scored_as
 from niyet.serving.manifest import Manifest, read_manifest
 from niyet.text import turkish
 

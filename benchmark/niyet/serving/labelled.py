@@ -9,6 +9,7 @@ from dataclasses import replace
 from niyet.data.dataset import Dataset, Row
 from niyet.data.formats.rows import SPLITS, plain_name
 from niyet.data.loading import load_dataset
+from niyet.data.out_of_scope import INTENT as OUT_OF_SCOPE
 from niyet.data.read_options import ReadOptions
 from niyet.errors import InputError, first_few, suggest
 from niyet.inference.fallback import is_fallback_intent
@@ -16,11 +17,9 @@ from niyet.text import turkish
 
 logger = logging.getLogger(__name__)
 
-OUT_OF_SCOPE = "out_of_scope"
-"""The one label that rows and predictions of no intent are scored under."""
-
 
 def scored_as(intent: str) -> str:
+    """Rows and predictions of no intent are scored under one label, whatever they are called."""
     return OUT_OF_SCOPE if is_fallback_intent(intent) else intent
 
 
@@ -35,17 +34,24 @@ def read_labelled(
         raise InputError("data: name at least one dataset")
     if split is not None and plain_name(split) not in SPLITS:
         raise InputError(f"unknown split '{split}'; {suggest(split, set(SPLITS.values()))}")
-    # Marked here, so that those rows keep their part, and a file may hold all of them or none.
+    # Marked here, so that all of a file's rows may have the label, or none.
     plain = reading.model_copy(update={"out_of_scope_label": None})
     datasets = [load_dataset(source, reading=plain) for source in sources]
     rows = [row for dataset in datasets for row in _named_as(dataset, known)]
+    rows += [row for dataset in datasets for row in _outside(dataset)]
     if reading.out_of_scope_label is not None:
         rows = _marked(rows, reading.out_of_scope_label)
     if split is not None:
         rows = _part(rows, SPLITS[plain_name(split)])
-    rows += [Row(text, OUT_OF_SCOPE, id="") for one in datasets for text in one.out_of_scope]
     skipped = sum(len(dataset.skipped) for dataset in datasets)
     return [replace(row, intent=scored_as(row.intent)) for row in rows], skipped
+
+
+def _outside(dataset: Dataset) -> list[Row]:
+    """The rows that the file marks as out of scope, and the texts that its card lists."""
+    rows = [replace(row, intent=OUT_OF_SCOPE) for row in dataset.out_of_scope_rows]
+    listed = Counter(dataset.out_of_scope) - Counter(row.text for row in rows)
+    return rows + [Row(text, OUT_OF_SCOPE, id="") for text in listed.elements()]
 
 
 def _named_as(dataset: Dataset, known: Collection[str]) -> Sequence[Row]:
@@ -68,9 +74,10 @@ def _marked(rows: list[Row], label: str) -> list[Row]:
 
 
 def _part(rows: list[Row], split: str) -> list[Row]:
-    if chosen := [row for row in rows if row.split == split]:
-        return chosen
-    parts = list(Counter(row.split for row in rows if row.split))
+    """With the out-of-scope texts that belong to no part."""
+    if any(row.split == split for row in rows):
+        return [r for r in rows if r.split == split or (not r.split and r.intent == OUT_OF_SCOPE)]
+    parts = list(dict.fromkeys(row.split for row in rows if row.split))
     has = (
         f"its parts are {first_few(parts)}" if parts else "it names no parts, so leave --split out"
     )

@@ -19,7 +19,8 @@ from niyet.data.sources.card import builtin_cards
 from niyet.errors import InputError, error_context, first_few, nearest
 from niyet.files import digest, real_path, write_files
 from niyet.models.spec import ModelSpec
-from niyet.results.schema import PREDICTIONS, JobRecord, JobResult
+from niyet.results.predictions import PREDICTIONS
+from niyet.results.schema import JobRecord, JobResult
 from niyet.results.store import Store
 from niyet.runs.entries import register
 from niyet.runs.jobs import Job, benchmark_for

@@ -10,7 +10,8 @@ import pyarrow.parquet as pq
 
 from niyet.errors import InputError, first_few, summarize
 from niyet.files import MEGABYTE
-from niyet.results.schema import PREDICTIONS, BenchmarkRecord, Entry, JobResult
+from niyet.results.predictions import PREDICTIONS
+from niyet.results.schema import BenchmarkRecord, Entry, JobResult
 from niyet.results.store import DAMAGE, RecordT, read_job, read_record
 from niyet.submissions import layout
 from niyet.submissions.layout import MAX_FILE_MEGABYTES, SUBMISSION, Claims

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from niyet.errors import InputError, summarize
-from niyet.results.arrays import read_predictions
+from niyet.results.predictions import read_predictions
 from niyet.results.schema import TYPED, JobResult
 from niyet.results.store import DAMAGE
 from niyet.scoring.metrics import HEADLINE_METRICS, median_scores, score_run

@@ -6,7 +6,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from niyet.data.perturbations import PERTURBATIONS
-from niyet.results.schema import OUT_OF_SCOPE, PREDICTIONS, TYPED, JobResult
+from niyet.results.predictions import PREDICTIONS
+from niyet.results.schema import OUT_OF_SCOPE, TYPED, JobResult
 
 TEST = "test"
 SETS = (TEST, *(TYPED + name for name in PERTURBATIONS), OUT_OF_SCOPE)
