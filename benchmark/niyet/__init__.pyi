@@ -9,6 +9,7 @@ from .api.collocations import pool_collocations as pool_collocations
 from .api.custom_models import check_model as check_model
 from .api.custom_models import new_model as new_model
 from .api.evaluating import evaluate as evaluate
+from .api.exporting import export as export
 from .api.results import compare as compare
 from .api.results import leaderboard as leaderboard
 from .api.results import mistakes as mistakes

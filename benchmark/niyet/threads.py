@@ -15,6 +15,12 @@ def chosen_threads() -> int | None:
     return int(value) or None if value.isdecimal() else None
 
 
+def usual_threads() -> int:
+    """The user's choice, or else a few of the cores that this process may run on."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return chosen_threads() or min(cores or 1, _MOST_THREADS)
+
+
 def wait_without_spinning() -> None:
     """Idle threads of OpenMP and OpenBLAS spin, and keep a busy machine's cores from real work.
 

@@ -35,7 +35,8 @@ TOPICS = {
     "Data": "load_dataset Dataset Example Entity audit convert",
     "Running": "available init run RunReport JobReport fetch merge",
     "Results": "leaderboard render compare mistakes",
-    "Saved models": "train set_threshold load_model Classifier Prediction evaluate Evaluation",
+    "Saved models": "train set_threshold load_model Classifier Prediction evaluate Evaluation "
+    "export",
     "Your own model": "Model Context ExtractsEntities Saveable Closeable new_model check_model",
     "Sharing results": "submit verify export_folds import_answers",
     "Collocations": "find_collocations evaluate_collocations pool_collocations",

@@ -15,6 +15,7 @@ from niyet.cli import (
     catalog,
     collocations,
     evaluating,
+    export,
     predicting,
     results,
     running,
@@ -27,6 +28,7 @@ from niyet.cli.options import with_read_options
 from niyet.cli.output import MessageHandler, emit, reserving_stdout, say
 from niyet.errors import InputError, NiyetError
 from niyet.files import os_error
+from niyet.installation import is_light, needs_full_install, require_full_install
 
 GROUPS: dict[str, list[Callable[..., None]]] = {
     "Prepare data": [catalog.audit, catalog.convert, collocations.collocations],
@@ -37,6 +39,7 @@ GROUPS: dict[str, list[Callable[..., None]]] = {
         serving.threshold,
         predicting.predict,
         evaluating.evaluate,
+        export.export,
         serve.serve,
     ],
     "Add a model": [
@@ -50,6 +53,7 @@ GROUPS: dict[str, list[Callable[..., None]]] = {
 }
 # They run no model, and the file that they write may be /dev/stdout.
 _WITH_OUTPUT_FILES = ("leaderboard", "errors", "collocations", "init")
+_IN_THE_LIGHT_INSTALL = ("predict", "evaluate", "threshold", "serve")
 
 
 class _Command(TyperCommand):
@@ -72,6 +76,11 @@ class _Command(TyperCommand):
                     f"{option.opts[0]} takes one value, and was given '{first}' and '{others[0]}'"
                 )
         return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        if self.name not in _IN_THE_LIGHT_INSTALL:
+            require_full_install(f"`niyet {self.name}`")
+        return super().invoke(ctx)
 
 
 class _Group(TyperGroup):
@@ -120,6 +129,10 @@ def run() -> None:
         app(prog_name="niyet")
     except NiyetError as error:
         _fail(error)
+    except ModuleNotFoundError as error:
+        if not is_light():
+            raise
+        _fail(needs_full_install(f"this uses {error.name}, which"))
     except OSError as error:
         _fail(os_error(error, error.filename))
     except RuntimeError as error:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +13,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from niyet.collocations.lexicon import Lexicon
-from niyet.inference.heads import COLLOCATION_WEIGHT
+from niyet.inference.description import read_description
+from niyet.inference.heads import COLLOCATION_WEIGHT, LinearHead
 from niyet.text import turkish
 from niyet.text.normalizer import Normalizer, load_normalizer
 
@@ -60,6 +62,25 @@ class NgramFeatures:
         for vectorizer, ngrams in zip(features.vectorizers, saved["ngrams"], strict=True):
             vectorizer.set_vocabulary(ngrams["terms"], ngrams["idf"])
         return features
+
+
+class NgramPredictor:
+    """A linear head on the features: what a `tfidf-svm` model predicts with."""
+
+    features: NgramFeatures
+    head: LinearHead
+
+    def predict_proba(self, texts: Sequence[str]) -> NDArray[np.float64]:
+        return self.head.probabilities(self.features.transform(texts))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls()._restored(folder, read_description(folder))
+
+    def _restored(self, folder: Path, saved: Mapping[str, Any]) -> Self:
+        sizes = saved["params"]["word_ngrams"], saved["params"]["char_ngrams"]
+        self.features, self.head = NgramFeatures.load(*sizes, saved), LinearHead.load(folder)
+        return self
 
 
 class _Tfidf:

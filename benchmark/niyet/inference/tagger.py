@@ -8,9 +8,10 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import save_file
 
 from niyet.data.dataset import Entity
+from niyet.inference.arrays import load_arrays
 from niyet.inference.encoding import Encoded
 from niyet.inference.entities import EntityResolver
 from niyet.inference.gazetteer import folded_words
@@ -109,7 +110,7 @@ class EntityTagger:
         saved = json.loads((folder / _DESCRIPTION).read_text(encoding="utf-8"))
         features = TaggerFeatures(saved["vocabulary"], saved["values"])
         resolver = EntityResolver.load(saved, normalizer)
-        return cls(saved["types"], features, load_file(folder / _WEIGHTS), resolver)
+        return cls(saved["types"], features, load_arrays(folder / _WEIGHTS), resolver)
 
 
 def best_spans(scores: Sequence[Sequence[float]]) -> list[tuple[int, int]]:

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Self, overload
 
 import numpy as np
@@ -15,8 +14,8 @@ from niyet.inference.fallback import Reason, refusal
 from niyet.inference.gibberish import GibberishDetector
 from niyet.inference.inputs import checked_texts, located
 from niyet.models.interface import Closeable, ExtractsEntities, Probabilities, checked_probabilities
-from niyet.models.own_code.saved import saved_class
-from niyet.serving.manifest import Manifest, read_manifest
+from niyet.serving.manifest import Manifest
+from niyet.serving.opening import open_model
 from niyet.text import turkish
 
 _BATCH_SIZE = 2048
@@ -202,7 +201,7 @@ class Classifier:
 
 
 def load_model(folder: str | os.PathLike[str], *, trust_code: bool = False) -> Classifier:
-    """Load a model that `train` saved, on the CPU.
+    """Load a model that `train` saved or `export` wrote, on the CPU.
 
     Parameters
     ----------
@@ -222,18 +221,7 @@ def load_model(folder: str | os.PathLike[str], *, trust_code: bool = False) -> C
     >>> classifier.labels == niyet.load_dataset("bnkd-mini").intents
     True
     """
-    path = Path(os.path.realpath(Path(folder).expanduser()))
-    manifest = read_manifest(path)
-    manifest.verify(path)
-    model_class = saved_class(path, manifest.family, manifest.target, trust_code)
-    try:
-        return Classifier(model_class.load(path), manifest)
-    except NiyetError:
-        raise
-    except (Exception, SystemExit) as error:
-        raise InputError(
-            f"{folder} can't be opened, and may be damaged: {summarize(error)}"
-        ) from None
+    return Classifier(*open_model(folder, trust_code))
 
 
 def checked_fraction(name: str, value: float) -> float:

@@ -1,49 +1,16 @@
-import json
-
 import numpy as np
 import pytest
 import torch
-from safetensors.torch import save_file
 
 from niyet import InputError
 from niyet.models.families.diet.model import Diet
 from niyet.models.families.frozen.model import FrozenEncoder
 from niyet.models.nn.parameters import PooledParameters
 from niyet.models.nn.sentence_encoder import SentenceEncoder
-from support.checkpoints import build
+from support.sentence_models import BIAS, DENSE, LABSE, PROMPTED, WEIGHT, sentence_model
 from support.utterances import EXAMPLES, SMALL_DIET, TEXTS, WITH_ENTITIES, context
 
 TEXT = "kartımı iptal et"
-_draw = torch.Generator().manual_seed(0)
-WEIGHT, BIAS = torch.randn(16, 32, generator=_draw) / 6, torch.randn(16, generator=_draw)
-DENSE = {
-    "in_features": 32,
-    "out_features": 16,
-    "bias": True,
-    "activation_function": "torch.nn.modules.activation.Tanh",
-}
-LABSE = [("Pooling", {"pooling_mode_cls_token": True}), ("Dense", DENSE), ("Normalize", None)]
-PROMPTED = {"prompts": {"query": "bakiye kart ", "passage": "x "}, "default_prompt_name": "query"}
-
-
-def sentence_model(folder, modules, settings=None, pickled=False):
-    listed = [{"path": "", "type": "sentence_transformers.models.Transformer"}]
-    build(folder)
-    for number, (kind, config) in enumerate(modules, 1):
-        path = folder / f"{number}_{kind}"
-        full_name = kind if "." in kind else f"sentence_transformers.models.{kind}"
-        listed.append({"path": path.name, "type": full_name})
-        if config is not None:
-            path.mkdir()
-            (path / "config.json").write_text(json.dumps(config))
-        weights = {"linear.weight": WEIGHT, "linear.bias": BIAS}
-        if kind == "Dense" and pickled:
-            torch.save(weights, path / "pytorch_model.bin")
-        elif kind == "Dense":
-            save_file(weights, path / "model.safetensors")
-    (folder / "modules.json").write_text(json.dumps(listed))
-    (folder / "config_sentence_transformers.json").write_text(json.dumps(settings or {}))
-    return folder
 
 
 def encoder_of(folder, **params):
@@ -119,7 +86,7 @@ def test_the_default_prompt_is_used_unless_a_prefix_is_given(tmp_path, include, 
         ([LABSE[0], ("Dense", DENSE | {"activation_function": "my.Tanh"})], "unknown activation"),
         ([LABSE[0], ("Dense", DENSE | {"module_input_name": "token_embeddings"})], "works on"),
         ([LABSE[0], ("LayerNorm", {"dimension": 32})], "has no weights"),
-        ([LABSE[0], LABSE[1], LABSE[1]], "RuntimeError"),
+        ([LABSE[0], LABSE[1], LABSE[1]], "mismatch"),
     ],
 )
 def test_what_cannot_be_followed_is_refused_before_any_job(tmp_path, modules, cause):

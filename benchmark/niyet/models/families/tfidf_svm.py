@@ -10,10 +10,9 @@ from sklearn.svm import LinearSVC
 from niyet.collocations.features import mine
 from niyet.data.dataset import Example
 from niyet.inference.description import read_description, write_description
-from niyet.inference.heads import LinearHead
-from niyet.inference.ngrams import NgramFeatures
+from niyet.inference.ngrams import NgramFeatures, NgramPredictor
 from niyet.models.families import FamilyParameters, FamilySpec
-from niyet.models.interface import Context, Probabilities
+from niyet.models.interface import Context
 from niyet.models.linear import fit_head
 from niyet.text.normalizer import fit_normalizer
 
@@ -40,7 +39,7 @@ class TfidfParameters(FamilyParameters):
         return self
 
 
-class TfidfSvm:
+class TfidfSvm(NgramPredictor):
     def __init__(self, **params: Any) -> None:
         self.params = TfidfParameters(**params)
         self._sizes = self.params.word_ngrams, self.params.char_ngrams
@@ -57,9 +56,6 @@ class TfidfSvm:
         self.labels = list(context.labels)
         self.head = fit_head(svm, vectors, examples, context, self.features.as_new)
 
-    def predict_proba(self, texts: Sequence[str]) -> Probabilities:
-        return self.head.probabilities(self.features.transform(texts))
-
     def save(self, folder: Path) -> None:
         params = self.params.model_dump()
         write_description(folder, params=params, labels=self.labels, **self.features.state())
@@ -69,9 +65,8 @@ class TfidfSvm:
     def load(cls, folder: Path) -> Self:
         saved = read_description(folder)
         model = cls(**saved["params"])
-        model.features = NgramFeatures.load(*model._sizes, saved)
-        model.labels, model.head = saved["labels"], LinearHead.load(folder)
-        return model
+        model.labels = saved["labels"]
+        return model._restored(folder, saved)
 
 
 FAMILY = FamilySpec(

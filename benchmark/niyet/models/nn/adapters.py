@@ -167,6 +167,9 @@ _ADAPTERS = {
 }
 
 
+ARCHITECTURES = tuple(_ADAPTERS)
+
+
 def adapter_for(model: Any) -> ArchitectureAdapter | None:
     describe = _ADAPTERS.get(model.config.model_type)
     if describe is None or getattr(model.config, "is_decoder", False):

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from transformers import AutoModel
 
+from niyet.inference.layers import unit_length
 from niyet.inference.pooling import Vectors
 from niyet.models.nn.checkpoints import is_saved_model
 from niyet.models.nn.packing import Sequences, one_per_row
@@ -31,7 +32,7 @@ class SentenceEncoder:
         self.modules = SentenceModules(folder, params.pooling, self.model.config.hidden_size)
         prompted = params.model_copy(update={"prefix": params.prefix or self.modules.prompt})
         self.tokenizer = load_tokenizer(folder, prompted)
-        self._prefix_length = self.tokenizer.prefix_length()
+        self.pooler = self.modules.pooler(self.tokenizer.prefix_length())
         self._known: dict[Text, Vectors] = {}
 
     @classmethod
@@ -81,11 +82,10 @@ class SentenceEncoder:
 
     def pool(self, text: Text, states: Vectors) -> Vectors:
         """What is kept of a text's last-layer states: here, one unit vector."""
-        vector = self.sentence(states)
-        return np.asarray(vector / max(float(np.linalg.norm(vector)), 1e-12))
+        return unit_length(self.sentence(states))
 
     def sentence(self, states: Vectors) -> Vectors:
-        return self.modules(states, self._prefix_length)
+        return self.pooler(states)
 
     def save(self, folder: Path) -> None:
         with quietly():

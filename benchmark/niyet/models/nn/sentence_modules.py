@@ -1,17 +1,18 @@
 """What a sentence-transformers checkpoint does around its encoder: a prompt, pooling and layers."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from safetensors.torch import load_file, save
-from torch import Tensor, nn
+from safetensors.numpy import save
+from safetensors.torch import load_file
 
 from niyet.errors import InputError, NiyetError, summarize
-from niyet.inference.pooling import POOLINGS, Vectors
+from niyet.inference.layers import ACTIVATIONS, Layer
+from niyet.inference.pooling import POOLINGS, Pooler, Vectors
 from niyet.models.nn.checkpoints import WEIGHTS, read_config
 from niyet.models.nn.parameters import Pooling
 
@@ -23,7 +24,6 @@ _FLAGS = {
     "pooling_mode_weightedmean_tokens": "weightedmean",
     "pooling_mode_lasttoken": "lasttoken",
 }
-_ACTIVATIONS = ("Identity", "Tanh", "ReLU", "GELU", "SiLU", "Sigmoid", "LeakyReLU", "ELU", "Mish")
 _MODULES, _SETTINGS = "modules.json", "config_sentence_transformers.json"
 
 
@@ -33,14 +33,14 @@ class SentenceModules:
     def __init__(self, folder: Path, pooling: Pooling, width: int) -> None:
         self.modes: list[str] = ["mean" if pooling == "auto" else pooling]
         self.prompt, self.pools_prompt, self.width = "", True, width
-        self._layers: list[Callable[[Tensor], Tensor]] = []
+        self._layers: list[Layer] = []
         self._folder = folder
         self._files: dict[str, bytes] = {}
         if pooling != "auto":
             return
         try:
             self._read()
-            self.width = len(self(np.ones((1, width), dtype=np.float32)))
+            self.width = len(self.pooler(0)(np.ones((1, width), dtype=np.float32)))
         except Exception as error:
             cause = summarize(error)
             raise InputError(
@@ -48,15 +48,8 @@ class SentenceModules:
                 "`pooling: mean` or `cls` takes the encoder without them"
             ) from None
 
-    @torch.inference_mode()
-    def __call__(self, states: Vectors, prompt_tokens: int = 0) -> Vectors:
-        start = 0 if self.pools_prompt else min(prompt_tokens, len(states) - 1)
-        positions = np.arange(start + 1, len(states) + 1, dtype=np.float32)
-        pooled = [POOLINGS[mode](states[start:], positions) for mode in self.modes]
-        vector = torch.from_numpy(np.concatenate(pooled))
-        for layer in self._layers:
-            vector = layer(vector)
-        return vector.numpy()
+    def pooler(self, prompt_tokens: int) -> Pooler:
+        return Pooler(self.modes, self._layers, 0 if self.pools_prompt else prompt_tokens)
 
     def save(self, folder: Path) -> None:
         for name, content in self._files.items():
@@ -86,7 +79,7 @@ class SentenceModules:
         if name := settings.get("default_prompt_name"):
             self.prompt = settings["prompts"][name]
         if kept := settings.get("truncate_dim"):
-            self._layers.append(lambda vector: vector[:kept])
+            self._layers.append(Layer("truncate", {"width": kept}))
 
     def _add_pooling(self, config: dict[str, Any]) -> None:
         flags = [key for key, on in config.items() if key.startswith("pooling_mode_") and on]
@@ -97,56 +90,52 @@ class SentenceModules:
             raise NiyetError(f"unknown pooling {', '.join(sorted(unknown))}")
         self.pools_prompt = config.get("include_prompt", True)
 
-    def _layer(self, kind: str, path: Path, config: dict[str, Any]) -> Callable[[Tensor], Tensor]:
+    def _layer(self, kind: str, path: Path, config: dict[str, Any]) -> Layer:
         ends = {config.get(f"module_{end}_name") for end in ("input", "output")}
         if other := ends - {None, "sentence_embedding"}:
             raise NiyetError(f"{path} works on {other.pop()}")
         if kind == "Normalize":
-            return lambda vector: nn.functional.normalize(vector, dim=0)
+            return Layer("normalize")
         if kind == "Dense":
-            return self._with_weights(_Dense(config), path)
+            return self._dense(path, config)
         if kind == "LayerNorm":
-            norm = nn.LayerNorm(config["dimension"])
-            self._with_weights(nn.ModuleDict({"norm": norm}), path)
-            return norm
+            shapes = dict.fromkeys(["norm.weight", "norm.bias"], (config["dimension"],))
+            weights = self._weights(path, shapes)
+            arrays = {name.removeprefix("norm."): array for name, array in weights.items()}
+            return Layer("layer_norm", {"epsilon": 1e-5}, arrays)
         raise NiyetError(f"unknown module {kind}")
 
-    def _with_weights(self, layer: nn.Module, path: Path) -> nn.Module:
+    def _dense(self, path: Path, config: dict[str, Any]) -> Layer:
+        inputs, outputs = config["in_features"], config["out_features"]
+        activation = config.get("activation_function", "torch.nn.Tanh")
+        name = activation.rpartition(".")[2]
+        if not activation.startswith("torch.nn.") or name not in ACTIVATIONS:
+            raise NiyetError(f"unknown activation {activation}")
+        shapes: dict[str, tuple[int, ...]] = {"linear.weight": (outputs, inputs)}
+        if config.get("bias", True):
+            shapes["linear.bias"] = (outputs,)
+        if config.get("use_residual") and inputs != outputs:
+            shapes["residual.weight"] = (outputs, inputs)
+        weights = self._weights(path, shapes)
+        arrays = {name.removeprefix("linear."): array for name, array in weights.items()}
+        settings = {"activation": name, "residual": bool(config.get("use_residual"))}
+        return Layer("dense", settings, arrays)
+
+    def _weights(self, path: Path, shapes: Mapping[str, tuple[int, ...]]) -> dict[str, Vectors]:
         safe, pickled = (self._folder / path / name for name in WEIGHTS)
         if not (safe.is_file() or pickled.is_file()):
             raise NiyetError(f"{path} has no weights")
-        layer.load_state_dict(
-            load_file(safe) if safe.is_file() else torch.load(pickled, "cpu", weights_only=True)
-        )
-        self._files[(path / safe.name).as_posix()] = save(layer.state_dict())
-        return layer
+        read = load_file(safe) if safe.is_file() else torch.load(pickled, "cpu", weights_only=True)
+        weights = {name: one.detach().float().numpy().copy() for name, one in read.items()}
+        if {name: array.shape for name, array in weights.items()} != shapes:
+            raise NiyetError(f"the weights of {path} don't fit its config")
+        self._files[(path / safe.name).as_posix()] = save(weights)
+        return weights
 
     def _config(self, name: str) -> Any:
         if config := read_config(self._folder / name):
             self._files[name] = json.dumps(config, indent=2).encode()
         return config
-
-
-class _Dense(nn.Module):
-    def __init__(self, config: dict[str, Any]) -> None:
-        super().__init__()
-        inputs, outputs = config["in_features"], config["out_features"]
-        activation = config.get("activation_function", "torch.nn.Tanh")
-        name = activation.rpartition(".")[2]
-        if not activation.startswith("torch.nn.") or name not in _ACTIVATIONS:
-            raise NiyetError(f"unknown activation {activation}")
-        self.activation = getattr(nn, name)()
-        # Without the random start, which would draw from a job's seeded generator.
-        self.linear = nn.utils.skip_init(nn.Linear, inputs, outputs, bias=config.get("bias", True))
-        self.residual: nn.Module | None = None
-        if config.get("use_residual") and inputs == outputs:
-            self.residual = nn.Identity()
-        elif config.get("use_residual"):
-            self.residual = nn.utils.skip_init(nn.Linear, inputs, outputs, bias=False)
-
-    def forward(self, vector: Tensor) -> Any:
-        result = self.activation(self.linear(vector))
-        return result if self.residual is None else result + self.residual(vector)
 
 
 def _kind(class_name: str) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from transformers import AutoConfig
 
+from niyet.inference.tokens import in_case, token_ids, token_spans
 from niyet.models.nn.casing import (
     STRIPPED_IN_PRETRAINING,
     adjusted,
@@ -20,7 +21,6 @@ from niyet.models.nn.casing import (
 )
 from niyet.models.nn.checkpoints import is_saved_model, read_config
 from niyet.models.nn.parameters import Casing, EncoderParameters
-from niyet.text import turkish
 
 _CASING = "casing.json"
 
@@ -36,11 +36,10 @@ class TextTokenizer:
 
     def __call__(self, texts: Sequence[str]) -> list[NDArray[np.int64]]:
         sequences = self._encode(texts)["input_ids"] if texts else []
-        # Some tokenizers add no special token, and no encoder takes an empty sequence.
-        return [np.array(ids or [self.pad_id], dtype=np.int64) for ids in sequences]
+        return [token_ids(ids, self.pad_id) for ids in sequences]
 
     def normalize(self, text: str) -> str:
-        return turkish.lower(text) if self.lowercase else turkish.compose(text)
+        return in_case(text, self.lowercase)
 
     def token_ends(self, text: str) -> list[int]:
         """Where each token ends in the normalised text; not above 0 for those outside it."""
@@ -54,9 +53,8 @@ class TextTokenizer:
         if not texts:
             return [], []
         encoded = self._encode(texts, return_offsets_mapping=True)
-        sequences = [np.array(ids or [self.pad_id], np.int64) for ids in encoded["input_ids"]]
-        spans = [np.array(own or [(0, 0)], np.int64) for own in encoded["offset_mapping"]]
-        return sequences, [(own - len(self.prefix)).clip(min=0) for own in spans]
+        sequences = [token_ids(ids, self.pad_id) for ids in encoded["input_ids"]]
+        return sequences, [token_spans(own, self.prefix) for own in encoded["offset_mapping"]]
 
     def prefix_length(self) -> int:
         """How many tokens come before the text's own, if there is a prefix."""

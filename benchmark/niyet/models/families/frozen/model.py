@@ -12,7 +12,8 @@ from niyet.collocations.features import mine
 from niyet.collocations.lexicon import Lexicon
 from niyet.data.dataset import Example
 from niyet.inference.description import read_description, write_description
-from niyet.inference.heads import COLLOCATION_WEIGHT, LinearHead
+from niyet.inference.heads import LinearHead
+from niyet.inference.pooled import with_collocations
 from niyet.models.families.frozen import FrozenParameters
 from niyet.models.interface import Context, Probabilities
 from niyet.models.linear import fit_head
@@ -45,7 +46,7 @@ class FrozenEncoder:
         spread = float(np.sqrt(((vectors - centre) ** 2).sum(axis=1).mean())) or 1.0
         regression = LogisticRegression(C=self.params.c * _C_SCALE, max_iter=1000)
         self.lexicon = mine(self.params.collocations, texts, context.warn)
-        features = self._joined((vectors - centre) / spread, texts)
+        features = with_collocations((vectors - centre) / spread, self.lexicon, texts)
         head = fit_head(regression, features, examples, context)
         own, joined = np.split(head.weights, [len(centre)])
         self.head = LinearHead(np.vstack([own / spread, joined]), head.bias - centre @ own / spread)
@@ -54,16 +55,11 @@ class FrozenEncoder:
     def predict_proba(self, texts: Sequence[str], cached: bool = True) -> Probabilities:
         texts = list(map(self.normalizer, texts))
         vectors = self.encoder.embed_cached(texts) if cached else self.encoder.embed(texts)
-        return self.head.probabilities(self._joined(np.stack(vectors), texts))
+        return self.head.probabilities(with_collocations(np.stack(vectors), self.lexicon, texts))
 
     def predict_proba_uncached(self, texts: Sequence[str]) -> Probabilities:
         """What a deployed model would have to do, and so what is timed."""
         return self.predict_proba(texts, cached=False)
-
-    def _joined(self, vectors: Any, texts: Sequence[str]) -> Any:
-        if not self.lexicon:
-            return vectors
-        return np.hstack([vectors, COLLOCATION_WEIGHT * self.lexicon.presence(texts).toarray()])
 
     def save(self, folder: Path) -> None:
         params = self.params.model_dump(exclude={"checkpoint", "revision"})
