@@ -211,7 +211,7 @@ def test_commands_print_what_the_page_shows(page, real_workers, no_hub, monkeypa
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", ["your-data", "running", "shipping", "collocations"])
+@pytest.mark.parametrize("page", ["your-data", "running", "shipping", "exporting", "collocations"])
 def test_a_pages_commands_and_python_run(page, no_hub):
     page = f"docs/{page}.md"
     rows = [(row.text, row.intent) for row in niyet.load_dataset("bnkd-mini").rows[:90]]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,13 +10,16 @@ import sysconfig
 import venv
 from pathlib import Path
 
+import httpx
 import pytest
 
+import niyet
 from niyet.models.spec import read_model
 from support.command import write
 
 pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[1]
+STORED, TEXT = ROOT / "tests" / "stored", "kartımı iptal et"
 SHIPPED = {"benchmark/niyet": "", "configs": "builtin/configs", "datasets": "builtin/datasets"}
 
 
@@ -68,3 +72,54 @@ def test_the_demo_runs_from_an_installed_package(tmp_path, checkpoint, source):
     results = json.loads(call("env/bin/niyet", "leaderboard", "--format", "json"))["results"]
     scored = {result["model"]: result["n"] for result in results}
     assert scored == {"tfidf-svm": 300, "minilm-frozen": 300, "minilm": 300}
+
+
+def test_the_light_install_answers_with_an_export_and_gives_way_to_the_full_one(bank):
+    if not (ROOT / ".git").exists():
+        pytest.skip("needs a git clone")
+    venv.create("env")
+    pip = (sys.executable, "-m", "pip", "--python", "env/bin/python")
+    light = f"git+{ROOT.as_uri()}#subdirectory=light"
+    call(*pip, "install", "--no-compile", "--constraint", ROOT / "constraints.txt", light)
+
+    def installed():
+        return {
+            one["name"]: one["version"] for one in json.loads(call(*pip, "list", "--format=json"))
+        }
+
+    assert not installed().keys() & {"torch", "transformers", "scikit-learn", "onnx"}
+    assert niyet.__version__ in call("env/bin/niyet", "--version")
+    assert "export" in call("env/bin/niyet", "--help")
+    for folder in STORED.glob("exports-v1/*"):
+        answer = json.loads(call("env/bin/niyet", "predict", folder, TEXT, "--format", "json"))
+        assert answer["confidence"] == niyet.load_model(folder).predict(TEXT).confidence
+    folder = shutil.copytree(STORED / "exports-v1/frozen", "bot")
+    scores = call("env/bin/niyet", "evaluate", folder, "--data", bank, "--format", "json")
+    assert json.loads(scores)["accuracy"] == niyet.evaluate(folder, bank).accuracy
+    call("env/bin/niyet", "predict", folder, "--file", bank, "--output", "labelled.xlsx")
+    call("env/bin/niyet", "threshold", folder, "0.9")
+    assert served(folder)["confidence"] == niyet.load_model(folder).predict(TEXT).confidence
+
+    trained = STORED / "models-v2/frozen"
+    for command in (
+        ["run", "quick"],
+        ["export", trained, "--out", "x"],
+        ["predict", trained, TEXT],
+    ):
+        done = subprocess.run(["env/bin/niyet", *command], capture_output=True, text=True, env={})
+        [line] = done.stderr.splitlines()
+        assert done.returncode == 2 and "needs Niyet's full install" in line
+
+    call(*pip, "install", "--no-deps", "--no-compile", ROOT)
+    assert installed()["niyet-bench"] == niyet.__version__
+    assert len(list(Path("env").glob("lib/*/site-packages/niyet*.dist-info"))) == 1
+
+
+def served(folder):
+    command = ["env/bin/niyet", "serve", folder, "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env={}) as server:
+        try:
+            [address] = re.findall(r"http://[\d.:]+", server.stderr.readline())
+            return httpx.post(f"{address}/predict", json={"text": TEXT}, trust_env=False).json()
+        finally:
+            server.terminate()

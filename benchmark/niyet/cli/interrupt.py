@@ -11,6 +11,7 @@ import typer
 
 from niyet.cli.main import INTERRUPTED
 from niyet.cli.output import say
+from niyet.installation import is_light
 
 _GRACE_SECONDS = 3
 
@@ -28,9 +29,10 @@ def stoppable(message: str) -> Iterator[None]:
             while (received := signals.recv(1)) and received[0] != signal.SIGINT:
                 pass
         if received and not left.wait(_GRACE_SECONDS):
-            from niyet.runs.backends.worker import kill_children
+            if not is_light():  # which starts no process
+                from niyet.runs.backends.worker import kill_children
 
-            kill_children(os.getpid())
+                kill_children(os.getpid())
             say_once()
             os._exit(INTERRUPTED)  # safe, since every result is written whole or not at all
 
