@@ -87,7 +87,7 @@ def test_the_light_install_answers_with_an_export_and_gives_way_to_the_full_one(
             one["name"]: one["version"] for one in json.loads(call(*pip, "list", "--format=json"))
         }
 
-    assert not installed().keys() & {"torch", "transformers", "scikit-learn", "onnx"}
+    assert not installed().keys() & {"torch", "transformers", "scikit-learn", "pyarrow", "onnx"}
     assert niyet.__version__ in call("env/bin/niyet", "--version")
     assert "export" in call("env/bin/niyet", "--help")
     for folder in STORED.glob("exports-v1/*"):
@@ -105,6 +105,7 @@ def test_the_light_install_answers_with_an_export_and_gives_way_to_the_full_one(
         ["run", "quick"],
         ["export", trained, "--out", "x"],
         ["predict", trained, TEXT],
+        ["evaluate", folder, "--data", next(STORED.glob("results-v1/jobs/*.parquet"))],
     ):
         done = subprocess.run(["env/bin/niyet", *command], capture_output=True, text=True, env={})
         [line] = done.stderr.splitlines()
