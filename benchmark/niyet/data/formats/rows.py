@@ -110,7 +110,8 @@ def in_scope(raw_rows: Iterable[RawRow], aside: list[Row]) -> Iterator[RawRow]:
         except ValueError as error:
             raise InputError(f"{raw.place}: {error}") from None
         if row["text"]:
-            aside.append(Row(**row | {"intent": row["intent"] or out_of_scope.INTENT}))
+            row["intent"] = row["intent"] or out_of_scope.INTENT
+            aside.append(Row(**row))
 
 
 def cleaned(value: Any, name: str) -> str:
