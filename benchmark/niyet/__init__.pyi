@@ -10,6 +10,7 @@ from .api.custom_models import check_model as check_model
 from .api.custom_models import new_model as new_model
 from .api.evaluating import evaluate as evaluate
 from .api.exporting import export as export
+from .api.reproducing import reproduce as reproduce
 from .api.results import compare as compare
 from .api.results import leaderboard as leaderboard
 from .api.results import mistakes as mistakes

@@ -8,7 +8,6 @@ from markdown_it import MarkdownIt
 import niyet
 from niyet.report import progress
 from support.command import PRIOR, write
-from support.results import Simulated
 
 HOSTILE = '=şifre|<b>[red]*x*\x1b[2J"a",\n'
 
@@ -37,20 +36,9 @@ def test_csv_opens_in_excel_with_its_letters_and_runs_no_formula(board):
 
 def test_markdown_keeps_names_as_text(board):
     html = MarkdownIt("commonmark").enable("table").render(niyet.render(board, "markdown"))
-    assert html.count("<tr>") == 6
+    assert html.count("<tr>") == 3
     assert "<b>" not in html
     assert "=şifre|&lt;b&gt;[red]*x*" in html
-
-
-def test_latex_keeps_names_as_text():
-    Simulated("50%_a").add("[x] \\input{y} & $z^2$ --#~<|>", 0.8)
-    latex = niyet.render(niyet.leaderboard(), "latex")
-    assert r"\caption{50\%\_a (600 rows" in latex
-    assert (
-        r"{[}x{]} \textbackslash{}input\{y\} \& \$z\textasciicircum{}2\$ "
-        r"-{}-\#\textasciitilde{}\textless{}\textbar{}\textgreater{} & "
-    ) in latex
-    assert all(latex.count(rule) == 2 for rule in (r"\toprule", r"\midrule", r"\bottomrule"))
 
 
 def test_the_terminal_gets_no_escape_codes(bank, capsys, request):

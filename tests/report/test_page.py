@@ -2,12 +2,11 @@
 
 import json
 import re
-import shlex
 from importlib.resources import files
 from pathlib import Path
 
 import niyet
-from support.command import NOISY, niyet_here, write
+from support.command import NOISY, niyet_here
 from support.results import Simulated
 from support.utterances import labelled_texts, write_jsonl
 
@@ -26,24 +25,6 @@ def test_the_page_holds_no_utterance_unless_asked_to():
     niyet_here("leaderboard", "--output", "page.html", "--with-texts", "--data", "moved.jsonl")
     [row] = content_of(Path("page.html").read_text())["datasets"][0]["rows"]
     assert {mistake["text"] for mistake in row["mistakes"]} == texts
-
-
-def test_the_config_and_the_command_on_the_page_give_the_very_same_jobs(bank):
-    suite = {
-        "models": [{"model": "tfidf-svm", "name": "it's: $(ş)", "params": {"c": 2e-05}}],
-        "datasets": [str(bank.rename("my bank's.jsonl"))],
-        "folds": 2,
-        "fold_seed": 7,
-        "seeds": [3, 4],
-        "retype": "plain",
-    }
-    before = niyet.run(write("mine.yaml", json.dumps(suite))).leaderboard
-    [row] = content_of(niyet.render(before, "html"))["datasets"][0]["rows"]
-    for name, text in row["recipe"]["files"].items():
-        write(name, text)
-    again = niyet_here(*shlex.split(row["recipe"]["command"])[1:])
-    assert "4 jobs: 0 trained, 0 failed, 4 already done" in again.stderr
-    assert niyet.leaderboard() == before
 
 
 def test_open_writes_the_page_and_hands_it_to_the_browser(monkeypatch):

@@ -8,7 +8,7 @@ from sklearn.metrics import f1_score, matthews_corrcoef
 import niyet
 from niyet import InputError
 from niyet.api.results import FORMATS
-from niyet.report.tables import leaderboard_notes
+from niyet.report.leaderboard.notes import leaderboard_notes
 from niyet.results.groups import Credit
 from niyet.results.loading import ResultSource, gather
 from niyet.results.store import Store

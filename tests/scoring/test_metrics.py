@@ -97,7 +97,8 @@ def test_span_f1_ranks_the_models_that_have_it(slots):
     ranks = [(result.model, result.rank) for result in board.results]
     assert ranks == [("tagger", 1), ("weak", 2), ("intents-only", None)]
     for format in ("table", "markdown", "latex"):
-        assert "Not ranked, for lack of Span F1: intents-only." in niyet.render(board, format)
+        text = niyet.render(board, format, details=True)
+        assert "Not ranked, for lack of Span F1: intents-only." in text
     assert niyet.render(board, "csv").splitlines()[-1].startswith("intents-only,slots,3-fold")
     [gap] = niyet.compare("results", "tagger", "weak", metric="span_f1")
     assert gap.score_a == board.results[0].scores["span_f1"]

@@ -94,8 +94,9 @@ def test_the_sentence_names_those_tied_for_best_and_the_cheapest_of_them():
     [verdict] = json.loads(niyet.render(board, "json"))["verdicts"]
     assert verdict["cheapest"] == ["small"]
     assert {"small", "tiny"} <= set(verdict["unbeaten"]) <= {"big", "small", "tiny"}
-    assert " * 3  tiny" in niyet.render(board)
-    assert "   4  pointless" in niyet.render(board)
+    marked = [line.split()[1] for line in niyet.render(board).splitlines() if line.endswith("yes")]
+    assert marked == verdict["unbeaten"]
+    assert "far cheaper by latency, the best is tiny (0.10 ms), " in niyet.render(board)
 
 
 def test_times_from_different_hardware_are_never_ranked_against_each_other():
@@ -112,6 +113,56 @@ def test_times_from_different_hardware_are_never_ranked_against_each_other():
     assert "by latency is lean (4.0 ms) on laptop." in niyet.render(niyet.leaderboard())
 
 
+def test_a_model_is_not_marked_below_one_that_is_better_and_faster_elsewhere():
+    data = Simulated()
+    data.add("elsewhere", 0.9, latency=5, hardware="server")
+    for model, skill, latency in (("slow", 0.7, 50), ("quick", 0.5, 1), ("poor", 0.3, 9)):
+        data.add(model, skill, latency=latency, hardware="laptop")
+    board = niyet.leaderboard()
+    verdict = board.verdict(board.results)
+    assert (verdict.hardware, verdict.unbeaten, verdict.cheaper) == ("laptop", ["quick"], None)
+    [marked] = [line for line in niyet.render(board).splitlines() if line.endswith("on H1")]
+    assert "quick" in marked
+
+
+def test_the_verdict_says_what_its_models_give_up_on_a_dataset_and_on_the_mean():
+    for data in (Simulated("first"), Simulated("second")):
+        data.add("winner", 0.9, typed=[("plain", 0.89), ("upper", 0.5)])
+        data.add("tagger", 0.6, span_skill=0.8, typed=[("plain", 0.2)])
+    board = niyet.leaderboard()
+    text = niyet.render(board)
+    for rows in (*board.by_dataset().values(), board.means):
+        drop = 100 * rows[0].drops["upper"]["weighted_f1"]
+        assert (
+            f"winner extracts no entities. winner loses {drop:.1f} points with upper case.\n"
+            in text
+        )
+    assert "tagger loses" not in text
+
+
+def test_a_tie_that_compare_would_break_is_explained():
+    data = Simulated()
+    data.add("top", 0.9)
+    for model in "abcd":
+        data.add(model, 0.89, like="top")
+    board = niyet.leaderboard()
+    [pair] = niyet.compare("results", "top", "a")
+    assert pair.p_value < 0.05
+    assert {result.rank for result in board.results} == {1}
+    assert "top beats a, b, c and d. Ranks ask for more, since among 10 pairs" in niyet.render(
+        board
+    )
+    assert "Ranks ask" not in niyet.render(niyet.leaderboard(models=["top", "a"]))
+
+
+def test_a_precision_that_was_not_reached_is_said_not_to_be():
+    data = Simulated()
+    data.add("sure", 1.0)
+    data.add("lost", 0.1)
+    table = niyet.render(niyet.leaderboard()).partition("aiming at 95% precision")[2]
+    assert "\nlost didn't reach 95%.\n" in table
+
+
 def test_the_drop_on_retyped_rows_is_in_every_format():
     data = Simulated()
     predictions = data.add("brittle", 0.9, typed=[("plain", 0.6), ("upper", 0.9)])
@@ -126,7 +177,7 @@ def test_the_drop_on_retyped_rows_is_in_every_format():
     assert drop == pytest.approx(before - after)
     assert str(drop) in niyet.render(board, "csv")
     for format in ("table", "markdown", "latex"):
-        assert f"-{100 * drop:.1f}" in niyet.render(board, format)
+        assert f"-{100 * drop:.1f}" in niyet.render(board, format, details=True)
     assert board.results[1].drops == {}
 
 

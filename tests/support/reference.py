@@ -38,7 +38,7 @@ TOPICS = {
     "Saved models": "train set_threshold load_model Classifier Prediction evaluate Evaluation "
     "export",
     "Your own model": "Model Context ExtractsEntities Saveable Closeable new_model check_model",
-    "Sharing results": "submit verify export_folds import_answers",
+    "Sharing results": "submit verify reproduce export_folds import_answers",
     "Collocations": "find_collocations evaluate_collocations pool_collocations",
     "Exceptions": "NiyetError InputError UnavailableError",
 }

@@ -55,12 +55,18 @@ class Simulated:
         typed=(),
         out_of_scope=0,
         span_skill=None,
+        seeds=(),
         **fields,
     ):
         """Returns the predictions. `like` names a model whose luck it shares, and `typed` holds
         pairs of a style and the skill on it. With no hardware, it has no costs or confidences.
-        With `span_skill`, it finds that fraction of the rows' entities.
+        With `span_skill`, it finds that fraction of the rows' entities. `seeds` has the skills of
+        further seeds.
         """
+        for seed, level in enumerate(seeds, 1):
+            self.add(model, level, like=like, latency=latency, hardware=hardware)
+            keys = [digest([model, level, self.id, None, fold]) for fold in range(FOLDS)]
+            fields["jobs"] = fields.get("jobs", {}) | {seed: keys}
         size = fields.get("train_size")
         random = np.random.default_rng(int(digest([like or model, self.id, size])[:8], 16))
         keys, tables = [], []
@@ -99,6 +105,8 @@ class Simulated:
             "requested_at": f"{self.added:05}",
             "self_reported": hardware is None,
         }
+        if seeds:
+            fields["jobs"] = {0: keys} | fields["jobs"]
         self.store.save_entry(Entry(**(entry | fields)))
         return pa.concat_tables(tables)
 

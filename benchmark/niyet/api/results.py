@@ -2,13 +2,19 @@
 
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
 from niyet.api.arguments import Location, several
 from niyet.data.read_options import ReadKeywords, ReadOptions
 from niyet.errors import InputError, require_choice
-from niyet.report import formats
+from niyet.report.leaderboard import exports, markup
+from niyet.report.leaderboard.columns import check_columns
+from niyet.report.leaderboard.details import leaderboard_tables
+from niyet.report.leaderboard.notes import leaderboard_notes
+from niyet.report.leaderboard.paper import paper_table
+from niyet.report.leaderboard.summary import to_summary
 from niyet.report.page.building import to_html
 from niyet.results.groups import ResultGroup
 from niyet.results.loading import Sources, gather
@@ -23,12 +29,12 @@ from niyet.scoring.thresholds import DEFAULT_PRECISION
 from niyet.scoring.verdicts import DEFAULT_COST
 from niyet.submissions.board import sources
 
-FORMATS: dict[str, Callable[[Leaderboard], str]] = {
-    "table": formats.to_table,
-    "json": formats.to_json,
-    "csv": formats.to_csv,
-    "markdown": formats.to_markdown,
-    "latex": formats.to_latex,
+FORMATS = ("table", "summary", "json", "csv", "markdown", "latex", "html")
+_DRAWN = {"table": markup.as_text, "markdown": markup.as_markdown, "latex": markup.as_latex}
+_WHOLE: dict[str, Callable[[Leaderboard], str]] = {
+    "summary": to_summary,
+    "json": exports.to_json,
+    "csv": exports.to_csv,
     "html": to_html,
 }
 
@@ -82,15 +88,18 @@ def leaderboard(
         require_choice("baseline", baseline, {name for g in groups for name in _listed(g)})
     if datasets:
         groups = _picked_groups(groups, several(datasets), picked or [])
-    return build_leaderboard(
+    board = build_leaderboard(
         groups, hidden, metric=metric, cost=cost, precision=precision, baseline=baseline
     )
+    return replace(board, picked=picked or [])
 
 
 def render(
     board: Leaderboard,
     format: str = "table",
     *,
+    columns: str | Sequence[str] = (),
+    details: bool = False,
     texts: bool | Sequence[Location] = False,
     **reading: Unpack[ReadKeywords],
 ) -> str:
@@ -100,8 +109,13 @@ def render(
     ----------
     board : Leaderboard
         What `leaderboard` returned.
-    format : {"table", "json", "csv", "markdown", "latex", "html"}, default="table"
-        The output format.
+    format : {"table", "summary", "json", "csv", "markdown", "latex", "html"}, default="table"
+        "summary" is the rankings and verdicts, in 100 columns. "markdown" and "latex" are one table
+        of models by datasets.
+    columns : str or sequence of str, default=()
+        For "table", "markdown" and "latex", the only columns to show: metrics, costs or "gain".
+    details : bool, default=False
+        Write every table that "table" has in "markdown" or "latex".
     texts : bool or sequence of paths, default=False
         Put the texts of the confident errors in the HTML page. Give the datasets' paths in place of
         True if they have moved.
@@ -119,12 +133,21 @@ def render(
     True
     """
     require_choice("format", format, FORMATS)
-    if not texts:
-        return FORMATS[format](board)
-    if format != "html":
-        raise InputError("only the page holds utterances; pass --format html")
-    given = [] if texts is True else several(texts)
-    return to_html(board, texts_for(board.groups, given, ReadOptions.of(reading)))
+    picked = several(columns)
+    if (picked or details) and format not in _DRAWN:
+        flag = "--column" if picked else "--details"
+        raise InputError(f"{flag} goes with the formats {', '.join(_DRAWN)}, not with {format}")
+    if texts:
+        if format != "html":
+            raise InputError("only the page holds utterances; pass --format html")
+        given = [] if texts is True else several(texts)
+        return to_html(board, texts_for(board.groups, given, ReadOptions.of(reading)))
+    if format in _WHOLE:
+        return _WHOLE[format](board)
+    check_columns(board, picked)
+    if format == "table" or details or not board.results:
+        return _DRAWN[format](leaderboard_tables(board, picked), leaderboard_notes(board, picked))
+    return _DRAWN[format]([paper_table(board, picked)], [])
 
 
 def compare(

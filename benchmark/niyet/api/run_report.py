@@ -101,6 +101,7 @@ class RunReport:
     estimates: list[TimeEstimate]
     _benchmarks: frozenset[str] = field(repr=False)
     _store: Store = field(repr=False, compare=False)
+    _baseline: str | None = field(repr=False)
 
     @property
     def failed(self) -> list[JobReport]:
@@ -114,7 +115,8 @@ class RunReport:
     def leaderboard(self) -> Leaderboard:
         if not self._benchmarks:
             return build_leaderboard([])
-        return build_leaderboard(*gather(self._store, benchmarks=self._benchmarks))
+        groups, hidden = gather(self._store, benchmarks=self._benchmarks)
+        return build_leaderboard(groups, hidden, baseline=self._baseline)
 
 
 def make_report(
@@ -122,6 +124,7 @@ def make_report(
     store: Store,
     failures: dict[str, Failure] | None,
     estimates: Sequence[TimeEstimate] = (),
+    baseline: str | None = None,
 ) -> RunReport:
     """`failures` is None when nothing was run."""
 
@@ -145,4 +148,6 @@ def make_report(
         for trial, values in zip(own, job.model.search.values, strict=True)
     ]
     jobs = [describe(job) for job in plan.jobs]
-    return RunReport(store.folder, jobs, plan.skipped, trials, list(estimates), ran, store)
+    return RunReport(
+        store.folder, jobs, plan.skipped, trials, list(estimates), ran, store, baseline
+    )

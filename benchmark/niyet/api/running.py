@@ -1,6 +1,7 @@
 """Runs a suite."""
 
 import logging
+import os
 from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
@@ -18,13 +19,14 @@ from niyet.results.store import Store
 from niyet.runs.backends.base import Observer
 from niyet.runs.backends.choice import choose_backend
 from niyet.runs.backends.cluster import connect
+from niyet.runs.baseline import plan_with_baseline
 from niyet.runs.entries import register
 from niyet.runs.estimates import estimate_times
 from niyet.runs.extra_metrics import add_metrics, load_metrics
 from niyet.runs.plan import Plan, Skipped, make_plan
 from niyet.runs.search import execute_with_searches
 from niyet.runs.shards import Shard
-from niyet.runs.suite import read_suite
+from niyet.runs.suite import Suite, read_suite
 
 logger = logging.getLogger(__name__)
 
@@ -43,6 +45,7 @@ def run(
     split: str | None = None,
     retype: bool | str | Sequence[str] | None = None,
     train_sizes: Sequence[int | float | str] | None = None,
+    baseline: Location | None = None,
     device: str = "auto",
     workers: int | None = None,
     ray: str | None = None,
@@ -79,6 +82,9 @@ def run(
     train_sizes : sequence of int, float or str, optional
         Also train on subsets, for a learning curve: rows per intent, such as 5, or a fraction, such
         as 0.25 or "25%".
+    baseline : str or path, optional
+        The model that the leaderboard's `gains` are over: one of this run's, one that `out` has on
+        these datasets, or else one more to run.
     device : {"auto", "cpu", "cuda"}, default="auto"
         Where to train. "auto" takes a GPU if there is one.
     workers : int, optional
@@ -125,7 +131,14 @@ def run(
         raise InputError(f"--workers: should be from 1 to {MAX_WORKERS}, not {workers}")
     metrics = load_metrics(chosen.metrics)
     with connect(ray) if ray else nullcontext(HERE) as machine:
-        plan = make_plan(chosen, store, device, not dry_run, machine, part)
+
+        def plan_for(asked: Suite) -> Plan:
+            return make_plan(asked, store, device, not dry_run, machine, part)
+
+        if baseline is None:
+            plan, over = plan_for(chosen), None
+        else:
+            plan, over = plan_with_baseline(plan_for, chosen, os.fspath(baseline), store)
         if dry_run or not plan.whole:
             _log_dataset_summaries(plan, chosen.settings.folds)
             estimates = estimate_times(plan.pending, plan.trials, store, not ray)
@@ -138,7 +151,7 @@ def run(
             entries = register(plan.whole, store)
             failures = execute_with_searches(pending, plan.searches, backend, store, observer)
             add_metrics(metrics, entries, store)
-    return make_report(plan, store, failures)
+    return make_report(plan, store, failures, baseline=over)
 
 
 def fetch(

@@ -48,7 +48,7 @@ GROUPS: dict[str, list[Callable[..., None]]] = {
         submitting.export_folds,
         submitting.import_answers,
     ],
-    "Share results": [submitting.submit, submitting.verify],
+    "Share results": [submitting.submit, submitting.verify, submitting.reproduce],
     "Set up this machine": [setup.doctor, running.fetch, setup.setup],
 }
 # They run no model, and the file that they write may be /dev/stdout.

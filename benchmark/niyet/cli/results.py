@@ -21,6 +21,8 @@ _COST = (
     "The cost to compare: fit_seconds, latency_ms, latency_p95_ms, texts_per_second, size_bytes "
     "or peak_memory_bytes."
 )
+_COLUMN = "Only this column: a metric, a cost or gain; repeatable."
+_DETAILS = "In Markdown or LaTeX, write every table, in place of one of models by datasets."
 _FORMAT_OF_SUFFIX = {
     ".txt": "table",
     ".json": "json",
@@ -38,10 +40,15 @@ _FORMAT_OF_SUFFIX = {
 def leaderboard(
     folder: Folder = Path("results"),
     output_format: Annotated[
-        str | None, option("table|json|csv|markdown|latex|html", _FORMAT, "--format")
+        str | None, option("table|summary|json|csv|markdown|latex|html", _FORMAT, "--format")
     ] = None,
     output: OutputPath = None,
     show: Annotated[bool, option(None, "Write the HTML page, and open it.", "--open")] = False,
+    model: Annotated[list[str] | None, option("NAME", "Only this model; repeatable.")] = None,
+    dataset: Annotated[list[str] | None, option("NAME", "Only this dataset; repeatable.")] = None,
+    column: Annotated[list[str] | None, option("NAME", _COLUMN)] = None,
+    baseline: Annotated[str | None, option("NAME", "Give each model's gain over this one.")] = None,
+    details: Annotated[bool, option(None, _DETAILS, "--details")] = False,
     metric: Metric = "weighted_f1",
     cost: Annotated[str, option("NAME", _COST)] = "latency_ms",
     precision: Annotated[float, option("P", "The precision at which to report coverage.")] = 0.95,
@@ -61,15 +68,29 @@ def leaderboard(
     if show and chosen != "html":
         raise InputError(f"--open shows the page, so it can't go with --format {chosen}")
     if data and not with_texts:
-        raise InputError("--data says where the utterances are, so it goes with --with-texts")
+        raise InputError(
+            "--data says where the utterances are, so it goes with --with-texts; "
+            "--dataset picks a dataset"
+        )
     if any(reading.values()) and not with_texts:
         raise InputError("only --with-texts reads data, so the reading options go with it")
     output = output or (Path("leaderboard.html") if show else None)
     _protect(output, folder, data or [], reading)
     board = niyet.leaderboard(
-        folder, metric=metric, cost=cost, precision=precision, superseded=superseded
+        folder,
+        metric=metric,
+        cost=cost,
+        precision=precision,
+        superseded=superseded,
+        models=model or (),
+        datasets=dataset or (),
+        baseline=baseline,
     )
-    emit(niyet.render(board, chosen, texts=data or with_texts, **reading), output)
+    texts = data or with_texts
+    text = niyet.render(
+        board, chosen, columns=column or (), details=details, texts=texts, **reading
+    )
+    emit(text, output)
     if show and output:
         opened = webbrowser.open(output.resolve().as_uri())
         say(f"wrote {output}" + ("" if opened else "; no browser was found, so open it yourself"))

@@ -24,6 +24,7 @@ Models = Annotated[
 ]
 _RETYPE = "Also score perturbed test rows: plain, upper, slips (typos), chat or bare; repeatable."
 _TRAIN_SIZE = "Also train on K rows per intent, or on P% of them, for a learning curve; repeatable."
+_BASELINE = "Give each model's gain over this one, which is run too if it has no results."
 _DRY_RUN = "List the jobs and estimate their time, and run none."
 _SPLIT = "Cross-validation, or the dataset's own train and test parts.  [default: cv]"
 
@@ -39,6 +40,8 @@ def run(
     split: Annotated[str | None, option("cv|official", _SPLIT)] = None,
     retype: Annotated[list[str] | None, option("NAME|all", _RETYPE)] = None,
     train_size: Annotated[list[str] | None, option("K|P%", _TRAIN_SIZE)] = None,
+    baseline: Annotated[str | None, option("NAME|PATH", _BASELINE)] = None,
+    details: Annotated[bool, option(None, "Print every table.", "--details")] = False,
     device: Device = "auto",
     workers: Annotated[
         int | None, option("N", "Parallel jobs on a machine.  [default: 1, or 1 per GPU]")
@@ -48,7 +51,7 @@ def run(
     dry_run: Annotated[bool, option(None, _DRY_RUN, "--dry-run")] = False,
     **reading: Any,
 ) -> None:
-    """Train and score models, and print the leaderboard."""
+    """Train and score models, and print the ranking and the verdict."""
     with stoppable(f"Stopped. Finished jobs are kept in {out}; run the same command to resume."):
         report = niyet.run(
             suite,
@@ -61,6 +64,7 @@ def run(
             split=split,
             retype=retype or None,
             train_sizes=train_size or None,
+            baseline=baseline,
             device=device,
             workers=workers,
             ray=ray,
@@ -68,7 +72,8 @@ def run(
             dry_run=dry_run,
             **reading,
         )
-        emit(_job_list(report) if dry_run else niyet.render(report.leaderboard))
+        form = "table" if details else "summary"
+        emit(_job_list(report) if dry_run else niyet.render(report.leaderboard, form))
     _summarize(report, dry_run)
     raise typer.Exit(0 if report.ok else 1)
 

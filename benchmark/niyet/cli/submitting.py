@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import niyet
+from niyet.cli.interrupt import stoppable
 from niyet.cli.options import Data, Device, Out, argument, option
 from niyet.cli.output import emit, say
 from niyet.errors import InputError
@@ -111,6 +112,25 @@ def verify(
     if partly and not allow_unchecked:
         say("What wasn't checked doesn't pass. Supply its data, or pass --allow-unchecked.")
     raise typer.Exit(not result.ok)
+
+
+def reproduce(
+    entry: Annotated[str, argument("ENTRY", "The JSON in the command on a model's page.")],
+    data: Annotated[str | None, option("NAME|PATH", "The dataset, if it has moved.")] = None,
+    device: Device = "auto",
+) -> None:
+    """Retrain one entry, and print its scores beside the published ones."""
+    from niyet.report.formats import plain_table
+    from niyet.report.rerun import outcome, scores_table
+
+    with stoppable("Stopped. A rerun keeps nothing, so the same command starts it again."):
+        found = niyet.reproduce(entry, data=data, device=device)
+    title, notes = (
+        f"{found.model} on {found.dataset}",
+        outcome(found.family, found.changed, found.ok),
+    )
+    emit(plain_table(scores_table(title, found.published, found.scores, notes)))
+    raise typer.Exit(not found.ok)
 
 
 def export_folds(

@@ -1,50 +1,106 @@
-"""The files and the command that run an entry again."""
+"""The command that runs one entry again. It carries all that the rerun needs to know."""
 
+import json
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
+from pydantic import Field, JsonValue, field_validator
+
+from niyet.config import Section, validate
 from niyet.data.escaping import quoted
-from niyet.report.text import printable
+from niyet.errors import InputError
 from niyet.results.groups import EntryResults
+from niyet.runs.suite import DatasetChoice
+from niyet.scoring.claims import claimed_scores, headline
 
-_MODEL, _SUITE = "model.yaml", "suite.yaml"
+_MODEL = "model.yaml"
+_MAX_SHOWN_BYTES = 100_000
+
+
+class PortableEntry(Section):
+    """An entry without its predictions, as `niyet reproduce` takes it."""
+
+    format_version: Literal[1]
+    model: str
+    family: str
+    params: dict[str, JsonValue]
+    search: dict[str, JsonValue] | None = None
+    trials: int | None = None
+    data: DatasetChoice
+    split: Literal["cv", "official"]
+    folds: int = Field(3, ge=2, le=100)
+    fold_seed: int = Field(0, ge=0, lt=2**32)
+    seeds: list[int]
+    retype: list[str]
+    identity: str
+    """Hashes the parameters with the family's version, so it shows when that has changed."""
+    benchmark: str
+    """Hashes the rows and the folds."""
+    scores: dict[str, float]
+
+    @field_validator("scores")
+    @classmethod
+    def _can_be_checked(cls, scores: dict[str, float]) -> dict[str, float]:
+        if not headline(scores) or not all(0 <= value <= 1 for value in scores.values()):
+            raise ValueError("should hold accuracy or an F1, as fractions")
+        return scores
 
 
 @dataclass(frozen=True)
 class Recipe:
     files: dict[str, str]
+    """The config, to read or adapt, and a submission's own files, which the command needs."""
     command: str | None
-    """None for predictions that were made elsewhere."""
+    """None for predictions that were made elsewhere, or on folds that aren't known."""
 
 
 def recipe_of(loaded: EntryResults) -> Recipe:
     entry = loaded.entry
-    if entry.self_reported:
+    if entry.self_reported or entry.settings is None:
         return Recipe({}, None)
     model = _yaml({"name": entry.model, "family": entry.family, **entry.search_keys})
     files = {_MODEL: model + (f"params:\n{_yaml(entry.params, '  ')}" if entry.params else "")}
-    if loaded.credit.status:
-        return Recipe(files, _command(["verify", "--rerun"], [("model", entry.model)]))
-    data = {"dataset": entry.dataset, **(entry.data or {})}
-    flags: list[tuple[str, object]] = [("model", _MODEL)]
-    if len(data) == 1:
-        flags.append(("data", data["dataset"]))
-    else:
-        files[_SUITE] = _yaml({"datasets": [{**data, "name": entry.dataset}]})
-    flags += (entry.settings or {}).items()
-    flags += [("seed", seed) for seed in entry.jobs]
-    flags += [("retype", name) for name in loaded.typical.perturbed]
-    return Recipe(files, _command(["run", *files.keys() & {_SUITE}], flags))
+    for path in loaded.credit.included:
+        if path.stat().st_size <= _MAX_SHOWN_BYTES:
+            files[path.name] = path.read_text(encoding="utf-8", errors="replace")
+    scores = claimed_scores(loaded.runs)
+    portable = {
+        "format_version": 1,
+        "model": entry.model,
+        "family": entry.family,
+        "params": entry.params,
+        **entry.search_keys,
+        "data": {"dataset": entry.dataset, **(entry.data or {})},
+        **entry.settings,
+        "seeds": list(entry.jobs),
+        "retype": [
+            n for n in loaded.typical.perturbed if all(n in r.perturbed for r in loaded.runs)
+        ],
+        "identity": entry.identity,
+        "benchmark": entry.benchmark,
+        "scores": headline(scores) | {name: scores[name] for name in scores.keys() & {"span_f1"}},
+    }
+    # With no apostrophe inside, the argument is one quoted word in PowerShell too.
+    text = quoted(portable).replace("'", r"\u0027")
+    return Recipe(files, shlex.join(["niyet", "reproduce", text]))
+
+
+def read_portable(text: str) -> PortableEntry:
+    try:
+        content = json.loads(text)
+    except (ValueError, RecursionError):
+        content = None
+    if not isinstance(content, dict):
+        raise InputError("that is no entry; copy the whole command from a model's view on the page")
+    version = content.get("format_version")
+    if isinstance(version, int) and version > 1:
+        raise InputError("the entry was written by a newer release of Niyet; upgrade to run it")
+    return validate(PortableEntry, content, "the entry")
 
 
 def _yaml(fields: Mapping[str, Any], indent: str = "") -> str:
     """JSON values are YAML too, and no text in them can be taken for anything else."""
     lines = ((key if key.isidentifier() else quoted(key), quoted(v)) for key, v in fields.items())
     return "".join(f"{indent}{key}: {value}\n" for key, value in lines)
-
-
-def _command(words: list[str], flags: list[tuple[str, object]]) -> str:
-    pairs = ((f"--{name.replace('_', '-')}", printable(str(value))) for name, value in flags)
-    return shlex.join(["niyet", *words, *(word for pair in pairs for word in pair)])

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -17,8 +18,17 @@ _LATEX = str.maketrans(
         "<": r"\textless{}",
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
+        '"': r"\textquotedbl{}",
+        "`": r"\textasciigrave{}",
         "±": r"$\pm$",
+        "†": r"$^\dagger$",
+        "\N{MINUS SIGN}": "$-$",
     }
+)
+# pdfLaTeX stops at a character that its T1 fonts lack.
+_BEYOND_LATEX = re.compile(
+    "[^ -~\xa0-\u017e\u0218-\u021b\u2013\u2014\u2018\u2019\u201c\u201d\u2020\u2026\u20ac\u2212]"
+    "|[\u0126\u0127\u0138\u013f\u0140\u0149\u0166\u0167]"
 )
 
 
@@ -32,7 +42,9 @@ def for_markdown(text: str) -> str:
 
 
 def for_latex(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", printable(text).translate(_LATEX))
+    text = unicodedata.normalize("NFC", printable(text))
+    text = _BEYOND_LATEX.sub(lambda found: f"<U+{ord(found[0]):04X}>", text).translate(_LATEX)
+    return re.sub(r"([-,'])(?=\1)", r"\1{}", text)  # doubled, each would be a ligature
 
 
 def for_spreadsheet(text: str) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -19,6 +20,8 @@ class Credit:
     status: Status | None = None
     author: str | None = None
     pretraining: str | None = None
+    included: tuple[Path, ...] = ()
+    """The files that a rerun needs."""
 
 
 @dataclass(frozen=True)

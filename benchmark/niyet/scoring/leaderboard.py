@@ -1,7 +1,6 @@
 """Every model's scores, rank and costs on each dataset."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from statistics import fmean
 from typing import Any
 
@@ -97,7 +96,9 @@ def _result(group: ResultGroup, fields: dict[str, Any], precision: float) -> Res
         hardware=sorted({job.hardware for job in loaded.jobs if job.hardware}),
         unscored_intents=group.benchmark.unscored_intents,
         leaked_rows=group.benchmark.leaked_rows,
-        **asdict(loaded.credit),
+        status=loaded.credit.status,
+        author=loaded.credit.author,
+        pretraining=loaded.credit.pretraining,
     )
 
 

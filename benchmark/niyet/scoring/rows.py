@@ -166,6 +166,8 @@ class Leaderboard:
         The models that were left out of ``means``.
     baseline : str or None
         The model that each row's ``gains`` are over.
+    picked : list of str
+        The models that were asked for, in that order. Empty for all.
 
     Examples
     --------
@@ -186,6 +188,7 @@ class Leaderboard:
     """Internal: the predictions, for the page."""
     unaveraged: list[Unaveraged]
     baseline: str | None = None
+    picked: list[str] = field(default_factory=list)
 
     def by_dataset(self) -> dict[str, list[Result]]:
         """Return each dataset's results, the best first."""

@@ -4,7 +4,9 @@ from pathlib import Path
 
 from niyet.errors import InputError
 from niyet.files import content_digest, real_path, write_files
-from niyet.report.formats import to_markdown
+from niyet.report.leaderboard.details import leaderboard_tables
+from niyet.report.leaderboard.markup import as_markdown
+from niyet.report.leaderboard.notes import leaderboard_notes
 from niyet.results.groups import Credit, Status
 from niyet.results.loading import ResultSource, gather
 from niyet.results.store import Store
@@ -43,7 +45,8 @@ def sources(folder: Path) -> list[ResultSource]:
     for place, path in submissions.items():
         claims = layout.read_json(Claims, path / SUBMISSION)
         status = status_of(path, reproductions.get(place))
-        found.append(ResultSource(Store(path), Credit(status, claims.author, claims.pretraining)))
+        credit = Credit(status, claims.author, claims.pretraining, _included(path))
+        found.append(ResultSource(Store(path), credit))
     return found
 
 
@@ -99,7 +102,18 @@ def _readme(root: Path) -> str:
     listed = sources(root)
     if not listed:
         return f"{_HEAD}None yet.\n"
-    return _HEAD + to_markdown(build_leaderboard(*gather(listed)))
+    board = build_leaderboard(*gather(listed))
+    return _HEAD + as_markdown(leaderboard_tables(board), leaderboard_notes(board))
+
+
+def _included(submission: Path) -> tuple[Path, ...]:
+    """The page shows them, so none may lead through a link to a file of this machine."""
+    inside = real_path(submission) / layout.INCLUDED
+    return tuple(
+        path
+        for path in sorted(inside.glob("*"))
+        if layout.INCLUDED_NAME.fullmatch(path.name) and path.is_file() and path.resolve() == path
+    )
 
 
 def _readme_bytes(root: Path) -> bytes:

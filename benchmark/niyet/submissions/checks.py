@@ -8,12 +8,13 @@ from niyet.errors import InputError, first_few
 from niyet.results.schema import Entry, JobResult, SearchRecord
 from niyet.runs.entries import describe
 from niyet.runs.jobs import Benchmark
+from niyet.scoring.claims import DIGITS, headline
 from niyet.submissions.layout import IMPORTED, SUBMISSION, place_of
 from niyet.submissions.opening import Submission
 from niyet.submissions.privacy import leaks
 from niyet.submissions.references import Reference, References
 from niyet.submissions.rows import row_problems
-from niyet.submissions.scores import DIGITS, headline, scores_of
+from niyet.submissions.scores import scores_of
 from niyet.submissions.sets import SETS, TEST, names_in, rows_of
 
 _ROWS_SHOWN = 5

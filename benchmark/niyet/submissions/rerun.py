@@ -13,15 +13,13 @@ from niyet.errors import NiyetError
 from niyet.files import content_digest
 from niyet.results.schema import TYPED, JobResult
 from niyet.results.store import Store
+from niyet.scoring.claims import DIGITS, headline, missed
 from niyet.submissions.agreement import settings_as_flags
 from niyet.submissions.layout import Reproduction
 from niyet.submissions.opening import Submission
 from niyet.submissions.references import Reference
-from niyet.submissions.scores import DIGITS, headline, scores_of
+from niyet.submissions.scores import scores_of
 from niyet.submissions.sets import first_choices, rows_of, shared_names
-
-# Other hardware rounds differently, so the same seed doesn't give the same network.
-TOLERANCE = 0.01
 
 
 def rerun(submission: Submission, data: Reference, device: str) -> Reproduction:
@@ -42,10 +40,10 @@ def rerun(submission: Submission, data: Reference, device: str) -> Reproduction:
 
 
 def shortfall(submission: Submission, reproduction: Reproduction) -> str | None:
+    stated = submission.claims.scores
     gaps = [
-        f"{name} {100 * reproduction.scores.get(name, 0):.1f} for {100 * stated:.1f}"
-        for name, stated in headline(submission.claims.scores).items()
-        if round(abs(reproduction.scores.get(name, 0) - stated), DIGITS) > TOLERANCE
+        f"{name} {100 * reproduction.scores.get(name, 0):.1f} for {100 * stated[name]:.1f}"
+        for name in missed(stated, reproduction.scores)
     ]
     return f"not reproduced: the rerun gave {', '.join(gaps)}" if gaps else None
 

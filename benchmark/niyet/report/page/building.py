@@ -6,8 +6,9 @@ import json
 from collections.abc import Mapping, Sequence
 from importlib.resources import files
 
+from niyet.report.leaderboard.details import leaderboard_tables
+from niyet.report.leaderboard.notes import leaderboard_notes
 from niyet.report.page.content import page_content
-from niyet.report.tables import leaderboard_notes, leaderboard_tables
 from niyet.scoring.metrics import METRICS
 from niyet.scoring.rows import Leaderboard
 

@@ -1,0 +1,1 @@
+"""A leaderboard as text: for a terminal, a paper, a spreadsheet or a program."""

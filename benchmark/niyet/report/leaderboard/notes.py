@@ -1,0 +1,71 @@
+"""What is said once, under all of a leaderboard's tables."""
+
+from collections.abc import Sequence
+
+from niyet.report.labels import COSTS
+from niyet.report.leaderboard.columns import gain_note, hardware_codes, header
+from niyet.runs.train_sizes import describe_size
+from niyet.scoring.rows import Leaderboard
+
+
+def leaderboard_notes(board: Leaderboard, picked: Sequence[str] = ()) -> list[str]:
+    """With `picked` columns, the tables are the rankings alone."""
+    notes = missing_notes(board)
+    if board.results:
+        notes.append(
+            "Scores are in percent, pooled over folds, ± a 95% interval. "
+            "Models that a paired test can't tell apart share a rank."
+        )
+    if any(result.gains for result in board.results):
+        notes.append(gain_note(board))
+    if not picked:
+        notes += _detail_notes(board)
+    if not picked or COSTS.keys() & picked:
+        if any(result.version_1_costs for result in board.results):
+            notes.append("Costs that an earlier release measured wrongly are left blank.")
+        if len(hardware := list(hardware_codes(board))) == 1:
+            notes.append(f"Costs were measured on {hardware[0]}.")
+    if any("@" in result.dataset for result in board.results):
+        notes.append("A dataset's name with @ marks an earlier run on other rows or folds.")
+    if board.superseded:
+        notes.append(
+            f"Hidden: {board.superseded} earlier with the same names but other settings or rows. "
+            "`niyet leaderboard --all` shows them."
+        )
+    return notes
+
+
+def missing_notes(board: Leaderboard) -> list[str]:
+    notes = [
+        f"Not ranked: {missing.model} on {missing.dataset}"
+        + (f" ({describe_size(missing.train_size)})" if missing.train_size else "")
+        + f", with {missing.finished_jobs} of {missing.jobs} jobs finished."
+        for missing in board.incomplete
+    ]
+    return notes + [
+        f"No mean for {one.model} over {', '.join(one.datasets)}: its runs differ in "
+        f"{', '.join(one.settings) or 'their code or files'}."
+        for one in board.unaveraged
+    ]
+
+
+def _detail_notes(board: Leaderboard) -> list[str]:
+    notes, tables = [], board.by_dataset().values()
+    if any(len(results) > 2 for results in tables):
+        notes.append(
+            "Ranks are corrected for all the pairs in a table, so they can tie two models that "
+            "`niyet compare`, which tests one pair, tells apart."
+        )
+    if any(board.verdict(results).unbeaten for results in tables):
+        notes.append(
+            "Pareto marks a model that no other on the same hardware beats on both "
+            f"{header(board.metric)} and {COSTS[board.cost].noun}. "
+            "Times within 20% and sizes within 10% count as equal, and the score decides."
+        )
+    if any(result.searches for result in board.results):
+        notes.append("Search is the training time of one fold's trials, and Fit that of the refit.")
+    if any(result.fallback for result in board.results):
+        notes.append(
+            "Coverage and precision were measured on rows that didn't choose the threshold."
+        )
+    return notes
