@@ -38,7 +38,7 @@ def test_run_then_dry_run_leaderboard_and_compare(bank):
     command = ["run", "--data", bank, "--model", "tfidf-svm", "--model", PRIOR, "--out", "out"]
     ran = niyet_here(*command, "--folds", 2)
     assert ran.returncode == 0
-    assert ran.stdout == niyet_here("leaderboard", "out").stdout
+    assert ran.stdout == niyet_here("leaderboard", "out", "--format", "summary").stdout
     planned = niyet_here(*command, "--folds", 2, "--seed", 0, "--seed", 1, "--dry-run")
     assert (planned.stdout.count("done"), planned.stdout.count("pending")) == (4, 4)
     assert not niyet_here("leaderboard", "out", "--format", "json", "--output", "a/b.json").stdout

@@ -77,4 +77,4 @@ def hardware_legend(board: Leaderboard, rows: Sequence[LeaderboardRow]) -> str:
     here = {name for row in rows for name in row.hardware}
     codes = hardware_codes(board).items()
     legend = "; ".join(f"{code} is {name}" for name, code in codes if name in here)
-    return f"{legend}. Times and memory compare only on the same hardware."
+    return f"{legend}." + " Times and memory compare only on the same hardware." * (len(here) > 1)

@@ -1,6 +1,5 @@
 """One table of models by datasets, as a paper has it."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -78,13 +77,9 @@ def _blocks(board: Leaderboard) -> Iterator[_Block]:
 
 
 def _models(board: Leaderboard, blocks: Sequence[_Block]) -> list[str]:
-    """As they were picked, or else by how far they are behind the best, on average."""
-    behind: dict[str, list[float]] = defaultdict(list)
-    for row in (row for block in blocks for row in block.rows.values()):
-        gap = row.behind.get(board.metric)
-        behind[row.model].append(gap.value if gap else 0 if row.rank else 1)
-    places = {model: place for place, model in enumerate(board.picked)}
-    return sorted(behind, key=lambda m: (places.get(m, len(places)), fmean(behind[m]), m))
+    """As they were picked, or else as the first column that has them ranks them."""
+    ranked = dict.fromkeys(model for block in blocks for model in block.rows)
+    return list(dict.fromkeys([*(model for model in board.picked if model in ranked), *ranked]))
 
 
 def _column(board: Leaderboard, block: _Block, name: str) -> tuple[dict[str, str], list[str]]:
