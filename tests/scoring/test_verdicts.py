@@ -144,7 +144,7 @@ def test_a_tie_that_compare_would_break_is_explained():
     data = Simulated()
     data.add("top", 0.9)
     for model in "abcd":
-        data.add(model, 0.894, like="top")
+        data.add(model, 0.895, like="top")
     board = niyet.leaderboard()
     [pair] = niyet.compare("results", "top", "a")
     assert pair.p_value < 0.05
