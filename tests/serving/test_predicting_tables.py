@@ -113,6 +113,12 @@ def test_the_texts_are_found_in_tables_as_people_save_them(bot, name, content, f
     assert len(list(load_workbook(predicted(bot, name, "out.xlsx", *flags)).active)) == 3
 
 
+def test_a_single_column_keeps_its_commas_and_tabs(bot):
+    texts = ["a, b", "c, d\te", "f, g"]
+    write("in.csv", "\n".join(["text", *texts]))
+    assert [row[0] for row in read_csv(predicted(bot, "in.csv"))] == ["text", *texts]
+
+
 def test_a_long_id_keeps_its_digits(bot):
     pq.write_table(pa.table({"id": [2**60 + 1], "text": TEXTS[:1]}), "in.parquet")
     sheet = load_workbook(predicted(bot, "in.parquet", "out.xlsx")).active

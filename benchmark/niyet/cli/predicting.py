@@ -14,7 +14,7 @@ from typer import Exit
 import niyet
 from niyet.cli.interrupt import stoppable
 from niyet.cli.options import READ_OPTIONS, argument, option
-from niyet.cli.output import emit, require_suffix, say
+from niyet.cli.output import emit, say
 from niyet.errors import InputError, require_choice
 from niyet.files import real_path
 
@@ -91,7 +91,7 @@ def predict(
 
 
 def _table(file: Path | None, **reading: str | None) -> "TextTable | None":
-    if not (file and file.suffix.lower() in _TABLES) and not (file and reading["text_column"]):
+    if not file or not (file.suffix.lower() in _TABLES or reading["text_column"]):
         if given := [name for name, value in reading.items() if value]:
             flag = f"--{given[0].replace('_', '-')}"
             raise InputError(f"{flag} is for a --file that is a table, such as a .csv or .xlsx")
@@ -99,12 +99,14 @@ def _table(file: Path | None, **reading: str | None) -> "TextTable | None":
     from niyet.data.formats.unlabelled import read_table
     from niyet.data.read_options import ReadOptions
 
-    assert file
     return read_table(file, ReadOptions.of(reading))
 
 
 def _check_output(output: Path, format: str, file: Path | None, folder: Path) -> None:
-    require_suffix(output, _OUTPUTS, "a table")
+    if output.suffix.lower() not in _OUTPUTS:
+        raise InputError(
+            f"can't write a table as {output}; end its name in {' or '.join(_OUTPUTS)}"
+        )
     if format != "csv":
         raise InputError(f"--output writes a table; for {format}, redirect standard output")
     real = real_path(output)

@@ -39,8 +39,8 @@ def read(file: InputFile) -> TextTable:
         header, place = split[separator][at], f"{file.path}: line {at + 1}"
         note_titles(sum(map(any, split[separator][:at])), place)
         if len(header) == 1:
-            if any(lines[:at]) or not _has_columns(split):
-                return TextTable.of(header, _rows(file, at + 1, "\t", 1), 0)
+            if file.options.text_column or header == ["text"] or not _has_columns(split):
+                return TextTable.of(header, _one_column(file, at + 1), 0)
             return _without_header(file, split)  # that was a title
         padded = f"{separator} " in lines[at]
         rows = _rows(file, at + 1, separator, len(header), padded)
@@ -66,10 +66,19 @@ def _has_columns(split: dict[str, list[list[str]]]) -> str | None:
 
 def _without_header(file: InputFile, split: dict[str, list[list[str]]]) -> TextTable:
     separator = _has_columns(split)
-    width = max(map(len, split[separator])) if separator else 1
-    if not (rows := _rows(file, 0, separator or "\t", width)):
+    if separator:
+        rows = _rows(file, 0, separator, max(map(len, split[separator])))
+    else:
+        rows = _one_column(file, 0)
+    if not rows:
         raise InputError(f"{file.path}: the file is empty")
     return without_names(rows, file.options, separator or ",")
+
+
+def _one_column(file: InputFile, above: int) -> list[tuple[str, list[Cell]]]:
+    """With nothing to separate, a comma or a tab in a text is just a character."""
+    rows = placed_rows(file.text, above, "\t", MAX_COLUMNS, file, padded=False)
+    return [(place, [Cell("\t".join(cells))]) for place, cells in rows]
 
 
 def _rows(
