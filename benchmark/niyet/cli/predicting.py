@@ -104,9 +104,7 @@ def _table(file: Path | None, **reading: str | None) -> "TextTable | None":
 
 def _check_output(output: Path, format: str, file: Path | None, folder: Path) -> None:
     if output.suffix.lower() not in _OUTPUTS:
-        raise InputError(
-            f"can't write a table as {output}; end its name in {' or '.join(_OUTPUTS)}"
-        )
+        raise InputError(f"can't write a table as {output}; name a .csv, .tsv or .xlsx file")
     if format != "csv":
         raise InputError(f"--output writes a table; for {format}, redirect standard output")
     real = real_path(output)

@@ -1,5 +1,7 @@
 """A saved model's fallback threshold, beside the other choices."""
 
+from collections.abc import Sequence
+
 from niyet.report.formats import plain_table
 from niyet.report.tables import Table
 from niyet.report.text import percent
@@ -9,6 +11,7 @@ from niyet.scoring.thresholds import CoveragePoint, OperatingPoint
 _PRECISIONS = (0.99, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5)
 _MOST_CHOICES = 4
 _CROSS_VALIDATED = "Thresholds, on the cross-validated rows"
+_ESTIMATES = "The folds' models learned from fewer rows; `niyet evaluate` scores the saved one."
 
 
 def describe_threshold(point: OperatingPoint) -> str:
@@ -35,7 +38,9 @@ def describe_saved(threshold: float, curve: Curve) -> str:
     return _falls_back(threshold) + _cross_validated(threshold, curve)
 
 
-def choices_table(title: str, current: CoveragePoint, curve: Curve) -> Table:
+def choices_table(
+    title: str, current: CoveragePoint, curve: Curve, notes: Sequence[str] = ()
+) -> Table:
     """The highest threshold first."""
     chosen = {current.answered_rows: ("Current", current)}
     for precision in _PRECISIONS:
@@ -54,10 +59,7 @@ def choices_table(title: str, current: CoveragePoint, curve: Curve) -> Table:
         ]
         for name, p in sorted(chosen.values(), key=lambda choice: -choice[1].threshold)
     ]
-    notes = [
-        "A threshold does a little better on the rows that chose it than on new ones.",
-        "To take another: niyet threshold DIR T",
-    ]
+    notes = [*notes, "To take another threshold: niyet threshold DIR T"]
     return Table(title, headers[:width], [row[:width] for row in rows], notes, (0,))
 
 
@@ -68,4 +70,5 @@ def _falls_back(threshold: float) -> str:
 def _cross_validated(threshold: float, curve: Curve) -> str:
     if not curve:
         return ""
-    return "\n" + plain_table(choices_table(_CROSS_VALIDATED, point_at(curve, threshold), curve))
+    table = choices_table(_CROSS_VALIDATED, point_at(curve, threshold), curve, [_ESTIMATES])
+    return "\n" + plain_table(table)
