@@ -1,7 +1,6 @@
-"""Runs the model off the event loop, on the texts of all waiting requests at once.
+"""Runs the model off the event loop, on the texts of several waiting requests at once.
 
-It has one thread, since a model needn't be thread-safe, and a batch costs less than its texts do
-one by one. No request waits for a batch to fill.
+A batch costs less than its texts do one by one. No request waits for a batch to fill.
 """
 
 import asyncio
@@ -38,16 +37,16 @@ class _Part:
 
 
 class Batcher:
-    def __init__(self, classifier: Classifier) -> None:
-        self._classifier = classifier
-        self._thread = ThreadPoolExecutor(1, "niyet-model")
+    def __init__(self, classifier: Classifier, threads: int = 1) -> None:
+        self._classifier, self._threads = classifier, threads
+        self._pool = ThreadPoolExecutor(threads, "niyet-model")
         self._waiting: deque[_Part] = deque()
         self._admitted = 0
-        self._runner: asyncio.Task[None] | None = None
+        self._runners: list[asyncio.Task[None]] = []
 
     def warm_up(self) -> None:
         """Loads what a model loads on first use, and raises its error if it can't predict."""
-        self._thread.submit(self._classifier.predict, ["merhaba"]).result()
+        self._pool.submit(self._classifier.predict, ["merhaba"]).result()
 
     async def predict(
         self, texts: list[str], top: int, threshold: float | None = None
@@ -62,8 +61,9 @@ class Batcher:
                 part = _Part(some, cost, top, threshold, loop.create_future())
                 part.deadline = loop.call_later(MAX_WAIT_SECONDS, self._expire, part)
                 self._waiting.append(part)
-                if not self._runner or self._runner.done():
-                    self._runner = loop.create_task(self._run())
+                self._runners = [runner for runner in self._runners if not runner.done()]
+                if len(self._runners) < self._threads:
+                    self._runners.append(loop.create_task(self._run()))
                 if (answer := await part.answer) is None:
                     raise ModelError
                 predictions += answer
@@ -72,7 +72,7 @@ class Batcher:
         return predictions
 
     def close(self) -> None:
-        self._thread.shutdown(cancel_futures=True)
+        self._pool.shutdown(cancel_futures=True)
 
     def _expire(self, part: _Part) -> None:
         self._waiting.remove(part)
@@ -82,7 +82,7 @@ class Batcher:
     async def _run(self) -> None:
         loop = asyncio.get_running_loop()
         while batch := self._next_batch():
-            answers = await loop.run_in_executor(self._thread, self._answers, batch)
+            answers = await loop.run_in_executor(self._pool, self._answers, batch)
             for part, answer in zip(batch, answers, strict=True):
                 if not part.answer.done():
                     part.answer.set_result(answer)
@@ -90,12 +90,13 @@ class Batcher:
     def _next_batch(self) -> list[_Part]:
         """The oldest part, and those with its options that fit beside it."""
         batch: list[_Part] = []
-        cost = 0
+        cost = texts = 0
         for part in self._waiting:
             if batch and (part.top, part.threshold) != (batch[0].top, batch[0].threshold):
                 continue
-            cost += part.cost
-            if batch and cost > _BATCH_COST:
+            cost, texts = cost + part.cost, texts + len(part.texts)
+            # A thread that took more than its share would leave the others idle.
+            if batch and (cost > _BATCH_COST or texts > self._admitted / self._threads):
                 break
             batch.append(part)
         for part in batch:

@@ -16,13 +16,15 @@ from fastapi import FastAPI
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from niyet.errors import InputError
-from niyet.serving.classifier import Classifier, load_model
+from niyet.serving.classifier import load_model
+from niyet.serving.export.loading import ENCODER, is_export
 from niyet.serving.manifest import read_manifest
 from niyet.serving.server.access import TOKEN_VARIABLE, Access, is_loopback
 from niyet.serving.server.app import create_app
 from niyet.serving.server.batching import Batcher
 from niyet.serving.server.logs import redact_library_logs
 from niyet.serving.server.schemas import ModelDescription
+from niyet.threads import usual_threads
 
 logger = logging.getLogger(__name__)
 # Longer than clients keep an idle connection. Rasa's does for 15 s, and a message that it sends
@@ -37,11 +39,8 @@ def serve(folder: Path, host: str, port: int, token: str | None, trust_code: boo
     with (
         _ended_by_sigterm(),
         _listen(host, port, access) as listener,  # first, since a model takes seconds to load
-        load_model(folder, trust_code=trust_code) as classifier,
-        closing(Batcher(classifier)) as batcher,
+        _loaded(folder, trust_code) as (batcher, description),
     ):
-        batcher.warm_up()
-        description = _describe(classifier, folder)
         server = create_server(create_app(batcher, description, access))
         redact_library_logs()
         gc.freeze()  # or each full collection would walk the model, and stall every request
@@ -68,15 +67,26 @@ def create_server(app: FastAPI) -> uvicorn.Server:
     return uvicorn.Server(config)
 
 
-def _describe(classifier: Classifier, folder: Path) -> ModelDescription:
+@contextmanager
+def _loaded(folder: Path, trust_code: bool) -> Iterator[tuple[Batcher, ModelDescription]]:
     manifest = read_manifest(folder.expanduser())
-    return ModelDescription(
-        name=manifest.name,
-        family=manifest.family,
-        intents=list(classifier.labels),
-        threshold=classifier.threshold,
-        rows=manifest.rows,
-    )
+    threads = 1  # only an export is known to be thread-safe, and only its encoder frees the GIL
+    if is_export(manifest) and (folder.expanduser() / ENCODER).is_dir():
+        # A short text is too little work to share out, so each core takes texts of its own.
+        threads, os.environ["OMP_NUM_THREADS"] = usual_threads(), "1"
+    with (
+        load_model(folder, trust_code=trust_code) as classifier,
+        closing(Batcher(classifier, threads)) as batcher,
+    ):
+        batcher.warm_up()
+        description = ModelDescription(
+            name=manifest.name,
+            family=manifest.family,
+            intents=manifest.labels,
+            threshold=classifier.threshold,
+            rows=manifest.rows,
+        )
+        yield batcher, description
 
 
 def _listen(host: str, port: int, access: Access) -> socket.socket:
