@@ -6,10 +6,10 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
 from typing import Literal, Self
 
 from niyet.inference.keyboard import is_pattern, mashing_likelihood
+from niyet.inference.word_cache import word_cache
 from niyet.text import turkish
 from niyet.text.cleaning import clean, unstretch
 from niyet.text.trigrams import ALPHABET, TrigramTable, tables
@@ -38,7 +38,7 @@ class GibberishDetector:
 
     def __init__(self, letter_runs: Mapping[str, int], row_hashes: Iterable[str] = ()) -> None:
         self.letter_runs, self.row_hashes = Counter(letter_runs), frozenset(row_hashes)
-        self._evidence = lru_cache(maxsize=2**14)(self._word_evidence)
+        self._evidence = word_cache(2**14)(self._word_evidence)
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> Self:

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from niyet.inference.gazetteer import Gazetteer
+from niyet.inference.word_cache import word_cache
 from niyet.text.tokens import Token
 
 VALUE, INFLECTED_VALUE, PATTERN, INFLECTED_PATTERN = range(4)
@@ -25,7 +25,7 @@ class Candidate(NamedTuple):
     source: int
 
 
-@lru_cache(maxsize=4096)
+@word_cache(4096)
 def terms(word: str) -> tuple[str, ...]:
     """Turkish adds suffixes only, so a word's first letters stand in for its stem."""
     shape = word[:32].translate(_SHAPE)

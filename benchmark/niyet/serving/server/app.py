@@ -1,5 +1,6 @@
 """The routes."""
 
+from collections.abc import Callable
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -47,7 +48,7 @@ def create_app(batcher: Batcher, description: ModelDescription, access: Access) 
     reader, rasa = BodyReader(), RasaTranslator(description.intents, description.threshold)
     secured: dict[str, Any] = {"security": [{"bearer": []}]} if access.has_token else {}
 
-    def post(path: str, request: type[BaseModel], response: Any) -> Any:
+    def post(path: str, request: type[BaseModel], response: Any) -> Callable[[Any], Any]:
         """The routes read their own bodies, since FastAPI would wait for a slow one for ever."""
         content = {"application/json": {"schema": request.model_json_schema()}}
         extra = secured | {"requestBody": {"required": True, "content": content}}
