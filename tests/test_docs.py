@@ -176,7 +176,7 @@ def test_the_turkish_readme_has_the_same_commands():
 
 
 def test_an_output_may_differ_only_in_what_the_machine_decides():
-    shown = " * 1  svm  84.5  0.1 s  9,941/s\nCosts were measured on AMD EPYC.\n"
+    shown = "   1  svm  84.5  0.1 s  9,941/s  yes\nCosts were measured on AMD EPYC.\n"
     elsewhere = "   1  svm  84.6   12 s    941/s\nCosts were measured on Intel Xeon.\n"
     assert not differences(shown, elsewhere, tolerance=1)
     for old, new in [("84.6", "84.7"), ("svm", "knn"), (" 1 ", " 2 "), ("Xeon.", "Xeon.\nMore")]:

@@ -9,7 +9,7 @@ _BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 _NUMBER = re.compile(r"[+-]?\d+\.\d+")
 _MACHINE = {
     r"[\d,.]+( ms| s| min| kB| MB| GB|/s)\b": "COST",
-    r"(?m)^ \* (?=\d)": "",  # who is Pareto-optimal, and who cheapest, depends on the times
+    r"(?m)  yes$": "",  # who is Pareto-optimal, and who cheapest, depends on the times
     r"(cheapest .*? is) \S+": r"\1",
     r"(measured on) .*": r"\1",
     r"-{2,}": "--",
