@@ -74,7 +74,7 @@ def test_the_leaderboard_counts_the_out_of_scope_rows_under_its_threshold():
     )
     assert 0 < found.out_of_scope_caught < 1
     assert found.precision == pytest.approx(0.9, abs=0.02)
-    assert "fallback threshold for 90% precision" in niyet.render(niyet.leaderboard(precision=0.9))
+    assert "fallback, aiming at 90% precision" in niyet.render(niyet.leaderboard(precision=0.9))
 
 
 def test_no_threshold_and_no_confidence_are_said_plainly():

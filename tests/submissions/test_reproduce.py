@@ -81,6 +81,7 @@ def test_what_cannot_be_rerun_is_refused_before_training(entry, bank):
         assert message in done.stderr
 
 
+@pytest.mark.slow
 def test_a_submissions_own_files_come_with_its_command_and_no_link_is_followed():
     config, code = niyet.new_model("bayes", family="class")
     niyet.run(data="bnkd-mini", models=config, folds=2, progress=False)
@@ -94,6 +95,7 @@ def test_a_submissions_own_files_come_with_its_command_and_no_link_is_followed()
     assert done.stdout.endswith("Reproduced, to within a point.\n"), done
 
 
+@pytest.mark.slow
 def test_a_submission_of_the_first_release_can_be_rebuilt():
     board = niyet.leaderboard(Path(__file__).parents[1] / "stored" / "leaderboard-v1")
     loaded = next(one for g in board.groups for one in g.models.values() if one.entry.params)
