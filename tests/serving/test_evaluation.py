@@ -183,6 +183,7 @@ def test_a_parts_own_out_of_scope_rows_go_with_it(whole):
     assert niyet.evaluate(whole, data, split="test").splits == {"test": 5}
 
 
+@pytest.mark.slow
 def test_scoring_and_tables_import_nothing_that_only_training_needs():
     modules = ["api.evaluating", "report.evaluation", "report.prediction_table", "serving.retuning"]
     code = f"import sys, {', '.join(f'niyet.{name}' for name in modules)}; print(*sys.modules)"

@@ -32,17 +32,13 @@ class Timid:
 
 
 @pytest.fixture(scope="module")
-def trained(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("trained")
-    data = write_jsonl(folder / "rows.jsonl", sample(range(12), 12)[0])
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("NIYET_IN_PROCESS", "1")
-        return folder / "bot", niyet.train("tfidf-svm", data, folder / "bot", progress=False)
+def trained(train_once):
+    return train_once(sample(range(12), 12)[0])
 
 
 @pytest.fixture
 def bot(trained):
-    return shutil.copytree(trained[0], Path("bot"))
+    return shutil.copytree(trained, Path("bot"))
 
 
 def sample(intents, rows):
@@ -57,7 +53,9 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
-@pytest.mark.parametrize("intents", [range(3), range(5, 11), range(20)], ids=len)
+@pytest.mark.parametrize(
+    "intents", [range(3), range(5, 11), pytest.param(range(20), marks=pytest.mark.slow)], ids=len
+)
 @pytest.mark.parametrize("model", ["tfidf-svm"])
 def test_four_rows_an_intent_are_enough_with_no_flags(model, intents):
     own, new = sample(intents, 4)
@@ -86,14 +84,14 @@ def test_a_model_of_few_rows_answers_them_whatever_its_scale_of_confidence():
 def test_the_choices_are_shown_and_the_one_taken_gives_what_was_shown(bot, trained):
     before, shown = contents(bot), niyet_here("threshold", bot).stdout
     assert contents(bot) == before
-    assert f"below a confidence of {trained[1].threshold:.3f}" in shown
+    assert f"below a confidence of {niyet.load_model(trained).threshold:.3f}" in shown
     name, _, *row = next(line for line in shown.splitlines() if "% precision" in line).split()
     precision = int(name.removesuffix("%")) / 100
     after = niyet_here("threshold", bot, "--target-precision", precision).stdout
     assert ["Current", *row] in [line.split() for line in after.splitlines()]
-    data = trained[0].with_name("rows.jsonl")
+    data = trained.with_name("rows.jsonl")
     again = niyet.train("tfidf-svm", data, "again", target_precision=precision)
-    assert niyet.load_model(bot).threshold == again.threshold != trained[1].threshold
+    assert niyet.load_model(bot).threshold == again.threshold != niyet.load_model(trained).threshold
     assert {name for name, content in contents(bot).items() if content != before[name]} == {
         "manifest.json"
     }
@@ -125,6 +123,18 @@ def test_what_cannot_be_had_changes_nothing(bot, arguments, status, message):
     before, done = contents(bot), niyet_here("threshold", bot, *arguments)
     assert (done.returncode, done.stdout, contents(bot)) == (status, "", before)
     assert message in done.stderr
+
+
+@pytest.mark.slow
+def test_an_export_keeps_the_curve(bot):
+    niyet.export(bot, "small")
+    point = niyet.set_threshold("small", target_precision=0.7)
+    assert point == niyet.set_threshold(bot, target_precision=0.7)
+    assert niyet.load_model("small").threshold == point.threshold
+
+
+def test_a_threshold_near_1_is_shown_with_the_digits_that_matter(bot):
+    assert "confidence of 0.999630." in niyet_here("threshold", bot, 0.99963).stdout
 
 
 def test_a_model_of_format_1_takes_a_value_and_keeps_its_format():

@@ -12,6 +12,7 @@ import pytest
 import niyet
 from niyet import InputError, NiyetError
 from niyet.inference.gibberish import row_hash
+from niyet.report.thresholds import shown
 from niyet.serving.manifest import read_manifest
 from support.checkpoints import build
 from support.command import (
@@ -135,7 +136,7 @@ def test_the_threshold_is_the_leaderboards_and_finished_folds_are_not_trained_ag
     assert (again.stdout, again.stderr.count("done in")) == (fresh.stdout, 1)
     threshold = niyet.load_model("two").threshold
     assert threshold == result.fallback.threshold
-    assert f"{threshold:.3f}" in again.stdout
+    assert shown(threshold) in again.stdout
 
 
 def test_doubt_and_gibberish_fall_back_and_still_get_an_intent(svm):

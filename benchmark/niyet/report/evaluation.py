@@ -3,16 +3,17 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 
+from niyet.data.out_of_scope import INTENT as OUT_OF_SCOPE
 from niyet.errors import first_few
 from niyet.report.formats import json_text, plain_table
 from niyet.report.tables import Table
 from niyet.report.text import percent, printable, shortened
-from niyet.report.thresholds import choices_table
+from niyet.report.thresholds import choices_table, shown
 from niyet.scoring.bootstrap import ALPHA
 from niyet.scoring.evaluation import LABELS, Comparison, Evaluation
 from niyet.scoring.thresholds import CoveragePoint
 
-_WIDEST_INTENT = 40
+_WIDEST_INTENT, _MOST_NAMES = 40, 6
 
 
 def evaluation_json(scores: Evaluation) -> str:
@@ -28,8 +29,8 @@ def evaluation_text(scores: Evaluation, top: int) -> str:
     elif scores.curve:
         choices = choices_table("Thresholds, on these rows", _current(scores), scores.curve)
         tables += [choices] if len(choices.rows) > 1 else []
-    if top and scores.accuracy < 1:
-        tables.append(_intents_table(scores, top))
+    if (worst := _intents_table(scores, top)).rows:
+        tables.append(worst)
     failures = "".join(f"Failed: {printable(failure)}\n" for failure in scores.failures)
     return "\n".join(filter(None, [*map(plain_table, tables), failures]))
 
@@ -52,7 +53,7 @@ def _notes(scores: Evaluation) -> Iterator[str]:
         yield f"Left out, for want of a text or an intent: {_rows(scores.skipped)}."
     reasons = f" ({_counted(scores.fallbacks)})" if scores.fallbacks else ""
     refused = _rows(sum(scores.fallbacks.values()))
-    yield f"Fallbacks at the threshold of {scores.threshold:.3f}: {refused}{reasons}."
+    yield f"Fallbacks at the threshold of {shown(scores.threshold)}: {refused}{reasons}."
     if scores.out_of_scope_rows:
         yield f"Out of scope: {_rows(scores.out_of_scope_rows)}."
     yield f"Seen in training: {_seen(scores.seen_in_training)}."
@@ -99,6 +100,9 @@ def _worse_table(against: Comparison, top: int) -> Table:
 
 
 def _intents_table(scores: Evaluation, top: int) -> Table:
+    """Without the unknown intents and the out-of-scope rows, which have lines of their own."""
+    others = {*scores.unknown_intents, OUT_OF_SCOPE}
+    known = [one for one in scores.intents if one.intent not in others]
     rows = [
         [
             _name(one.intent),
@@ -106,13 +110,11 @@ def _intents_table(scores: Evaluation, top: int) -> Table:
             *map(percent, (one.f1, one.precision, one.recall)),
             _name(one.mistaken_for or ""),
         ]
-        for one in scores.intents[:top]
+        for one in known[:top]
         if one.f1 < 1
     ]
     headers = ["Intent", "Rows", "F1", "Precision", "Recall", "Mostly mistaken for"]
-    return Table(
-        f"Worst intents ({len(rows)} of {len(scores.intents):,})", headers, rows, [], (0, 5)
-    )
+    return Table(f"Worst intents ({len(rows)} of {len(known):,})", headers, rows, [], (0, 5))
 
 
 def _current(scores: Evaluation) -> CoveragePoint:
@@ -130,7 +132,7 @@ def _rows(count: int) -> str:
 
 
 def _counted(counts: Mapping[str, int]) -> str:
-    return first_few([f"{_name(name)} {count:,}" for name, count in counts.items()])
+    return first_few([f"{_name(name)} {count:,}" for name, count in counts.items()], _MOST_NAMES)
 
 
 def _name(intent: str) -> str:

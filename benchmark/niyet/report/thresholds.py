@@ -1,5 +1,6 @@
 """A saved model's fallback threshold, beside the other choices."""
 
+import math
 from collections.abc import Sequence
 
 from niyet.report.formats import plain_table
@@ -54,7 +55,7 @@ def choices_table(
     rows = [
         [
             name,
-            f"{p.threshold:.3f}",
+            shown(p.threshold),
             *map(percent, (p.coverage, p.precision, p.out_of_scope_recall)),
         ]
         for name, p in sorted(chosen.values(), key=lambda choice: -choice[1].threshold)
@@ -63,8 +64,14 @@ def choices_table(
     return Table(title, headers[:width], [row[:width] for row in rows], notes, (0,))
 
 
+def shown(threshold: float) -> str:
+    """With more digits near 1, where a rounded threshold would answer other rows, or none."""
+    digits = 2 + math.ceil(-math.log10(1 - threshold)) if 0.99 < threshold < 1 else 3
+    return f"{threshold:.{digits}f}"
+
+
 def _falls_back(threshold: float) -> str:
-    return f"The model falls back below a confidence of {threshold:.3f}.\n"
+    return f"The model falls back below a confidence of {shown(threshold)}.\n"
 
 
 def _cross_validated(threshold: float, curve: Curve) -> str:
