@@ -2,6 +2,9 @@ import pytest
 from rich.cells import cell_len
 
 import niyet
+from niyet.results.groups import Credit
+from niyet.results.loading import ResultSource, gather
+from niyet.scoring.leaderboard import build_leaderboard
 from support.command import PRIOR, niyet_here
 from support.results import Simulated
 
@@ -30,6 +33,15 @@ def test_the_summary_fits_100_columns_and_cuts_no_name(name):
     assert all(header in text for header in ("Weighted F1", "Gain", "Latency"))
     table = text.partition("\nRank")[2].partition("  old")[0]
     assert table.count("ş") + table.count("模") == 2 * (name.count("ş") + name.count("模"))
+
+
+def test_tables_without_a_status_column_name_what_is_self_reported():
+    data = Simulated()
+    data.add("llm", 0.9, hardware=None)
+    source = ResultSource(data.store, Credit("self-reported"))
+    board = build_leaderboard(*gather([source]))
+    for format in ("summary", "markdown"):
+        assert "Self-reported: llm." in niyet.render(board, format)
 
 
 def test_a_baseline_is_one_of_the_run_or_of_the_folder_or_else_is_run_too(bank):

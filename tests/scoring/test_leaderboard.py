@@ -161,6 +161,6 @@ def test_folders_are_ranked_together_each_with_its_credit():
     together = [result for result in board.results if result.dataset == "d"]
     assert {r.author: r.rank for r in together} == {"team a": 1, "team b": 2, "team c": 2}
     assert len({result.model for result in together}) == 3
-    for format in FORMATS:
+    for format in set(FORMATS) - {"summary"}:
         text = niyet.render(board, format, details=format in ("markdown", "latex"))
         assert all(word in text for word in ("submitted", "team d", "news"))

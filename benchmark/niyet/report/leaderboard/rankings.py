@@ -35,6 +35,8 @@ def dataset_table(board: Leaderboard, results: list[Result], picked: Sequence[st
         notes.append(f"{first.leaked_rows:,} test rows also occur in training.")
     title = f"{first.dataset} ({', '.join(facts)})"
     if picked:
+        if reported := [result.model for result in results if result.status == "self-reported"]:
+            notes.append(f"Self-reported: {', '.join(reported)}.")
         return _ranking(board, title, results, _picked(board, results, picked), notes)
     credits = [(head, [getattr(r, name) or "" for r in results]) for name, head in CREDITS.items()]
     return _ranking(board, title, results, [*_all(board, results, seeds), *credits], notes)
