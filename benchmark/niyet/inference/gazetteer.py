@@ -3,11 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from niyet.text import turkish
-from niyet.text.suffixes import SUFFIXES
-from niyet.text.tokens import Token, tokenize_turkish
-
-_SHORTEST_STEM = 3
+from niyet.text.suffixes import known_stem
+from niyet.text.tokens import Token, folded_words
 
 
 class Found(NamedTuple):
@@ -15,16 +12,11 @@ class Found(NamedTuple):
     last: int
     phrase: str
     suffix: int
-    """How many letters of the last word follow the phrase."""
+    """How many characters of the last word follow the phrase."""
 
 
-def folded_words(text: str) -> list[Token]:
-    """ASCII-folded and in lower case, at their places in `text`."""
-    return [Token(turkish.ascii_fold(t.text).lower(), t.start) for t in tokenize_turkish(text)]
-
-
-def as_phrase(words: Iterable[Token]) -> str:
-    return " ".join(word.text for word in words)
+def as_phrase(text: str) -> str:
+    return " ".join(word.text for word in folded_words(text))
 
 
 class Gazetteer:
@@ -32,6 +24,9 @@ class Gazetteer:
 
     def __init__(self, phrases: Iterable[str]) -> None:
         self._phrases = frozenset(phrases)
+        # Most words are ruled out by their first letters. A last one may be softened.
+        firsts = (phrase.partition(" ")[0] for phrase in self._phrases)
+        self._heads = {word[: 3 if len(word) > 3 else 2] for word in firsts}
         self._openings = {
             phrase[: place + 1]
             for phrase in self._phrases
@@ -41,14 +36,14 @@ class Gazetteer:
 
     def find(self, words: Sequence[Token]) -> Iterator[Found]:
         """Of the phrases that end in one word, the longest."""
-        for first in range(len(words) if self._phrases else 0):
+        for first, (word, _) in enumerate(words):
+            if self._heads.isdisjoint((word[:3], word[:2], word[:1])):
+                continue
             opening = ""
             for last in range(first, len(words)):
-                word = words[last].text
-                for end in range(len(word), min(len(word), _SHORTEST_STEM) - 1, -1):
-                    if opening + word[:end] in self._phrases and SUFFIXES.fullmatch(word, end):
-                        yield Found(first, last, opening + word[:end], len(word) - end)
-                        break
-                opening += word + " "
+                span = opening + words[last].text
+                if phrase := known_stem(span, self._phrases):
+                    yield Found(first, last, phrase, len(span) - len(phrase))
+                opening = span + " "
                 if opening not in self._openings:
                     break

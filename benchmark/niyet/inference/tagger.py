@@ -14,11 +14,10 @@ from niyet.data.dataset import Entity
 from niyet.inference.arrays import load_arrays
 from niyet.inference.encoding import Encoded
 from niyet.inference.entities import EntityResolver
-from niyet.inference.gazetteer import folded_words
-from niyet.inference.tagger_features import Candidate, TaggerFeatures
+from niyet.inference.tagger_features import Candidate, TaggerFeatures, matched
 from niyet.text.cleaning import Aligned
 from niyet.text.normalizer import Normalizer
-from niyet.text.tokens import tokenize_turkish
+from niyet.text.tokens import folded_words
 
 WordVectors = NDArray[np.float16]
 Floats = NDArray[np.float32]
@@ -28,7 +27,7 @@ _DESCRIPTION = "tagger.json"
 
 def word_vectors(text: str, encoded: Encoded) -> WordVectors:
     """A row per word: its tokens' mean in each layer, side by side. Zeros where it has none."""
-    words = np.array([(word.start, word.end) for word in tokenize_turkish(text)])
+    words = np.array([(word.start, word.end) for word in folded_words(text)])
     starts, ends = encoded.spans.T
     inside = ((starts < words[:, 1:]) & (words[:, :1] < ends)).astype(np.float32)
     means = inside / inside.sum(axis=1, keepdims=True).clip(min=1) @ encoded.states
@@ -61,13 +60,15 @@ class EntityTagger:
         if not aligned.text.strip():
             return []
         words = folded_words(aligned.text)
-        candidates = [one for _, one in self.features.candidates(words)]
+        matches = self.resolver.patterns.find(aligned, typed, words)
+        candidates = {one for _, one in self.features.candidates(words)}
+        candidates |= matched(matches, self.types)
         scores = self.span_scores(self.features.rows(words), vectors, intent, candidates)
         spans = [
             Entity(words[first].start, words[last].end, self.types[scores[first, last].argmax()])
             for first, last in best_spans(scores.max(axis=2).tolist())
         ]
-        return self.resolver(spans, aligned, typed)
+        return self.resolver(spans, aligned, typed, matches)
 
     def span_scores(
         self,
@@ -89,7 +90,7 @@ class EntityTagger:
         first, inside, last = roles.transpose(1, 0, 2)
         total = inside.cumsum(axis=0)
         scores: Floats = (first + inside - total + w["priors"][intent])[:, None] + (last + total)
-        for one in candidates:
+        for one in sorted(candidates):
             scores[one.first, one.last, one.type] += w["sources"][one.source]
         return scores
 

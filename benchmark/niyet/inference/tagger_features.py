@@ -1,17 +1,20 @@
 """What the entity tagger knows of a text besides the encoder's vectors."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from niyet.inference.gazetteer import Gazetteer
+from niyet.inference.patterns import Match
 from niyet.inference.word_cache import word_cache
 from niyet.text.tokens import Token
 
-VALUE, INFLECTED_VALUE, PATTERN, INFLECTED_PATTERN = range(4)
+SOURCES = VALUE, INFLECTED_VALUE, MATCH, SURE_MATCH = range(4)
+STEM_TERMS = 4
+"""A word's first terms are of its stem; the others are of its ending and its shape."""
 _RUNS = re.compile(r"(.)\1+")
 _SHAPE = str.maketrans("abcdefghijklmnopqrstuvwxyz0123456789", "a" * 26 + "0" * 10)
 
@@ -25,13 +28,23 @@ class Candidate(NamedTuple):
     source: int
 
 
+def matched(matches: Iterable[Match], types: Sequence[str]) -> set[Candidate]:
+    return {
+        Candidate(match.first, match.last, types.index(kind), SURE_MATCH if match.sure else MATCH)
+        for match in matches
+        for kind in match.pattern.types
+    }
+
+
 @word_cache(4096)
 def terms(word: str) -> tuple[str, ...]:
     """Turkish adds suffixes only, so a word's first letters stand in for its stem."""
-    shape = word[:32].translate(_SHAPE)
+    shape = (word.partition("'")[0] or word)[:32].translate(_SHAPE)
     short = _RUNS.sub(r"\1", shape)
-    spelling = (f"={word}", f"3{word[:3]}", f"4{word[:4]}", f"5{word[:5]}")
-    return (*spelling, f"-{word[-2:]}", f"~{word[-3:]}", f"#{short}", f"%{shape}")
+    # People leave the apostrophe out as often as not.
+    word = word.replace("'", "") or word
+    stems = (f"={word}", f"3{word[:3]}", f"4{word[:4]}", f"5{word[:5]}")
+    return (*stems, f"-{word[-2:]}", f"~{word[-3:]}", f"#{short}", f"%{shape}")
 
 
 class TaggerFeatures:

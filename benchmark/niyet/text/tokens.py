@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Collection, Iterable
+from itertools import islice
 from typing import NamedTuple
+
+from niyet.text import turkish
 
 MAX_TOKENS = 256
 _MAX_PARTS = 8
@@ -18,6 +21,7 @@ _TURKISH_TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
+_INFLECTED = re.compile(rf"(?:{_TURKISH_TOKEN.pattern})(?:(?<=[\w+#])'[^\W\d_]+)*", re.VERBOSE)
 
 
 class Token(NamedTuple):
@@ -48,6 +52,12 @@ def tokenize_turkish(text: str, special: Collection[str] = ()) -> list[Token]:
             whole = max((one for one in longer if one in special), key=len, default=part[0])
             tokens.append(Token(whole, part.start()))
     return tokens or [Token(text, 0)]
+
+
+def folded_words(text: str) -> list[Token]:
+    """Turkish tokens with their apostrophe and suffix, ASCII-folded and in lower case."""
+    words = islice(_INFLECTED.finditer(text), MAX_TOKENS)
+    return [Token(turkish.folded(word[0]), word.start()) for word in words] or [Token("", 0)]
 
 
 def special_tokens(values: Iterable[str]) -> list[str]:

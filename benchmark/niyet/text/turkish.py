@@ -53,6 +53,11 @@ def ascii_fold(text: str) -> str:
     return compose(text).replace(_I_WITH_SPARE_DOT, "i").translate(_PLAIN_LETTERS)
 
 
+def folded(text: str) -> str:
+    """ASCII-folded, and in lower case."""
+    return (text if text.isascii() else ascii_fold(text)).lower()
+
+
 def words(text: str) -> list[str]:
     """Lower-case words and symbols such as emoji. An apostrophe splits off its suffix."""
     return [word for word in _WORD.findall(lower(text)) if not is_punctuation(word[0])]

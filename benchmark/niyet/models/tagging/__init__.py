@@ -4,13 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from niyet.data.dataset import Example
-from niyet.inference.entities import EntityResolver
-from niyet.inference.gazetteer import as_phrase, folded_words
+from niyet.inference.gazetteer import as_phrase
 from niyet.inference.tagger import EntityTagger, WordVectors
-from niyet.inference.tagger_features import TaggerFeatures, terms
+from niyet.inference.tagger_features import TaggerFeatures, matched, terms
 from niyet.models.interface import Context
-from niyet.text.normalizer import Normalizer
-from niyet.text.tokens import Token
+from niyet.models.tagging.resolving import fit_resolver
+from niyet.models.tagging.slow_regexes import without_slow_regexes
+from niyet.text.normalizer import Normalizer, Unchanged
+from niyet.text.tokens import Token, folded_words
 
 _MOST_TERMS = 12_000
 
@@ -29,13 +30,13 @@ def fit_tagger(
     from niyet.models.tagging.batching import TaggedRow
     from niyet.models.tagging.training import train
 
-    resolver = EntityResolver.fit(examples, context.synonyms, context.lookups, normalizer, True)
+    resolver = fit_resolver(examples, normalizer, without_slow_regexes(context, examples))
     words = [folded_words(example.text) for example in examples]
     gold = [_word_spans(*pair, types) for pair in zip(examples, words, strict=True)]
     texts_with: defaultdict[tuple[str, int], set[str]] = defaultdict(set)
     for example in examples:
         for entity in example.entities:
-            phrase = as_phrase(folded_words(example.text[entity.start : entity.end]))
+            phrase = as_phrase(example.text[entity.start : entity.end])
             texts_with[phrase, types.index(entity.type)].add(example.text)
     values: dict[str, list[int]] = {}
     for phrase, kind in sorted(texts_with):
@@ -52,6 +53,8 @@ def fit_tagger(
             for phrase, one in features.candidates(own)
             if len(texts := texts_with[phrase, one.type]) > 1 or example.text not in texts
         ]
+        matches = resolver.patterns.find(Unchanged().aligned(example.text), example.text, own)
+        candidates += sorted(matched(matches, types))
         rows.append(TaggedRow(dense, features.rows(own), intent, candidates, spans))
     weights = train(rows, len(features.vocabulary), len(context.labels), len(types), context.seed)
     return EntityTagger(types, features, weights, resolver)

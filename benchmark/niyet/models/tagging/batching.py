@@ -8,11 +8,11 @@ import torch
 from numpy.typing import NDArray
 
 from niyet.inference.tagger import Floats, WordVectors
-from niyet.inference.tagger_features import Candidate
+from niyet.inference.tagger_features import STEM_TERMS, Candidate
 from niyet.models.tagging.network import Batch
 
 VECTOR_DROPOUT = 0.3
-TERM_DROPOUT = 0.3
+TERM_DROPOUT = 0.4
 CANDIDATE_DROPOUT = 0.3
 WRONG_INTENTS = 0.1
 _MOST_SPANS = 20_000
@@ -52,7 +52,8 @@ def collate(rows: Sequence[TaggedRow], mean: Floats, scale: Floats) -> Batch:
         return spaced.index_copy_(0, torch.from_numpy(places), values)
 
     vectors = torch.from_numpy(np.concatenate([row.vectors for row in rows])).float()
-    embedded = vectors[:, :8].any(dim=1, keepdim=True)
+    embedded = vectors.any(dim=1, keepdim=True)
+    # As `standardized`, but torch widens float16 many times faster.
     vectors.sub_(torch.from_numpy(mean)).mul_(torch.from_numpy(scale)).mul_(embedded)
     candidates = [(text, *one) for text, row in enumerate(rows) for one in row.candidates]
     gold = [(text, *one) for text, row in enumerate(rows) for one in row.gold]
@@ -75,10 +76,10 @@ def with_mistakes(row: TaggedRow, intents: int, random: np.random.Generator) -> 
 
 
 def with_dropout(batch: Batch, random: np.random.Generator) -> Batch:
-    """A word loses all of its spelling at once, as an unknown word does."""
+    """A word also loses all terms of its stem at once, as an unknown word does."""
     noise = np.frombuffer(random.bytes(batch.vectors.numel()), np.uint8)
     kept = (noise >= 256 * VECTOR_DROPOUT).reshape(batch.vectors.shape)
     vectors = batch.vectors.mul_(torch.from_numpy(kept)).div_(1 - VECTOR_DROPOUT)
     known = random.random(batch.terms.shape) >= TERM_DROPOUT
-    known[random.random(len(known)) < TERM_DROPOUT, :4] = False
+    known[random.random(len(known)) < TERM_DROPOUT, :STEM_TERMS] = False
     return batch._replace(vectors=vectors, terms=batch.terms * torch.from_numpy(known))

@@ -6,12 +6,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from niyet.inference.tagger_features import SOURCES
+
 WIDTH = 128
 LAYERS = 2
-DROPOUT = 0.2
-MARGIN = 1.0
+DROPOUT = 0.3
+MARGIN = 2.0
 SOURCE_START = 2.0
-SOURCE_RATE = 5.0
 _IMPOSSIBLE = -1e4
 
 
@@ -23,7 +24,7 @@ class Batch(NamedTuple):
     intents: Tensor
     real: Tensor
     grid: Tensor
-    """Texts x positions: where each word is in the row. Padding is word 0."""
+    """By text and position, where each word is in the row. Padding is word 0."""
     candidates: Tensor
     """Rows of text, first word, last word, type and source."""
     gold: Tensor
@@ -49,7 +50,7 @@ class TaggerNetwork(nn.Module):
         self.output = nn.Parameter(torch.zeros(WIDTH, 3, self.types + 1))
         self.output_bias = nn.Parameter(torch.zeros(3, self.types + 1))
         self.priors = nn.Parameter(priors)
-        self.sources = nn.Parameter(torch.full((4,), SOURCE_START))
+        self.sources = nn.Parameter(torch.full((len(SOURCES),), SOURCE_START))
 
     def weights(self) -> dict[str, Tensor]:
         """As the tagger reads them."""

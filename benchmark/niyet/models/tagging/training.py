@@ -11,14 +11,12 @@ from niyet.inference.tagger import Floats
 from niyet.models.tagging.batching import TaggedRow, batches, collate, with_dropout, with_mistakes
 from niyet.models.tagging.network import TaggerNetwork
 
-EPOCHS = 10
+EPOCHS = 12
 FEWEST_STEPS = 150
-LEARNING_RATE = 0.003
-FAST = 5
-DENSE = 0.3
-DECAY = 0.1
-UNSEEN = 2.0
-BATCH = 32
+LEARNING_RATE = 0.004
+WEIGHT_DECAY = 0.5
+BATCH_SIZES = (32, 64)
+_WARMUP = 0.05
 _ROWS_FOR_MOMENTS = 2000
 
 
@@ -30,28 +28,25 @@ def train(
     mean, scale = _moments(rows)
     generator = torch.Generator().manual_seed(seed)
     network = TaggerNetwork(len(mean), terms, _priors(rows, intents, types), generator)
-    rates = {
-        "projection": DENSE,
-        "embeddings": FAST,
-        "intents": FAST,
-        "priors": FAST,
-        "sources": FAST,
-    }
-    groups = [
-        {"params": [weights], "lr": LEARNING_RATE * rates.get(name, 1)}
-        | ({"weight_decay": 0.0} if name in ("sources", "priors") else {})
-        for name, weights in network.named_parameters()
+    named = dict(network.named_parameters())
+    # A row of these is in few batches, so it takes larger steps.
+    tables = [named.pop("embeddings"), named.pop("intents")]
+    offsets = [named.pop("priors"), named.pop("sources")]
+    groups: list[dict[str, Any]] = [
+        {"params": list(named.values()), "lr": LEARNING_RATE},
+        {"params": tables, "lr": 2 * LEARNING_RATE},
+        {"params": offsets, "lr": 2 * LEARNING_RATE, "weight_decay": 0.0},
     ]
     peaks = [group["lr"] for group in groups]
-    optimizer = torch.optim.AdamW(groups, weight_decay=DECAY, fused=True)
-    size = int(np.clip(len(rows) // 100, BATCH, 2 * BATCH))
+    optimizer = torch.optim.AdamW(groups, weight_decay=WEIGHT_DECAY, fused=True)
+    size = int(np.clip(len(rows) // 100, *BATCH_SIZES))
     plan = [batch for _ in range(EPOCHS) for batch in batches(rows, size, random)]
     while len(plan) < FEWEST_STEPS:
         plan += batches(rows, size, random)
     for step, chosen in enumerate(plan):
         done = (step + 0.5) / len(plan)
         for group, peak in zip(optimizer.param_groups, peaks, strict=True):
-            group["lr"] = peak * min(done / 0.05, (1 - done) / 0.95)
+            group["lr"] = peak * min(done / _WARMUP, (1 - done) / (1 - _WARMUP))
         batch = collate([with_mistakes(row, intents, random) for row in chosen], mean, scale)
         optimizer.zero_grad()
         torch.autograd.backward(network.loss(with_dropout(batch, random)) / size)
@@ -69,7 +64,7 @@ def _moments(rows: Sequence[TaggedRow]) -> tuple[Floats, Floats]:
 
 def _priors(rows: Sequence[TaggedRow], intents: int, types: int) -> torch.Tensor:
     """Spans start out unlikely, the more so of a type that the intent's rows never have."""
-    priors = np.full((intents, types), -2 - UNSEEN, np.float32)
+    priors = np.full((intents, types), -4, np.float32)
     for row in rows:
         priors[row.intent, [kind for _, _, kind in row.gold]] = -2
     return torch.from_numpy(priors)

@@ -22,6 +22,8 @@ from niyet.models.families.diet.training import train
 from niyet.models.hardware import resolve_precision
 from niyet.models.interface import Context, Probabilities
 from niyet.models.nn.checkpoints import checkpoint_folder
+from niyet.models.tagging.resolving import fit_resolver
+from niyet.models.tagging.slow_regexes import without_slow_regexes
 from niyet.text import turkish
 from niyet.text.normalizer import fit_normalizer, load_normalizer
 
@@ -52,10 +54,9 @@ class Diet:
         self.types = sorted(
             {e.type for x in examples for e in x.entities if params.entity_recognition}
         )
-        strip = params.tokenizer == "turkish"
-        self.resolve = EntityResolver.fit(
-            examples, context.synonyms, context.lookups, self.normalizer, strip
-        )
+        as_rasa = params.tokenizer == "whitespace"
+        context = context if as_rasa else without_slow_regexes(context, examples)
+        self.resolve = fit_resolver(examples, self.normalizer, context, synonyms_only=as_rasa)
         self.featurizer = Featurizer.fit(examples, context, params)
         dense = self.encoder.model.config.hidden_size if self.encoder else 0
         tags = tag_count(self.types) if self.types else 0

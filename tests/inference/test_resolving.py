@@ -1,0 +1,96 @@
+"""What becomes of a model's spans, given what the training rows showed."""
+
+import pytest
+
+from niyet.inference.entities import normalized
+from niyet.models.tagging.resolving import fit_resolver
+from niyet.text.normalizer import Normalizer
+from support.tagging import annotated
+from support.utterances import context
+
+CITIES = ["[konya](sehir)da", "[bursa](sehir)ya", "[mersin](sehir)e"]
+ORDERS = ["[2](adet) tane", "[10](adet) kilo", "[12345](no) nerede", "[#456](no) kodu"]
+NUMBERS = {"regexes": {"adet": [r"\d+"], "no": [r"\d{5}"]}}
+
+
+def resolved(rows, tagged, **resources):
+    """`tagged` has the model's spans. Gives each entity's type and value."""
+    examples = [annotated(row, "bakiye") for row in rows]
+    normalizer = Normalizer.fit(example.text for example in examples)
+    examples = [normalized(example, normalizer) for example in examples]
+    resolve = fit_resolver(examples, normalizer, context(**resources))
+    new = annotated(tagged, "bakiye")
+    found = resolve(normalized(new, normalizer).entities, normalizer.aligned(new.text), new.text)
+    return [f"{entity.type}={entity.value}" for entity in found]
+
+
+@pytest.mark.parametrize(
+    ("rows", "word", "value"),
+    [
+        (CITIES, "uganda", "uganda"),
+        (CITIES, "hindistan", "hindistan"),
+        (CITIES, "hindistandan", "hindistan"),
+        (CITIES, "ermenekte", "ermenek"),
+        (CITIES, "kozluya", "kozlu"),
+        (CITIES, "Kozlu'nun", "Kozlu"),
+        (CITIES, "ayancık", "ayancık"),
+        (CITIES, "salta", "salta"),
+        (["[konya](sehir) için"], "konyada", "konya"),
+        (["[konya](sehir) için", "[ekmeği](urun) al", "[ekmek](urun) al"], "konyada", "konyada"),
+        (["[Konya'da](sehir) yaşıyorum"], "Van'da", "Van'da"),
+        (["to [north dakota](sehir)", "in [iowa](sehir)'s west"], "sweden", "sweden"),
+    ],
+)
+def test_where_a_word_is_cut(rows, word, value):
+    assert resolved(rows, f"[{word}](sehir)") == [f"sehir={value}"]
+
+
+def test_a_suffix_alone_is_no_entity():
+    assert resolved(CITIES, "[kozlu](sehir)'[da](sehir)") == ["sehir=kozlu"]
+
+
+def test_a_synonym_counts_where_spans_keep_their_suffixes():
+    rows = ["[Konya'da](sehir) yaşıyorum"]
+    assert resolved(rows, "[içelden](sehir)", synonyms={"Mersin": ["İçel"]}) == ["sehir=Mersin"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "text", "expected"),
+    [
+        (CITIES, "edirneden geldim", ["sehir=edirne"]),
+        (CITIES, "türkiyede aydın biri", []),
+        (CITIES[:1], "edirneden geldim", []),
+        ([*CITIES, "adana kebap", "antep fıstığı"], "edirneden geldim", []),
+        (
+            ["[konya](nereden)dan [bursa](nereye)ya", "[rize](nereden)den [urfa](nereye)ya"],
+            "sivas",
+            [],
+        ),
+    ],
+)
+def test_cities_are_found_where_the_rows_always_mark_them_as_one_type(rows, text, expected):
+    assert resolved(rows, text) == expected
+
+
+@pytest.mark.parametrize(
+    ("tagged", "expected"),
+    [
+        ("7 tane", ["adet=7"]),
+        ("[54321](adet) nerede", ["no=54321"]),
+        ("[987](no) nerede", ["no=987"]),
+        ("[#987](no) kodu", ["no=#987"]),
+        ("[7 tane](adet)", ["adet=7"]),
+        ("saat 14:30", []),
+    ],
+)
+def test_regexes_that_match_the_same_digits(tagged, expected):
+    assert resolved(ORDERS, tagged, **NUMBERS) == expected
+
+
+def test_a_regex_that_the_rows_contradict_overrules_nothing():
+    assert resolved([*ORDERS, "3 gün oldu", "saat 5", "7 / 24"], "9 gün oldu", **NUMBERS) == []
+
+
+def test_a_word_that_resembles_a_lookups_entry_is_none():
+    resources = {"lookups": {"il": ["Kars", "Muş", "Söke"]}}
+    assert resolved(["[söke](il) için"], "karşında olur musun karsta", **resources) == ["il=kars"]
