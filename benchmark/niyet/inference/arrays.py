@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load, load_file, save_file
+
+from niyet.inference.compression import read_stored
 
 _SCALES = ".int8_scales"
 _BIG = 2**17
@@ -13,7 +15,7 @@ _BIG = 2**17
 
 def load_arrays(path: Path) -> dict[str, NDArray[Any]]:
     """In place of safetensors' `load_file`, for any file that an export may hold."""
-    arrays = load_file(path)
+    arrays = load_file(path) if path.exists() else load(read_stored(path))
     for name in [name for name in arrays if name + _SCALES in arrays]:
         arrays[name] = arrays[name] * arrays.pop(name + _SCALES)
     return arrays

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from niyet.errors import InputError
+from niyet.inference.compression import read_stored
 
 FORMAT_VERSION = 2
 DESCRIPTION = "niyet.json"
@@ -17,7 +18,7 @@ def write_description(folder: Path, **fields: Any) -> None:
 
 
 def read_description(folder: Path) -> dict[str, Any]:
-    fields: dict[str, Any] = json.loads((folder / DESCRIPTION).read_text(encoding="utf-8"))
+    fields: dict[str, Any] = json.loads(read_stored(folder / DESCRIPTION))
     if fields["format_version"] > FORMAT_VERSION:
         raise InputError(f"{folder}: saved by a newer release of Niyet; upgrade to open it")
     return fields

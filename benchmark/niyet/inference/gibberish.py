@@ -61,13 +61,22 @@ class GibberishDetector:
         typed = _normalised(text)
         words, digits = _WORD.findall(typed), any(map(str.isdigit, typed))
         if len(letters := "".join(words)) > 1:
-            evidence = sum(self._evidence(word) for word in words if len(word) > 1)
-            return "gibberish" if evidence < -_MARGIN else None
+            return "gibberish" if self._is_mashed([w for w in words if len(w) > 1]) else None
         if digits or self._knows_symbols(typed):
             return None
         if letters:
             return "single_letter"
         return "unknown_characters" if typed.strip() else "empty"
+
+    def _is_mashed(self, words: list[str]) -> bool:
+        """It stops once the remaining words couldn't outweigh those so far."""
+        caps, evidence = list(map(_cap, words)), 0.0
+        at_worst = sum(caps)
+        for word, cap in zip(words, caps, strict=True):
+            if evidence - at_worst > -_MARGIN:
+                return False
+            evidence, at_worst = evidence + self._evidence(word), at_worst - cap
+        return evidence < -_MARGIN
 
     def _knows_symbols(self, typed: str) -> bool:
         """A trained emoji or script is enough; of a keyboard's symbols, all must be trained."""
@@ -82,8 +91,7 @@ class GibberishDetector:
             prior + self._likelihood(plain, tables()[name]) for name, prior in _PRIORS.items()
         )
         language += _TURKISH_LETTER * sum(a != b for a, b in zip(word, plain, strict=True))
-        cap = _MOST_AGAINST_POSSIBLE if _could_be_a_word(word) else _MOST_AGAINST
-        return max(language - mashing_likelihood(word), -cap)
+        return max(language - mashing_likelihood(word), -_cap(word))
 
     def _likelihood(self, word: str, table: TrigramTable) -> float:
         """The better of the general LM's, and of that LM corrected by the training words."""
@@ -110,6 +118,10 @@ def row_hash(text: str) -> str:
     # Punctuation is all that there is to `?`, `:)` and `:D`.
     key = core if len(core) > 1 else re.sub(r"(\W)\1+", r"\1", typed)
     return hashlib.sha256(key.encode(errors="replace")).hexdigest()[:16]
+
+
+def _cap(word: str) -> float:
+    return _MOST_AGAINST_POSSIBLE if _could_be_a_word(word) else _MOST_AGAINST
 
 
 def _could_be_a_word(word: str) -> bool:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any, Self
 
@@ -33,11 +33,14 @@ class NgramFeatures:
 
     def transform(self, texts: Sequence[str], fit: bool = False) -> Any:
         folded = list(map(self.normalizer.folded, texts))
-        blocks = [v.fit_transform(folded) if fit else v.transform(folded) for v in self.vectorizers]
+        if fit:
+            blocks = [vectorizer.fit_transform(folded) for vectorizer in self.vectorizers]
+        else:
+            blocks = [_side_by_side(self.vectorizers, folded)]
         if self.lexicon:
             present = self.lexicon.presence(list(map(self.normalizer, texts)))
             blocks.append(sparse.csr_matrix(COLLOCATION_WEIGHT * present))
-        return sparse.hstack(blocks, format="csr")
+        return sparse.hstack(blocks, format="csr") if fit or self.lexicon else blocks[0]
 
     def as_new(self, held: Any, trained: Any) -> Any:
         """A new text loses its unknown n-grams before it is normalised, which raises its scores."""
@@ -101,23 +104,30 @@ class _Tfidf:
         self.columns = dict(zip(terms, range(len(terms)), strict=True))
         self.idf: NDArray[np.float32] = np.array(idf, dtype=np.float32)
 
-    def transform(self, texts: Sequence[str]) -> Any:
-        columns: list[int] = []
-        counts: list[int] = []
-        ends = [0]
-        for text in texts:
-            found: Counter[Any] = Counter(map(self.columns.get, self.ngrams(text)))
-            del found[None]
-            known = sorted(found)
-            columns += known
-            counts += map(found.__getitem__, known)
-            ends.append(len(columns))
-        indices = np.array(columns, dtype=np.int32)
-        values = (np.log(np.array(counts, dtype=np.float32)) + 1) * self.idf[indices]
-        rows = np.repeat(np.arange(len(texts)), np.diff(ends))
-        values /= np.sqrt(np.bincount(rows, values * values))[rows]
-        shape = len(texts), len(self.idf)
-        return sparse.csr_matrix((values, indices, np.array(ends, dtype=np.int32)), shape=shape)
+    def transform(self, text: str) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
+        """The columns that aren't zero, and their values."""
+        counts: Counter[Any] = Counter(map(self.columns.get, self.ngrams(text)))
+        del counts[None]
+        known = sorted(counts)
+        columns = np.array(known, dtype=np.int32)
+        values = (np.log(np.array([counts[n] for n in known], np.float32)) + 1) * self.idf[columns]
+        values /= np.sqrt(np.cumsum(values * values, dtype=np.float64)[-1:])  # summed in its order
+        return columns, values
+
+
+def _side_by_side(vectorizers: Sequence[_Tfidf], texts: Sequence[str]) -> Any:
+    """As one matrix from the start, since joining matrices takes longer than a text's n-grams."""
+    *starts, width = accumulate((len(vectorizer.idf) for vectorizer in vectorizers), initial=0)
+    columns, values, ends = [np.empty(0, np.int32)], [np.empty(0, np.float32)], [0]
+    for text in texts:
+        ends.append(ends[-1])
+        for vectorizer, start in zip(vectorizers, starts, strict=True):
+            own, weights = vectorizer.transform(text)
+            columns.append(own + start)
+            values.append(weights)
+            ends[-1] += len(own)
+    stored = np.concatenate(values), np.concatenate(columns), np.array(ends, dtype=np.int32)
+    return sparse.csr_matrix(stored, shape=(len(texts), width))
 
 
 def _word_ngrams(sizes: range, text: str) -> list[str]:

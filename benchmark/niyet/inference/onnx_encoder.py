@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from tokenizers import Tokenizer
 
+from niyet.inference.compression import read_stored
 from niyet.inference.description import read_description
 from niyet.inference.encoding import Encoded
 from niyet.inference.tokens import in_case, token_ids, token_spans
@@ -27,7 +28,7 @@ class OnnxEncoder:
         self.layers: Sequence[int] = saved["layers"]
         self._lowercase, self._prefix = saved["lowercase"], saved["prefix"]
         self._pad_id = saved["pad_id"]
-        self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+        self._tokenizer = Tokenizer.from_buffer(read_stored(folder / TOKENIZER))
         self._tokenizer.encode_special_tokens = True  # a typed [SEP] is text
         self._session = _session(folder / GRAPH)
 

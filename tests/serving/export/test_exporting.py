@@ -75,7 +75,7 @@ def test_the_command_reports_on_data_of_which_the_export_holds_nothing():
 def test_a_bad_int8_copy_gives_way_to_fp32_or_is_refused(monkeypatch, caplog):
     niyet.export(SVM, "out")
     before, exact = contents("out"), graph.quantized_weight
-    monkeypatch.setattr(graph, "quantized_weight", lambda weight: exact(weight[::-1] * 9))
+    monkeypatch.setattr(graph, "quantized_weight", lambda weight, turn: exact(weight * -9, turn))
     with pytest.raises(NiyetError, match=r"the copy in int8 changes .* so nothing was exported"):
         niyet.export(FROZEN, "out", precision="int8")
     assert contents("out") == before and [p.name for p in Path().iterdir()] == ["out"]

@@ -109,9 +109,9 @@ def test_the_activations_are_torchs(name):
 def test_int8_weights_are_near_and_cannot_overflow_16_bits(width, seed):
     weight = np.random.default_rng(seed).standard_t(2, (9, width)).astype(np.float32)
     weight[0] = 0
-    steps, scales = quantized_weight(weight)
+    turn = rotation(width)
+    steps, scales = quantized_weight(weight, turn)
     pairs = steps[:-1:2].astype(int) + steps[1::2]
     assert (255 * abs(pairs) < 2**15).all()
-    turn = rotation(width)
     restored = ((steps * scales).T.reshape(-1, len(turn)) @ turn.T).reshape(weight.shape)
     assert np.linalg.norm(restored - weight) <= 0.03 * np.linalg.norm(weight)

@@ -10,8 +10,10 @@ from typing import NamedTuple
 from niyet.data.dataset import Example
 from niyet.errors import InputError, NiyetError, error_context
 from niyet.inference.arrays import quantize_file
-from niyet.inference.description import read_description
+from niyet.inference.compression import compress_file
+from niyet.inference.description import DESCRIPTION, read_description
 from niyet.inference.inputs import MAX_CHARACTERS
+from niyet.inference.onnx_encoder import TOKENIZER
 from niyet.serving.classifier import Classifier, load_model
 from niyet.serving.export.agreement import Agreement, generated_texts
 from niyet.serving.export.alphabet import Alphabet
@@ -110,6 +112,9 @@ def _write(
         quantize_file(path)
     if parts.encoder:
         parts.encoder.write(draft / ENCODER, int8, alphabet if recipe.cuts_vocabulary else None)
+    for name in (DESCRIPTION, TOKENIZER, "*.safetensors"):
+        for path in sorted(draft.rglob(name)):
+            compress_file(path)
     mark_as_export(draft, recipe.precision)
     manifest.model_copy(update={"format_version": FORMAT_VERSION}).write(draft)
 

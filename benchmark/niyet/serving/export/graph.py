@@ -14,7 +14,7 @@ from niyet.errors import InputError
 from niyet.inference.arrays import quantized
 from niyet.inference.layers import ACTIVATIONS
 from niyet.inference.onnx_encoder import INPUT, OUTPUT
-from niyet.serving.export.quantization import LIMIT, quantized_weight, rotation
+from niyet.serving.export.quantization import BLOCK, LIMIT, quantized_weight, rotation
 
 RUNTIME = "com.microsoft"
 """The domain of onnxruntime's own operators."""
@@ -53,17 +53,15 @@ class Graph:
 
     def linear(self, values: str, *layers: nn.Linear) -> str:
         """The outputs of all the layers, side by side."""
-        if layers not in self._weights:  # ALBERT runs the same layers many times
-            weight = np.concatenate([as_array(layer.weight) for layer in layers])
-            arrays = quantized_weight(weight) if self._int8 else (weight.T,)
-            bias = np.concatenate(list(map(bias_of, layers)))
-            self._weights[layers] = list(map(self.constant, [*arrays, bias]))
-        *weights, biases = self._weights[layers]
-        if self._int8:
-            product = self._int8_product(self._rotated(values, layers[0].in_features), *weights)
-        else:
-            product = self.add("MatMul", values, *weights)
-        return self.add("Add", product, biases)
+        return self.add("Add", *self._product(values, layers, BLOCK))
+
+    def residual(
+        self, states: str, values: str, layer: nn.Linear, norm: nn.LayerNorm, outliers: bool
+    ) -> str:
+        """`norm(states + layer(values))`. Values without `outliers` are spared the rotation."""
+        product, bias = self._product(values, (layer,), BLOCK if outliers else 1)
+        inputs = product, states, *map(self.constant, norm.parameters()), bias
+        return self.add("SkipLayerNormalization", *inputs, epsilon=norm.eps, domain=RUNTIME)
 
     def layer_norm(self, values: str, norm: nn.Module) -> str:
         if not isinstance(norm, nn.LayerNorm):
@@ -99,8 +97,22 @@ class Graph:
             producer_name="niyet",
         )
 
-    def _rotated(self, values: str, width: int) -> str:
-        turn = rotation(width)
+    def _product(self, values: str, layers: tuple[nn.Linear, ...], block: int) -> tuple[str, str]:
+        """With the bias that is still to be added."""
+        turn = rotation(layers[0].in_features, block)
+        if layers not in self._weights:  # ALBERT runs the same layers many times
+            weight = np.concatenate([as_array(layer.weight) for layer in layers])
+            arrays = quantized_weight(weight, turn) if self._int8 else (weight.T,)
+            biases = np.concatenate(list(map(bias_of, layers)))
+            self._weights[layers] = list(map(self.constant, [*arrays, biases]))
+        *weights, bias = self._weights[layers]
+        if not self._int8:
+            return self.add("MatMul", values, *weights), bias
+        return self._int8_product(self._rotated(values, turn), *weights), bias
+
+    def _rotated(self, values: str, turn: NDArray[np.float32]) -> str:
+        if len(turn) == 1:
+            return values
         blocks = self.add("Reshape", values, self.constant([0, 0, -1, len(turn)]))
         turned = self.add("MatMul", blocks, self.constant(turn))
         return self.add("Reshape", turned, self.constant([0, 0, -1]))

@@ -69,11 +69,11 @@ def _bert_states(
     for number, block in enumerate(adapter.blocks, 1):
         joined = graph.split(graph.linear(states, block.query, block.key, block.value), 3)
         attended = graph.add("MultiHeadAttention", *joined, num_heads=heads, domain=RUNTIME)
-        summed = graph.add("Add", states, graph.linear(attended, block.out_proj))
-        states = graph.layer_norm(summed, block.attention_norm)
+        states = graph.residual(
+            states, attended, block.out_proj, block.attention_norm, outliers=False
+        )
         hidden = graph.activation(graph.linear(states, block.ffn_in), block.activation)
-        summed = graph.add("Add", states, graph.linear(hidden, block.ffn_out))
-        states = graph.layer_norm(summed, block.ffn_norm)
+        states = graph.residual(states, hidden, block.ffn_out, block.ffn_norm, outliers=True)
         if number % blocks_a_layer == 0:
             yield states
 
