@@ -138,7 +138,8 @@ def test_parameter_tables_have_the_familys_parameters_and_defaults(family):
         "tfidf-svm": [(MODELS, "tfidf-svm")],
         "frozen": [(MODELS, "Encoders"), (MODELS, "frozen")],
         "finetune": [(MODELS, "Encoders"), (MODELS, "finetune")],
-        "blend": [(MODELS, "Encoders"), (MODELS, "finetune"), (MODELS, "blend")],
+        "instant": [(MODELS, "Encoders"), (MODELS, "instant")],
+        "blend": [(MODELS, name) for name in ("Encoders", "finetune", "instant", "blend")],
         "diet": [(RASA, "The PyTorch DIET")],
         "rasa": [(RASA, "Real Rasa")],
     }

@@ -1,4 +1,4 @@
-description: Niyet's own model for a laptop. Multilingual MiniLM, blended with an n-gram SVM.
+description: Niyet's best model for a laptop, with entities. Fine-tuned multilingual MiniLM, blended with n-grams.
 family: blend
 params:
   checkpoint: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2

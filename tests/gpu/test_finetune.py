@@ -6,6 +6,7 @@ import torch
 import transformers
 
 import niyet
+from niyet.models.blending.model import BlendingModel
 from niyet.models.families.blend.model import Blend
 from niyet.models.families.finetune.model import FinetunedEncoder
 from niyet.models.families.frozen.model import FrozenEncoder
@@ -125,6 +126,17 @@ def test_the_blend_ends_where_it_does_on_the_cpu(checkpoint, replays, monkeypatc
         answers.append(model.predict_proba(TEXTS))
     assert len(replays) > 10
     np.testing.assert_allclose(*answers, atol=0.01)
+
+
+def test_so_does_instant(checkpoint):
+    answers = []
+    for device in ("cuda", "cpu"):
+        model = BlendingModel(checkpoint=str(checkpoint()))
+        model.fit(WITH_ENTITIES, context(device=device))
+        assert model.encoder.model.device.type == device
+        answers.append((model.predict_proba(TEXTS), model.predict_entities(TEXTS)))
+    np.testing.assert_allclose(answers[0][0], answers[1][0], atol=0.01)
+    assert answers[0][1] == answers[1][1]
 
 
 def test_so_does_an_encoder_with_collocations(checkpoint, replays):

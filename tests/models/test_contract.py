@@ -12,12 +12,15 @@ from support.utterances import EXAMPLES, LABELS, SMALL_DIET, TEXTS, context
 NAMES = ["10", "2", "NA", "faq/ücret", "no", "şifre"]
 
 
-@pytest.fixture(params=["tfidf-svm", "frozen", "finetune", "blend", "diet", "diet-fast", "diet-lm"])
+@pytest.fixture(
+    params=["tfidf-svm", "frozen", "finetune", "instant", "blend", "diet", "diet-fast", "diet-lm"]
+)
 def make(request, checkpoint):
     params = {
         "tfidf-svm": {},
         "frozen": {"checkpoint": str(checkpoint())},
         "finetune": {"checkpoint": str(checkpoint()), "learning_rate": 3e-3, "precision": "fp32"},
+        "instant": {"checkpoint": str(checkpoint())},
         "blend": {"checkpoint": str(checkpoint()), "learning_rate": 3e-3, "precision": "fp32"},
         "diet": SMALL_DIET,
         "diet-fast": {**read_model("diet-fast").params, "epochs": 30},

@@ -99,6 +99,7 @@ def test_every_family_stands_alone_and_answers_as_before_in_a_new_process(monkey
         "tfidf-svm": {},
         "frozen": encoder,
         "finetune": encoder | {"epochs": 2},
+        "instant": encoder,
         "blend": encoder | {"epochs": 2},
         "diet": SMALL_DIET | encoder | {"epochs": 2},
     }

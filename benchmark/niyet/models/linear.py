@@ -30,25 +30,33 @@ def fit_head(
     `as_new` gives the features that held-out rows would have if only the others were known.
     """
     targets, width = context.targets(examples), len(context.labels)
-    inner = np.array(stratify(examples, INNER_FOLDS, context.seed))
-    if len(set(targets[inner == 0])) < len(set(targets)) / 2:
-        inner = np.array(stratify(examples, 2, context.seed))
-    scores: list[NDArray[np.float64]] = []
-    golds: list[NDArray[np.int64]] = []
-    for fold in range(INNER_FOLDS):
-        held = inner == fold
-        if not held.any() or sum(map(len, golds)) >= ENOUGH_HELD_OUT_ROWS:
-            break
-        if len(set(targets[~held])) > 1:
-            head = _unscaled(estimator, features[~held], targets[~held], width)
-            scores.append(head.scores(as_new(features[held], features[~held])))
-            golds.append(targets[held])
+    scores, golds = [], []
+    for held in held_out_folds(examples, context.seed):
+        head = fit_linear(estimator, features[~held], targets[~held], width)
+        scores.append(head.scores(as_new(features[held], features[~held])))
+        golds.append(targets[held])
     scale = _best_scale(np.vstack(scores), np.concatenate(golds)) if scores else 1.0
-    head = _unscaled(estimator, features, targets, width)
+    head = fit_linear(estimator, features, targets, width)
     return LinearHead(head.weights * scale, head.bias * scale)
 
 
-def _unscaled(estimator: Any, features: Any, targets: NDArray[Any], width: int) -> LinearHead:
+def held_out_folds(examples: Sequence[Example], seed: int) -> list[NDArray[np.bool_]]:
+    """A mask for each inner fold, until they hold enough rows to calibrate on."""
+    intents = np.array([example.intent for example in examples], dtype=object)
+    inner = np.array(stratify(examples, INNER_FOLDS, seed))
+    if len(set(intents[inner == 0])) < len(set(intents)) / 2:
+        inner = np.array(stratify(examples, 2, seed))
+    folds: list[NDArray[np.bool_]] = []
+    for fold in range(INNER_FOLDS):
+        held = inner == fold
+        if not held.any() or np.sum(folds) >= ENOUGH_HELD_OUT_ROWS:
+            break
+        if len(set(intents[~held])) > 1:
+            folds.append(held)
+    return folds
+
+
+def fit_linear(estimator: Any, features: Any, targets: NDArray[Any], width: int) -> LinearHead:
     with warnings.catch_warnings():
         # scikit-learn suspects a regression problem when intents have a row or two each.
         warnings.filterwarnings("ignore", "The number of unique classes")

@@ -12,6 +12,7 @@ BUILTINS = {
     "tfidf-svm": "tfidf_svm",
     "frozen": "frozen",
     "finetune": "finetune",
+    "instant": "instant",
     "blend": "blend",
     "diet": "diet",
     "rasa": "rasa",

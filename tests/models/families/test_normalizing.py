@@ -34,7 +34,16 @@ def fitted(name, checkpoint, **params):
 
 
 @pytest.mark.parametrize(
-    "name", ["tfidf-svm", "minilm-frozen", "minilm", "diet-fast", "diet-minilm", "niyet-small"]
+    "name",
+    [
+        "tfidf-svm",
+        "minilm-frozen",
+        "minilm",
+        "diet-fast",
+        "diet-minilm",
+        "niyet-instant",
+        "niyet-small",
+    ],
 )
 def test_typing_changes_no_confidence(name, checkpoint, tmp_path):
     model = fitted(name, checkpoint)
@@ -54,9 +63,9 @@ def test_published_recipes_get_the_text_as_it_is(name, params, checkpoint):
 def test_a_blend_matches_an_outside_corpus_pairs_with_turkish_letters(checkpoint):
     corpus = Path("corpus.txt").resolve()
     corpus.write_text("şifremi unuttum\n" * 5, encoding="utf-8")
-    ngrams = fitted("niyet-small", checkpoint, collocations={"corpus": str(corpus)}).ngrams
-    assert [pair[:2] for pair in ngrams.features.lexicon.patterns] == [("şifremi", "unuttum")]
-    assert ngrams.head.weights[-1].argmax() == context().labels.index("şifre")
+    blend = fitted("niyet-instant", checkpoint, collocations={"corpus": str(corpus)}).predictor
+    assert [pair[:2] for pair in blend.ngrams.lexicon.patterns] == [("şifremi", "unuttum")]
+    assert blend.ngram_head.weights[-1].argmax() == context().labels.index("şifre")
 
 
 def test_a_blend_learns_slots_at_their_offsets(checkpoint, monkeypatch):
@@ -65,6 +74,7 @@ def test_a_blend_learns_slots_at_their_offsets(checkpoint, monkeypatch):
         "niyet.models.families.blend.encoder.PrototypeEncoder.fit",
         lambda _, rows, given: seen.extend(rows),
     )
+    monkeypatch.setattr("niyet.models.blending.model.held_out_folds", lambda *_: [])
     dotted = Example("i\u0307ptal i\u0307çi\u0307n Van", "kart_iptal", (Entity(14, 17, "şehir"),))
     Blend(checkpoint=str(checkpoint())).fit([dotted, *WITH_ENTITIES], context())
     [span] = seen[0].entities

@@ -17,12 +17,12 @@ from niyet.models.nn.tokenization import TextTokenizer, load_tokenizer
 
 
 class LayerEncoder:
-    """The lowest layer has the words, the middle one their syntax and the last their meaning."""
+    """The lowest layer has the words, a higher one their context and the last their meaning."""
 
     def __init__(self, model: Any, tokenizer: TextTokenizer) -> None:
         self.model, self.tokenizer = model, tokenizer
         depth = model.config.num_hidden_layers
-        self.layers: Sequence[int] = sorted({0, depth // 2, depth})
+        self.layers: Sequence[int] = sorted({0, 2 * depth // 3, depth})
 
     @classmethod
     def open(cls, folder: Path, params: EncoderParameters, device: str = "cpu") -> Self:

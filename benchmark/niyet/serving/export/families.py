@@ -42,7 +42,12 @@ def require_exportable(manifest: Manifest) -> None:
 def parts_of(model: Any, family: str) -> Parts:
     if family == "tfidf-svm":
         return Parts(model.save, None)
-    return {"frozen": _frozen, "finetune": _finetune}[family](model)
+    return {"frozen": _frozen, "finetune": _finetune}.get(family, _blend)(model)
+
+
+def _blend(model: Any) -> Parts:
+    own = model.encoder
+    return Parts(model.predictor.save, _encoder(own.model, own.tokenizer, own.layers))
 
 
 def _frozen(model: Any) -> Parts:

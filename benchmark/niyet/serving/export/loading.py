@@ -14,6 +14,8 @@ PREDICTORS = {
     "tfidf-svm": "niyet.inference.ngrams:NgramPredictor",
     "frozen": "niyet.inference.pooled:PooledPredictor",
     "finetune": "niyet.inference.pooled:PooledPredictor",
+    "instant": "niyet.inference.blend:BlendPredictor",
+    "blend": "niyet.inference.blend:BlendPredictor",
 }
 """For each family that can be exported. Its `load` takes the folder, and any encoder."""
 

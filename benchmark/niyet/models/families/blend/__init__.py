@@ -1,21 +1,18 @@
-"""Niyet's own model: a fine-tuned sentence encoder and an n-gram SVM, predicting together."""
+"""Niyet's own model: the family `instant`, on an encoder that is fine-tuned first."""
 
 from typing import Annotated
 
 from pydantic import Field, PositiveInt
 
+from niyet.models.blending import BlendingParameters
 from niyet.models.families import FamilySpec, Fraction
 from niyet.models.nn.parameters import TrainingParameters
 
 
-class BlendParameters(TrainingParameters):
+class BlendParameters(TrainingParameters, BlendingParameters):
     epochs: PositiveInt | None = 7
     word_dropout: Fraction = 0.15
     word_noise: Annotated[float, Field(ge=0)] = 0.15
-    slots: bool = True
-    intent_names: bool = True
-    mend_slips: bool = True
-    ngram_weight: Annotated[float, Field(ge=0, le=1)] = 0.25
 
 
-FAMILY = FamilySpec(f"{__name__}.model:Blend", BlendParameters, version=3)
+FAMILY = FamilySpec(f"{__name__}.model:Blend", BlendParameters, version=4)

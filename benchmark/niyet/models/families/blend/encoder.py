@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.nn import functional
 from transformers import AutoModelForSequenceClassification
@@ -19,12 +18,10 @@ from niyet.models.families.blend.network import Heads, PrototypeNetwork
 from niyet.models.interface import Context
 from niyet.models.nn.adapters import adapter_for
 from niyet.models.nn.packing import Sequences
-from niyet.models.nn.pretrained import load_weights, quietly
+from niyet.models.nn.pretrained import load_weights
 from niyet.models.nn.tokenization import load_tokenizer
 from niyet.models.nn.trainer import train
 from niyet.models.nn.vocabulary import compact_embeddings
-
-_PROTOTYPES = "prototypes.safetensors"
 
 
 class PrototypeEncoder:
@@ -53,20 +50,6 @@ class PrototypeEncoder:
         self.model.to(context.device).eval()
         history.warn_if_undertrained(context)
 
-    @torch.inference_mode()
-    def log_probabilities(self, texts: Sequence[str]) -> NDArray[np.float64]:
-        logits = self.network.apply(self.network, self.tokenizer(texts))
-        return logits.double().log_softmax(dim=1).cpu().numpy()
-
-    def save(self, folder: Path) -> None:
-        with quietly():
-            self.model.base_model.save_pretrained(folder)
-        self.tokenizer.save(folder)
-        save_file(self.model.prototypes.state_dict(), folder / _PROTOTYPES)
-
-    def load_prototypes(self, folder: Path) -> None:
-        self.model.prototypes.load_state_dict(load_file(folder / _PROTOTYPES))
-
     @torch.no_grad()
     def _start_prototypes(self, sequences: Sequences, targets: NDArray[np.int64]) -> None:
         """Where the pretrained encoder puts each intent, so that no epoch goes to finding that."""
@@ -84,10 +67,10 @@ class PrototypeEncoder:
     def _tags(self, examples: Sequence[Example], width: int) -> NDArray[np.int64]:
         """1 for a token outside every entity, and from 2 for the entity types."""
         tags = np.zeros((len(examples), width), dtype=np.int64)
-        for row, example in zip(tags, examples, strict=True):
-            ends = np.array(self.tokenizer.token_ends(example.text), dtype=np.int64)
-            own = row[: len(ends)]
+        _, spans = self.tokenizer.with_spans([example.text for example in examples])
+        for row, example, tokens in zip(tags, examples, spans, strict=True):
+            (starts, ends), own = tokens.T, row[: len(tokens)]
             own[ends > 0] = 1
             for span in example.entities:
-                own[(span.start < ends) & (ends <= span.end)] = 2 + self.types.index(span.type)
+                own[(span.start < ends) & (starts < span.end)] = 2 + self.types.index(span.type)
         return tags

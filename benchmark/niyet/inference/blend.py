@@ -1,0 +1,144 @@
+"""What the families `instant` and `blend` predict with: an encoder's layers and n-grams, mixed."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import save_file
+
+from niyet.data.dataset import Entity
+from niyet.inference.arrays import load_arrays
+from niyet.inference.blend_v1 import BlendV1Predictor
+from niyet.inference.calibration import Calibration
+from niyet.inference.description import read_description, write_description
+from niyet.inference.encoding import Encoded, Encoder
+from niyet.inference.heads import LinearHead
+from niyet.inference.ngrams import NgramFeatures
+from niyet.inference.pooling import Vectors
+from niyet.inference.tagger import EntityTagger, word_vectors
+from niyet.text.diacritics import WORD
+from niyet.text.typos import TypoCorrector
+
+WORD_NGRAMS, CHARACTER_NGRAMS = (1, 2), (2, 5)
+_WEIGHTS, _TAGGER = "blend.safetensors", "entities"
+_TEXTS_A_PASS = 512  # their tokens' states are in memory together
+
+
+@dataclass(frozen=True)
+class BlendPredictor:
+    encoder: Encoder
+    correct: TypoCorrector
+    ngrams: NgramFeatures
+    centres: Vectors
+    """The training rows' mean state in each layer."""
+    dense_head: LinearHead
+    ngram_head: LinearHead
+    rows: Vectors
+    """The training rows' unit vectors in the last layer."""
+    calibration: Calibration
+    tagger: EntityTagger | None
+    _last: threading.local = field(default_factory=threading.local, init=False)
+
+    def predict_proba(self, texts: Sequence[str]) -> NDArray[np.float64]:
+        probabilities: list[NDArray[np.float64]] = []
+        entities: list[list[Entity]] = []
+        for part in in_passes(texts):
+            aligned = list(map(self.ngrams.normalizer.aligned, part))
+            corrected = [self.correct(one.text) for one in aligned]
+            encoded = self.encoder(corrected)
+            vectors = unit_vectors(np.stack(list(map(mean_states, encoded))), self.centres)
+            scores = self.dense_head.scores(vectors.reshape(len(part), -1))
+            scores += self.ngram_head.scores(self.ngrams.transform(corrected))
+            probabilities.append(self.calibration(scores, similarities(vectors, self.rows)))
+            for i, intent in enumerate(scores.argmax(axis=1).tolist() if self.tagger else ()):
+                assert self.tagger
+                text = aligned[i].text
+                words = word_vectors(text, _before_correction(encoded[i], corrected[i], text))
+                entities.append(self.tagger(part[i], aligned[i], words, intent))
+        # Callers ask for the entities next, which then need no second pass through the encoder.
+        self._last.found = list(texts), entities
+        return np.vstack(probabilities)
+
+    def predict_entities(self, texts: Sequence[str]) -> list[list[Entity]] | None:
+        if not self.tagger:
+            return None
+        if texts and getattr(self._last, "found", [None])[0] != list(texts):
+            self.predict_proba(texts)
+        return list(self._last.found[1]) if texts else []
+
+    def save(self, folder: Path, **fields: object) -> None:
+        """All but the encoder."""
+        write_description(
+            folder,
+            **fields,
+            **self.ngrams.state(),
+            known_words=self.correct.counts,
+            calibration=asdict(self.calibration),
+        )
+        arrays = {
+            "centres": self.centres,
+            "rows": self.rows,
+            "dense_weights": self.dense_head.weights,
+            "dense_bias": self.dense_head.bias,
+        }
+        save_file({name: np.ascontiguousarray(a) for name, a in arrays.items()}, folder / _WEIGHTS)
+        self.ngram_head.save(folder)
+        if self.tagger:
+            self.tagger.save(folder / _TAGGER)
+
+    @classmethod
+    def load(cls, folder: Path, encoder: Encoder) -> Self | BlendV1Predictor:
+        saved = read_description(folder)
+        if saved["format_version"] == 1:
+            return BlendV1Predictor(folder, encoder)
+        arrays = load_arrays(folder / _WEIGHTS)
+        ngrams, tagger = NgramFeatures.load(WORD_NGRAMS, CHARACTER_NGRAMS, saved), folder / _TAGGER
+        return cls(
+            encoder,
+            TypoCorrector(saved["known_words"]),
+            ngrams,
+            arrays["centres"],
+            LinearHead(arrays["dense_weights"], arrays["dense_bias"]),
+            LinearHead.load(folder),
+            arrays["rows"],
+            Calibration(**saved["calibration"]),
+            EntityTagger.load(tagger, ngrams.normalizer) if tagger.is_dir() else None,
+        )
+
+
+def in_passes(texts: Sequence[str]) -> Iterator[Sequence[str]]:
+    return (texts[start : start + _TEXTS_A_PASS] for start in range(0, len(texts), _TEXTS_A_PASS))
+
+
+def mean_states(encoded: Encoded) -> Vectors:
+    """For each layer, over the text's own tokens."""
+    own = encoded.spans[:, 1] > 0
+    return np.asarray((encoded.states[:, own] if own.any() else encoded.states).mean(axis=1))
+
+
+def unit_vectors(means: Vectors, centres: Vectors) -> Vectors:
+    """Encoders put all texts in one narrow cone; centred, their differences count."""
+    centred = means - centres
+    return np.asarray(centred / np.linalg.norm(centred, axis=-1, keepdims=True).clip(min=1e-6))
+
+
+def similarities(vectors: Vectors, rows: Vectors) -> NDArray[np.float64]:
+    """Each text's cosine with its nearest training row."""
+    return np.asarray((vectors[:, -1] @ rows.T).max(axis=1), dtype=np.float64)
+
+
+def _before_correction(encoded: Encoded, corrected: str, text: str) -> Encoded:
+    """With the tokens' spans in `text`, whose words were corrected one for one."""
+    if corrected == text:
+        return encoded
+    new, old = (
+        [0, *(end for word in WORD.finditer(one) for end in word.span()), len(one)]
+        for one in (corrected, text)
+    )
+    starts, ends = np.interp(encoded.spans, new, old).T
+    spans = np.stack([np.floor(starts), np.ceil(ends)], axis=1).astype(np.int64)
+    return encoded._replace(spans=spans)
