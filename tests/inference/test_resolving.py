@@ -49,6 +49,10 @@ def test_a_suffix_alone_is_no_entity():
     assert resolved(CITIES, "[kozlu](sehir)'[da](sehir)") == ["sehir=kozlu"]
 
 
+def test_a_span_gets_its_suffix_back_where_the_annotators_keep_it():
+    assert resolved(["[Konya'da](sehir) yaşıyorum"], "[kozlu](sehir)'da") == ["sehir=kozlu'da"]
+
+
 def test_a_synonym_counts_where_spans_keep_their_suffixes():
     rows = ["[Konya'da](sehir) yaşıyorum"]
     assert resolved(rows, "[içelden](sehir)", synonyms={"Mersin": ["İçel"]}) == ["sehir=Mersin"]

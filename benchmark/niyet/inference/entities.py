@@ -13,7 +13,7 @@ from niyet.text.normalizer import Normalizer
 from niyet.text.suffixes import VOWELS, SuffixStripper, known_stem
 from niyet.text.tokens import folded_words
 
-_AFTER_APOSTROPHE = re.compile(r"(?<=\w)'|(?<=\w')\w")
+_AT_SUFFIX = re.compile(r"(?:(?<=\w)'|(?<=\w'))[^\W\d_]+")
 
 
 def normalized(example: Example, normalizer: Normalizer) -> Example:
@@ -57,19 +57,22 @@ class EntityResolver:
         text = aligned.text
         if matches is None:
             matches = self.patterns.find(aligned, typed, folded_words(text))
-        stems = {
-            span: self._stem(span, text)
-            for span in spans
-            if span.end > span.start and not self._is_suffix(span, text)
-        }
+        whole = (self._whole(span, text) for span in spans if span.end > span.start)
+        stems = {span: self._stem(span, text) for span in whole if span}
         for span, stem in _overruling(matches, list(stems)):
             stems = {other: own for other, own in stems.items() if not _overlap(other, span)}
             stems[span] = stem if self.strippers[span.type].values else self._stem(span, text)
         ordered = sorted(stems, key=lambda span: span.start)
         return [self._resolve(span, stems[span], aligned, typed) for span in ordered]
 
-    def _is_suffix(self, span: Entity, text: str) -> bool:
-        return span.type in self.strippers and bool(_AFTER_APOSTROPHE.match(text, span.start))
+    def _whole(self, span: Entity, text: str) -> Entity | None:
+        """DIET tags an apostrophe and a suffix apart from their word, but the stripper decides."""
+        if span.type not in self.strippers:
+            return span
+        if _AT_SUFFIX.match(text, span.start):
+            return None
+        suffix = _AT_SUFFIX.match(text, span.end)
+        return replace(span, end=suffix.end()) if suffix else span
 
     def _stem(self, span: Entity, text: str) -> str | None:
         stripper = self.strippers.get(span.type)
