@@ -82,7 +82,7 @@ class TaggerNetwork(nn.Module):
     def loss(self, batch: Batch) -> Tensor:
         """The negative log-likelihood, with a margin that a true span has to win by."""
         gold = tuple(batch.gold.T)
-        scores = self(batch).index_put_(gold, torch.tensor(-MARGIN), accumulate=True)
+        scores = self.forward(batch).index_put_(gold, torch.tensor(-MARGIN), accumulate=True)
         return log_partition(scores.logsumexp(dim=3), batch.grid > 0).sum() - scores[gold].sum()
 
     def _activated(self, hidden: Tensor, real: Tensor) -> Tensor:
