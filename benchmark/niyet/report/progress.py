@@ -76,7 +76,10 @@ class ProgressDisplay(Observer):
             self._seconds[job.model.name] += seconds
             self._rows[job.model.name] += job.training_rows
         outcome = f"failed: {failure.reason}" if failure else f"done in {duration(seconds)}"
-        self._log(f"[{self._ended}/{self._total}] {job}: {outcome}")
+        self._log(f"[{self._position(self._ended)}] {job}: {outcome}")
+
+    def _position(self, number: int) -> str:
+        return f"{number}/{self._total}"
 
     def _status(self, job: Job, state: _Running) -> str:
         parts = [state.epoch or f"running for {duration(time.monotonic() - state.started)}"]
@@ -84,7 +87,7 @@ class ProgressDisplay(Observer):
             parts.append(f"{duration(state.seconds_left)} left")
         if self._ended + 1 < self._total and (whole := self._whole_run_left()):
             parts.append(whole)
-        return f"[{self._ended + 1}/{self._total}] {job}: {', '.join(parts)}"
+        return f"[{self._position(self._ended + 1)}] {job}: {', '.join(parts)}"
 
     def _whole_run_left(self) -> str:
         """Each model's waiting jobs, at the pace per row that it has shown so far."""

@@ -21,7 +21,7 @@ from niyet.models.registry import BUILTINS
 from niyet.models.spec import ModelSpec
 from niyet.results.store import Store
 from niyet.runs import costs
-from niyet.runs.attempt import Failure
+from niyet.runs.attempt import Failure, Work
 from niyet.runs.backends.base import Observer
 from niyet.runs.backends.choice import choose_backend, run_apart
 from niyet.runs.executor import execute
@@ -71,17 +71,29 @@ def train_and_save(
             execute(pending, choose_backend(pending, HERE, None), scratch, observer, fail_fast=True)
             done |= stored_results(pending, scratch)
             point = choose_threshold(folds, done, target_precision) if folds else None
-            manifest = _manifest(final, point.threshold if point else threshold or 0.0, point)
-            default = point if target_precision is None else None
             progress, log = partial(observer.advanced, final), scratch.log_path(final.key)
+            run = partial(run_apart, final, progress=progress, log=log)
             observer.started(final)
-            run_apart(final, partial(_fit_and_save, draft, manifest, default), progress, log)
-            if default:
-                point = capped(default, read_manifest(draft).threshold)
-            if manifest.target:  # a user's class may lean on what its `fit` left in the process
-                run_apart(final, partial(_try_saved, draft), progress, log)
+            point = fit_into(draft, final, run, point, threshold, target_precision)
             observer.ended(final, None)
     return point
+
+
+def fit_into(
+    draft: Path,
+    final: Job,
+    run: Callable[[Work[None]], None],
+    point: OperatingPoint | None,
+    threshold: float | None = None,
+    target_precision: float | None = None,
+) -> OperatingPoint | None:
+    """`run` does a work on `final`, and raises if it fails. Gives the point that was saved."""
+    manifest = _manifest(final, point.threshold if point else threshold or 0.0, point)
+    default = point if target_precision is None else None
+    run(partial(_fit_and_save, draft, manifest, default))
+    if manifest.target:  # a user's class may lean on what its `fit` left in the process
+        run(partial(_try_saved, draft))
+    return capped(default, read_manifest(draft).threshold) if default else point
 
 
 def _after_search(job: Job, scratch: Store, display: Display) -> Job:

@@ -10,6 +10,7 @@ from niyet.runs.backends.allocation import Allocation
 from niyet.runs.backends.base import Backend
 from niyet.runs.backends.cluster import Cluster, RayBackend
 from niyet.runs.backends.process import Pool, Worker
+from niyet.runs.backends.timed import TimedBackend
 from niyet.runs.costs import usable_cores
 from niyet.runs.fitting import Progress
 from niyet.runs.jobs import Job
@@ -41,6 +42,12 @@ def run_apart(job: Job, work: Work[None], progress: Progress, log: Path) -> None
             worker.stop()
     if failure:
         raise failure.error(job)
+
+
+def timed_backend(variables: dict[str, str]) -> TimedBackend:
+    """With the whole machine, and `variables` in its worker's environment."""
+    whole = Allocation.of(usable_cores(), 0, 1).variables()
+    return TimedBackend(None if _in_process() else whole | variables)
 
 
 def _in_process() -> bool:

@@ -75,6 +75,11 @@ class Worker:
             self._model = None  # after a CUDA error, every later call in that process fails too
         return outcome
 
+    def kill(self) -> None:
+        """From any thread. `outcome` then gives a Failure."""
+        if process := self._process:
+            _kill(process)
+
     def stop(self) -> None:
         if process := self._process:
             _kill(process)
