@@ -1,3 +1,4 @@
+from .api.auto import auto as auto
 from .api.catalog import audit as audit
 from .api.catalog import available as available
 from .api.catalog import convert as convert

@@ -8,6 +8,7 @@ from typer.main import get_command
 
 import niyet
 from niyet.api.run_report import JobReport, RunReport
+from niyet.automl.outcome import AutoReport
 from niyet.cli.app import GROUPS, app, name_of
 from niyet.cli.options import READ_OPTIONS
 from niyet.models.interface import Closeable, ExtractsEntities, Saveable
@@ -18,6 +19,7 @@ FOLDER = Path(__file__).parents[2] / "docs" / "reference"
 NOTICE = "<!-- Made from the code by `make reference`. Don't edit. -->"
 UNEXPORTED = [
     Evaluation,
+    AutoReport,
     RunReport,
     JobReport,
     Classifier,
@@ -32,6 +34,7 @@ PUBLIC = {name: getattr(niyet, name) for name in niyet.__all__} | {
 INTERNAL = ["Entity.fields"]
 # In the order of their examples, each of which may use what an earlier one wrote.
 TOPICS = {
+    "One call": "auto AutoReport",
     "Data": "load_dataset Dataset Example Entity audit convert",
     "Running": "available init run RunReport JobReport fetch merge",
     "Results": "leaderboard render compare mistakes",

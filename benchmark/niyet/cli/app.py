@@ -3,7 +3,7 @@
 import io
 import logging
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import Annotated, Any, NoReturn
 
@@ -24,13 +24,15 @@ from niyet.cli import (
     setup,
     submitting,
 )
+from niyet.cli.auto import auto
 from niyet.cli.options import with_read_options
 from niyet.cli.output import MessageHandler, emit, reserving_stdout, say
 from niyet.errors import InputError, NiyetError
 from niyet.files import os_error
 from niyet.installation import is_light, needs_full_install, require_full_install
 
-GROUPS: dict[str, list[Callable[..., None]]] = {
+GROUPS: dict[str, Sequence[Callable[..., None]]] = {
+    "Start here": [auto],
     "Prepare data": [catalog.audit, catalog.convert, collocations.collocations],
     "Run a benchmark": [catalog.list_names, catalog.init, running.run, running.merge],
     "Read the results": [results.leaderboard, results.compare, results.errors],
@@ -103,7 +105,7 @@ def _show_version(asked: bool) -> None:
 
 app = typer.Typer(
     cls=_Group,
-    help="Benchmark Turkish intent classifiers. Start with: niyet run quick",
+    help="Benchmark Turkish intent classifiers. Start with: niyet auto YOUR_DATA",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

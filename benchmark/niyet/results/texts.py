@@ -7,6 +7,7 @@ from pathlib import Path
 
 from niyet.data.dataset import Dataset
 from niyet.data.loading import load_dataset
+from niyet.data.out_of_scope import as_an_intent
 from niyet.data.read_options import DEFAULT_READ_OPTIONS, ReadOptions
 from niyet.errors import InputError, NiyetError, first_few
 from niyet.files import real_path
@@ -98,4 +99,5 @@ def _as_it_was_run(group: ResultGroup, reading: ReadOptions, results: Path) -> D
 def _same_rows(data: str, group: ResultGroup, reading: ReadOptions) -> Dataset | None:
     """Row ids may be mere positions, so texts are joined only from the very rows that were run."""
     dataset = load_dataset(data, reading=reading.over(reading_of(group.newest)))
-    return dataset if dataset.fingerprint == group.benchmark.fingerprint else None
+    forms = (dataset, as_an_intent(dataset))  # `auto` runs the second
+    return next((one for one in forms if one.fingerprint == group.benchmark.fingerprint), None)

@@ -1,0 +1,1 @@
+"""`niyet auto`: from a dataset to a saved model, within a time budget."""

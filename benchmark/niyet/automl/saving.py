@@ -1,0 +1,97 @@
+"""Fits the best model that there is time for on all the rows, and tries it on a test part."""
+
+import shutil
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from niyet.automl.contender import Contender
+from niyet.automl.race import Race
+from niyet.errors import NiyetError
+from niyet.inference.inputs import MAX_CHARACTERS
+from niyet.models.own_code.saved import save_code
+from niyet.runs.attempt import Failure, Work
+from niyet.scoring.bootstrap import Estimate
+from niyet.scoring.selection import estimate
+from niyet.scoring.thresholds import OperatingPoint
+from niyet.serving.classifier import load_model
+from niyet.serving.threshold import choose_threshold
+from niyet.serving.training import Display, fit_into
+from niyet.text import turkish
+
+Saved = tuple[Contender, list[Contender], OperatingPoint | None]
+"""The winner, those that it was chosen from, and its threshold."""
+
+
+class _NotSavedError(NiyetError):
+    pass
+
+
+def save_best(race: Race, draft: Path, display: Display) -> Saved:
+    error = None
+    for contender, among in _best_first(race):
+        try:
+            return contender, among, _save(race, contender, draft, display)
+        except _NotSavedError as failed:
+            error = failed
+            for path in list(draft.iterdir()):
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+    raise NiyetError(f"no model could be saved: {error}")
+
+
+def score_on_test(race: Race, winner: Contender, draft: Path) -> Estimate | None:
+    """Of the saved model itself. None without a test part, or the time for it."""
+    if not (rows := race.splits.test.rows):
+        return None
+    texts = [row.text[:MAX_CHARACTERS] for row in rows]
+    job = winner.job(race.splits.training)
+    predicted = winner.run(job, partial(_top_intents, draft, texts), race.finish_by)
+    if isinstance(predicted, Failure):
+        return None
+    labels = np.unique([*(row.intent for row in rows), *predicted], return_inverse=True)[1]
+    keys = [turkish.duplicate_key(text) for text in texts]
+    return estimate(
+        labels[: len(rows)], labels[len(rows) :], np.unique(keys, return_inverse=True)[1]
+    )
+
+
+def _best_first(race: Race) -> Iterator[tuple[Contender, list[Contender]]]:
+    """Each is chosen anew, from those that the time left still allows."""
+    tried: list[Contender] = []
+    while among := [one for one in race.eligible() if one not in tried]:
+        tried.append(race.best(among))
+        yield tried[-1], among
+    for one in () if race.splits.folds else race.contenders:
+        if one.candidate.best_guess and race.budget.left > 0 and race.prepare(one):
+            yield one, []
+    if race.floor not in tried:
+        race.prepare(race.floor)
+        yield race.floor, [race.floor] if race.floor.results else []
+
+
+def _save(race: Race, contender: Contender, draft: Path, display: Display) -> OperatingPoint | None:
+    training, deadline = race.splits.training, race.save_by(contender)
+    if not contender.start(training, deadline):
+        raise _NotSavedError(f"{contender.name}: {contender.stopped}")
+    folds, final = list(contender.results), contender.job(training)
+    point = choose_threshold(folds, contender.results, None) if folds else None
+    save_code(final.model.code, draft)
+    with display([final]) as observer:
+
+        def run(work: Work[None]) -> None:
+            if failure := contender.run(final, work, deadline, partial(observer.advanced, final)):
+                observer.ended(final, failure)
+                contender.stop(failure)
+                raise _NotSavedError(f"{contender.name}: {failure.reason}")
+
+        observer.started(final)
+        point = fit_into(draft, final, run, point)
+        observer.ended(final, None)
+    return point
+
+
+def _top_intents(folder: Path, texts: list[str], *_: object) -> list[str]:
+    with load_model(folder, trust_code=True) as classifier:
+        return [classifier.labels[i] for i in classifier.predict_proba(texts).argmax(axis=1)]
