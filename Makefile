@@ -5,7 +5,7 @@ PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --d
 .PHONY: demo test test-slow lint reference bench gpu-check
 
 demo: .venv/installed
-	$(BIN)/niyet run configs/quick.yaml
+	$(BIN)/niyet auto docs/tickets.csv --budget 2m --out model
 
 test: .venv/installed
 	$(PYTEST)

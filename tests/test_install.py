@@ -15,6 +15,7 @@ import pytest
 
 import niyet
 from niyet.models.spec import read_model
+from niyet.serving.manifest import read_manifest
 from support.command import write
 
 pytestmark = pytest.mark.slow
@@ -68,10 +69,14 @@ def test_the_demo_runs_from_an_installed_package(tmp_path, checkpoint, source):
         assert data_files(ROOT / folder) <= data_files(home / installed)
 
     cache_as(read_model("minilm").params["checkpoint"], checkpoint())
-    call("env/bin/niyet", "run", "quick", HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path / "hub"))
-    results = json.loads(call("env/bin/niyet", "leaderboard", "--format", "json"))["results"]
-    scored = {result["model"]: result["n"] for result in results}
-    assert scored == {"tfidf-svm": 300, "minilm-frozen": 300, "minilm": 300}
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "hub")}
+    # With more time than the demo has, so that a busy machine runs the same models.
+    call("env/bin/niyet", "auto", ROOT / "docs" / "tickets.csv", "--budget", "1h", **offline)
+    board = json.loads(call("env/bin/niyet", "leaderboard", "model-results", "--format", "json"))
+    scored = {result["model"]: result["n"] for result in board["results"]}
+    assert scored == dict.fromkeys(["tfidf-svm", "diet-fast", "niyet-instant", "niyet-small"], 152)
+    assert read_manifest(Path("model")).name in scored
+    assert Path("model-results/auto.html").is_file()
 
 
 def test_the_light_install_answers_with_an_export_and_gives_way_to_the_full_one(bank):
