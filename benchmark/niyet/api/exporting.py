@@ -9,7 +9,8 @@ from niyet.data.read_options import ReadKeywords
 from niyet.errors import require_choice
 from niyet.files import real_path
 from niyet.installation import require_full_install
-from niyet.serving.export.exporting import PRECISIONS, ExportReport, export_model
+from niyet.serving.export.agreement import ExportReport
+from niyet.serving.export.exporting import PRECISIONS, export_model
 
 
 def export(

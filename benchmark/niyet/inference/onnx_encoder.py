@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -41,13 +41,20 @@ class OnnxEncoder:
             by_length[len(ids)].append(position)
         encoded = {}
         for length, positions in by_length.items():
-            size = max(1, _TOKENS_A_BATCH // length)
-            for start in range(0, len(positions), size):
-                batch = positions[start : start + size]
+            for batch in _batches(positions, max(1, _TOKENS_A_BATCH // length)):
                 [states] = self._session.run(None, {INPUT: np.stack([sequences[i] for i in batch])})
                 for i, own in zip(batch, states, strict=True):
                     encoded[i] = Encoded(token_spans(tokens[i].offsets, self._prefix), own)
         return [encoded[position] for position in range(len(texts))]
+
+
+def _batches(positions: list[int], most: int) -> Iterator[list[int]]:
+    """In powers of two, since onnxruntime keeps a memory plan for each shape that it sees."""
+    start = 0
+    while start < len(positions):
+        size = 2 ** (min(most, len(positions) - start).bit_length() - 1)
+        yield positions[start : start + size]
+        start += size
 
 
 def _session(graph: Path) -> Any:
@@ -59,6 +66,5 @@ def _session(graph: Path) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = usual_threads()
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    options.enable_mem_pattern = False  # it would keep a plan for every shape that it has seen
     options.log_severity_level = 4  # an error is raised too
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

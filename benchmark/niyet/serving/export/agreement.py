@@ -72,6 +72,15 @@ class Agreement:
         return None
 
 
+@dataclass(frozen=True)
+class ExportReport:
+    precision: str
+    size: int
+    """In bytes, as is the next."""
+    original_size: int
+    agreement: Agreement
+
+
 def generated_texts(classifier: Classifier, words: Sequence[str], count: int) -> list[str]:
     """A saved model holds no utterance, so each text is a few words that point to one intent."""
     if count <= 0:

@@ -3,7 +3,6 @@
 import logging
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ from niyet.inference.description import DESCRIPTION, read_description
 from niyet.inference.inputs import MAX_CHARACTERS
 from niyet.inference.onnx_encoder import TOKENIZER
 from niyet.serving.classifier import Classifier, load_model
-from niyet.serving.export.agreement import Agreement, generated_texts
+from niyet.serving.export.agreement import Agreement, ExportReport, generated_texts
 from niyet.serving.export.alphabet import Alphabet
 from niyet.serving.export.families import Parts, parts_of, require_exportable
 from niyet.serving.export.loading import ENCODER, is_export, mark_as_export
@@ -39,15 +38,6 @@ class _Recipe(NamedTuple):
 
 # From the smallest to the most exact.
 _RECIPES = (_Recipe("int8", True), _Recipe("fp32", True), _Recipe("fp32", False))
-
-
-@dataclass(frozen=True)
-class ExportReport:
-    precision: str
-    size: int
-    """In bytes, as is the next."""
-    original_size: int
-    agreement: Agreement
 
 
 def export_model(source: Path, out: Path, rows: Sequence[Example], precision: str) -> ExportReport:

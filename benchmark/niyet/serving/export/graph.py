@@ -51,17 +51,18 @@ class Graph:
         steps, scales = (self.add("Gather", self.constant(one), ids) for one in quantized(table))
         return self.add("Mul", self.add("Cast", steps, to=TensorProto.FLOAT), scales)
 
-    def linear(self, values: str, *layers: nn.Linear) -> str:
-        """The outputs of all the layers, side by side."""
-        return self.add("Add", *self._product(values, layers, BLOCK))
-
-    def residual(
-        self, states: str, values: str, layer: nn.Linear, norm: nn.LayerNorm, outliers: bool
-    ) -> str:
-        """`norm(states + layer(values))`. Values without `outliers` are spared the rotation."""
-        product, bias = self._product(values, (layer,), BLOCK if outliers else 1)
-        inputs = product, states, *map(self.constant, norm.parameters()), bias
-        return self.add("SkipLayerNormalization", *inputs, epsilon=norm.eps, domain=RUNTIME)
+    def linear(self, values: str, *layers: nn.Linear, outliers: bool = True) -> str:
+        """The layers' outputs, side by side. Values without `outliers` are spared the rotation."""
+        turn = rotation(layers[0].in_features, BLOCK if outliers else 1)
+        if layers not in self._weights:  # ALBERT runs the same layers many times
+            weight = np.concatenate([as_array(layer.weight) for layer in layers])
+            arrays = quantized_weight(weight, turn) if self._int8 else (weight.T,)
+            biases = np.concatenate(list(map(bias_of, layers)))
+            self._weights[layers] = list(map(self.constant, [*arrays, biases]))
+        *weights, bias = self._weights[layers]
+        if not self._int8:
+            return self.add("Add", self.add("MatMul", values, *weights), bias)
+        return self.add("Add", self._int8_product(self._rotated(values, turn), *weights), bias)
 
     def layer_norm(self, values: str, norm: nn.Module) -> str:
         if not isinstance(norm, nn.LayerNorm):
@@ -87,7 +88,7 @@ class Graph:
         axis = self.constant([1])
         layers = [self.add("Unsqueeze", one, axis) for one in states]
         self._nodes.append(helper.make_node("Concat", layers, [OUTPUT], axis=1))
-        shape = ["texts", len(states), "tokens", "hidden"]
+        shape: list[str | int] = ["texts", len(states), "tokens", "hidden"]
         inputs = [helper.make_tensor_value_info(INPUT, TensorProto.INT64, ["texts", "tokens"])]
         outputs = [helper.make_tensor_value_info(OUTPUT, TensorProto.FLOAT, shape)]
         return helper.make_model(
@@ -96,19 +97,6 @@ class Graph:
             ir_version=_IR_VERSION,
             producer_name="niyet",
         )
-
-    def _product(self, values: str, layers: tuple[nn.Linear, ...], block: int) -> tuple[str, str]:
-        """With the bias that is still to be added."""
-        turn = rotation(layers[0].in_features, block)
-        if layers not in self._weights:  # ALBERT runs the same layers many times
-            weight = np.concatenate([as_array(layer.weight) for layer in layers])
-            arrays = quantized_weight(weight, turn) if self._int8 else (weight.T,)
-            biases = np.concatenate(list(map(bias_of, layers)))
-            self._weights[layers] = list(map(self.constant, [*arrays, biases]))
-        *weights, bias = self._weights[layers]
-        if not self._int8:
-            return self.add("MatMul", values, *weights), bias
-        return self._int8_product(self._rotated(values, turn), *weights), bias
 
     def _rotated(self, values: str, turn: NDArray[np.float32]) -> str:
         if len(turn) == 1:

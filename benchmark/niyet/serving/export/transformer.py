@@ -69,11 +69,11 @@ def _bert_states(
     for number, block in enumerate(adapter.blocks, 1):
         joined = graph.split(graph.linear(states, block.query, block.key, block.value), 3)
         attended = graph.add("MultiHeadAttention", *joined, num_heads=heads, domain=RUNTIME)
-        states = graph.residual(
-            states, attended, block.out_proj, block.attention_norm, outliers=False
-        )
+        update = graph.linear(attended, block.out_proj, outliers=False)
+        states = graph.layer_norm(graph.add("Add", states, update), block.attention_norm)
         hidden = graph.activation(graph.linear(states, block.ffn_in), block.activation)
-        states = graph.residual(states, hidden, block.ffn_out, block.ffn_norm, outliers=True)
+        update = graph.linear(hidden, block.ffn_out)
+        states = graph.layer_norm(graph.add("Add", states, update), block.ffn_norm)
         if number % blocks_a_layer == 0:
             yield states
 
