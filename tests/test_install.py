@@ -17,6 +17,7 @@ import niyet
 from niyet.models.spec import read_model
 from niyet.serving.manifest import read_manifest
 from support.command import write
+from support.utterances import WITH_ENTITIES, write_jsonl
 
 pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[1]
@@ -79,7 +80,7 @@ def test_the_demo_runs_from_an_installed_package(tmp_path, checkpoint, source):
     assert Path("model-results/auto.html").is_file()
 
 
-def test_the_light_install_answers_with_an_export_and_gives_way_to_the_full_one(bank):
+def test_the_light_install_answers_with_an_export_and_gives_way_to_the_full_one(bank, checkpoint):
     if not (ROOT / ".git").exists():
         pytest.skip("needs a git clone")
     venv.create("env")
@@ -95,7 +96,11 @@ def test_the_light_install_answers_with_an_export_and_gives_way_to_the_full_one(
     assert not installed().keys() & {"torch", "transformers", "scikit-learn", "pyarrow", "onnx"}
     assert niyet.__version__ in call("env/bin/niyet", "--version")
     assert "export" in call("env/bin/niyet", "--help")
-    for folder in STORED.glob("exports-v1/*"):
+    model = write("m.yaml", f"family: instant\nparams: {{checkpoint: {checkpoint()}}}")
+    data = write_jsonl(Path("cities.jsonl"), WITH_ENTITIES)
+    niyet.train(model, data, "instant", threshold=0.5, progress=False)
+    niyet.export("instant", "small")
+    for folder in [*STORED.glob("exports-v1/*"), "small"]:
         answer = json.loads(call("env/bin/niyet", "predict", folder, TEXT, "--format", "json"))
         assert answer["confidence"] == niyet.load_model(folder).predict(TEXT).confidence
     folder = shutil.copytree(STORED / "exports-v1/frozen", "bot")

@@ -16,12 +16,12 @@ from niyet.serving.classifier import Prediction
 from niyet.serving.export import graph
 from niyet.serving.export.agreement import Agreement
 from support.command import environment, niyet_here, write
-from support.utterances import EXAMPLES, write_jsonl
+from support.utterances import EXAMPLES, WITH_ENTITIES, write_jsonl
 
 STORED = Path(__file__).parents[2] / "stored"
 TEXTS = json.loads((STORED / "models-v2.json").read_text(encoding="utf-8"))["texts"]
 SVM, FROZEN = STORED / "models-v2/tfidf-svm", STORED / "models-v1/frozen"
-FAMILIES = ["tfidf-svm", "frozen", "finetune"]
+MODELS = [f"models-v{n}/{name}" for n in (1, 2) for name in ("tfidf-svm", "frozen", "finetune")]
 
 
 @pytest.fixture(autouse=True)
@@ -33,10 +33,9 @@ def contents(folder):
     return {p.relative_to(folder): p.read_bytes() for p in Path(folder).rglob("*") if p.is_file()}
 
 
-@pytest.mark.parametrize("family", FAMILIES)
-@pytest.mark.parametrize("version", ["models-v1", "models-v2"])
-def test_a_stored_model_exports_and_predicts_alike(version, family):
-    source = STORED / version / family
+@pytest.mark.parametrize("model", [*MODELS, "models-v1/blend"])
+def test_a_stored_model_exports_and_predicts_alike(model):
+    source = STORED / model
     report = niyet.export(source, "out")
     original, exported = niyet.load_model(source), niyet.load_model("out")
     assert report.agreement.texts == 100 and report.agreement.accuracy is None
@@ -54,6 +53,24 @@ def test_an_export_of_format_1_opens_whole(folder):
     expected = json.loads((STORED / "exports-v1.json").read_text(encoding="utf-8"))
     model = niyet.load_model(STORED / "exports-v1" / folder)
     np.testing.assert_allclose(model.predict_proba(expected["texts"]), expected[folder], atol=5e-3)
+
+
+@pytest.mark.parametrize("family", ["instant", pytest.param("blend", marks=pytest.mark.slow)])
+def test_a_blend_keeps_its_entities_with_every_file_made_small(checkpoint, family, monkeypatch):
+    monkeypatch.setattr("niyet.inference.arrays._BIG", 500)
+    monkeypatch.setattr("niyet.inference.compression._BIG", 0)
+    write("m.yaml", f"family: {family}\nparams: {{checkpoint: {checkpoint()}}}")
+    data = write_jsonl(Path("cities.jsonl"), WITH_ENTITIES)
+    niyet.train("m.yaml", data, "bot", threshold=0.5, progress=False)
+    report = niyet.export("bot", "out", data=data, precision="int8")
+    assert report.agreement.entities and report.size < report.original_size
+    assert {"niyet.json.gz", "tokenizer.json.gz", "head.safetensors.gz"} <= {
+        path.name for path in Path("out").rglob("*")
+    }
+    texts = [row.text for row in WITH_ENTITIES]
+    original, exported = (niyet.load_model(folder).predict(texts) for folder in ("bot", "out"))
+    assert any(one.entities for one in exported)
+    assert [(p.intent, p.entities) for p in exported] == [(p.intent, p.entities) for p in original]
 
 
 def test_the_command_reports_on_data_of_which_the_export_holds_nothing():
@@ -153,7 +170,8 @@ def test_a_damaged_or_newer_export_is_refused():
 def test_answering_imports_no_slow_library_and_leaves_nothing_behind():
     """With its telemetry on, onnxruntime would write an identifier and a queue of events."""
     script = (
-        "import sys; from niyet.cli.app import app; from pathlib import Path\n"
+        "import sys, niyet.inference.blend\n"
+        "from niyet.cli.app import app; from pathlib import Path\n"
         "for folder in Path(sys.argv[1]).iterdir():\n"
         "    app(['predict', str(folder), 'kartımı iptal et'], standalone_mode=False)\n"
         "import os; Path('found').write_text(' '.join([*sys.modules, *os.environ]))"
