@@ -47,7 +47,7 @@ def test_the_command_ends_with_a_model_a_page_and_commands_that_run(bank, line_u
         shlex.split(line)[1:] for line in done.stdout.split("Next:\n")[1].splitlines()
     )
     assert [niyet_here(*command).returncode for command in commands] == [0] * len(commands)
-    assert {"predict", "errors"} <= {command[0] for command in commands}
+    assert {"predict", "errors", "export"} <= {command[0] for command in commands}
     get_command(app).commands[serve[0]].make_context(serve[0], serve[1:])
 
 

@@ -150,7 +150,7 @@ def test_a_worker_that_never_reports_is_killed(rows, real_workers, line_up, fits
     report = auto(rows, 40)
     assert (report.model, list(report.passed_over)) == ("cheap", ["stuck"])
     processes = {fit["skill"]: fit["pid"] for fit in fits()}
-    assert {fit["pid"] for fit in fits()} == set(processes.values()), "a process for each model"
+    assert len({fit["pid"] for fit in fits()}) == len(processes) == 2, "a process for each model"
     wait_until(lambda: not any(map(is_running, processes.values())))
 
 

@@ -101,6 +101,8 @@ class Contender:
 
     def run_fold(self, benchmark: Benchmark, deadline: float) -> bool:
         began, job = time.monotonic(), self.job(benchmark, len(self.results))
+        if began >= deadline:
+            return self.stop()
         self._backend.deadline = deadline
         with self._display([job]) as observer:
             failures = execute([job], self._backend, self._store, observer)

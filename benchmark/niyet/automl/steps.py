@@ -66,12 +66,13 @@ def run_auto(
     store, page = Store(results), results / PAGE
     display = _display(budget) if progress else lambda _: nullcontext(Observer())
     with ExitStack() as held:
-        with atomic_directory(out) as draft:
+        # The workers end first, since one may be writing in the draft.
+        with atomic_directory(out) as draft, ExitStack() as workers:
             held.enter_context(store.writing())
             setup_seconds = budget.spent
             audit = _audit(dataset, budget)
             contenders = [
-                held.enter_context(closing(Contender(candidate, device, store, display)))
+                workers.enter_context(closing(Contender(candidate, device, store, display)))
                 for candidate in candidates.line_up(splits.training.dataset)
             ]
             floor, reserved = floor_of(contenders, splits), closing_seconds(setup_seconds)

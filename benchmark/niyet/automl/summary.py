@@ -3,6 +3,7 @@
 import os
 import shlex
 import textwrap
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,6 +18,8 @@ from niyet.scoring.comparison import compare_models
 from niyet.scoring.mistakes import confused_pairs
 from niyet.scoring.rows import Leaderboard, Result
 from niyet.scoring.verdicts import Interval
+from niyet.serving.export.loading import PREDICTORS
+from niyet.serving.manifest import read_manifest
 
 _WIDTH = 100
 _MOST_FINDINGS = 3
@@ -59,7 +62,7 @@ def _verdict(report: AutoReport, race: Race) -> Iterator[str]:
         )
         if percent(report.score) != percent(own.scores[board.metric]):
             yield f"The page's {percent(own.scores[board.metric])} includes the luck of winning."
-        yield from (_gap(board, own, rival) for rival in board.results if rival is not own)
+        yield from _gaps(board, own)
         if spans := [row for row in board.results if "span_f1" in row.scores]:
             scores = [f"{percent(row.scores['span_f1'])} for {row.model}" for row in spans]
             yield f"On entities, span F1 is {in_words(scores)}."
@@ -76,16 +79,18 @@ def _verdict(report: AutoReport, race: Race) -> Iterator[str]:
         yield f"It never saw {test}, and no time was left to score it on them."
 
 
-def _gap(board: Leaderboard, own: Result, rival: Result) -> str:
-    [found] = compare_models(board.groups, own.model, rival.model, board.metric)
-    side = "behind" if found.difference < 0 else "ahead of"
-    margin = percent((found.interval[1] - found.interval[0]) / 2)
-    # The ranks allow for the number of models, and the page shows them.
-    is_clear = own.rank != rival.rank and found.p_value < ALPHA
-    sureness = "more than luck would explain" if is_clear else "too close to call"
-    return (
-        f"It is {percent(abs(found.difference))} ±{margin} points {side} {rival.model}: {sureness}."
-    )
+def _gaps(board: Leaderboard, own: Result) -> Iterator[str]:
+    gaps = defaultdict(list)
+    for rival in (row for row in board.results if row is not own):
+        [found] = compare_models(board.groups, own.model, rival.model, board.metric)
+        side = "behind" if found.difference < 0 else "ahead of"
+        size, margin = abs(found.difference), (found.interval[1] - found.interval[0]) / 2
+        # The ranks allow for the number of models, and the page shows them.
+        is_clear = own.rank != rival.rank and found.p_value < ALPHA
+        gaps[is_clear].append(f"{percent(size)} ±{percent(margin)} points {side} {rival.model}")
+    for is_clear, alike in gaps.items():
+        sureness = "more than luck would explain" if is_clear else "too close to call"
+        yield f"It is {in_words(alike)}: {sureness}."
 
 
 def _costs(report: AutoReport) -> Iterator[str]:
@@ -151,6 +156,8 @@ def _commands(report: AutoReport, data: str, reading: ReadOptions) -> Iterator[s
         yield niyet("audit", source, *flags)
     if report.leaderboard:
         yield niyet("errors", results, "--model", report.model, "--data", source)
+    if read_manifest(report.out).family in PREDICTORS:
+        yield niyet("export", out, "--out", f"{out}-export")
     yield niyet("serve", out)
 
 
