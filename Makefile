@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal
 
-.PHONY: demo test test-slow lint reference bench gpu-check
+.PHONY: demo test test-slow lint reference picture bench gpu-check
 
 demo: .venv/installed
 	$(BIN)/niyet auto docs/tickets.csv --budget 2m --out model
@@ -21,6 +21,9 @@ lint: .venv/installed
 
 reference: .venv/installed
 	PYTHONPATH=tests $(BIN)/python -m support.reference
+
+picture: .venv/installed
+	PYTHONPATH=tests $(BIN)/python -m support.picture
 
 bench: bench-finetune bench-accuracy
 

@@ -1,4 +1,4 @@
-"""The page as a file. test_page_in_chromium.py drives it."""
+"""The page as a file. The tests in page/ drive it."""
 
 import json
 import re
@@ -6,6 +6,7 @@ from importlib.resources import files
 from pathlib import Path
 
 import niyet
+from niyet.models.registry import BUILTINS
 from support.command import NOISY, niyet_here
 from support.results import Simulated
 from support.utterances import labelled_texts, write_jsonl
@@ -23,8 +24,7 @@ def test_the_page_holds_no_utterance_unless_asked_to():
     assert not re.search(r"(alpha|beta) \d", niyet_here("leaderboard", "--format", "html").stdout)
     data.rename("moved.jsonl")
     niyet_here("leaderboard", "--output", "page.html", "--with-texts", "--data", "moved.jsonl")
-    [row] = content_of(Path("page.html").read_text())["datasets"][0]["rows"]
-    assert {mistake["text"] for mistake in row["mistakes"]} == texts
+    assert set(content_of(Path("page.html").read_text())["datasets"][0]["texts"]) == texts
 
 
 def test_open_writes_the_page_and_hands_it_to_the_browser(monkeypatch):
@@ -44,5 +44,6 @@ def test_both_languages_have_every_phrase_with_the_same_blanks():
     assert english.keys() == turkish.keys()
     for key, phrase in english.items():
         assert set(re.findall(r"{\w+}", phrase)) == set(re.findall(r"{\w+}", turkish[key])), key
+    assert {f"family.{name}" for name in BUILTINS} <= turkish.keys()
     scripts = "".join(path.read_text() for path in (folder / "scripts").iterdir())
     assert set(re.findall(r'say\("([^"]+)"', scripts)) <= english.keys()

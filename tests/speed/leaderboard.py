@@ -52,14 +52,14 @@ def seconds(rounds, *arguments):
 def time_page(file):
     with chromium() as browser:
         for view, table in (
-            ("", "matrix"),
+            ("", "mean-tr"),
             ("data=bnkd", "ranking"),
             ("data=bnkd&model=model-0", "intents"),
         ):
             page = browser.new_page()
             start = time.perf_counter()
             page.goto(f"{file.as_uri()}#{view}")
-            page.locator(f"#{table} th button").nth(1).dispatch_event("click")
+            page.locator(f"#{table} thead button").nth(1).dispatch_event("click")
             page.wait_for_selector(f"#{table} th[aria-sort]")
             usable = time.perf_counter() - start
             wait_for_charts(page)

@@ -33,3 +33,32 @@ def wait_for_charts(page):
         undrawn.evaluate_all("charts => charts[0]?.scrollIntoView()")
         undrawn.nth(left - 1).wait_for(state="detached")
     page.evaluate("top => scrollTo(0, top)", top)
+
+
+def go(page, address):
+    """To another view, as a link would, without loading the page again."""
+    page.evaluate(
+        """address => new Promise((done) => {
+            addEventListener("hashchange", () => done(), { once: true });
+            location.hash = address;
+        })""",
+        address,
+    )
+
+
+def names(page, table="ranking"):
+    return page.locator(f"#{table} tbody .model").all_inner_texts()
+
+
+def cells(page, table):
+    lines = "rows => rows.map((row) => [...row.cells].map((cell) => cell.textContent))"
+    return page.locator(f"#{table} tbody tr").evaluate_all(lines)
+
+
+def column(page, table, header):
+    place = page.locator(f"#{table} thead th").all_text_contents().index(header)
+    return [line[place] for line in cells(page, table)]
+
+
+def sort_by(page, table, header):
+    page.locator(f"#{table} thead").get_by_text(header, exact=True).click()

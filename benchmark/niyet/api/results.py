@@ -117,8 +117,8 @@ def render(
     details : bool, default=False
         Write every table that "table" has in "markdown" or "latex".
     texts : bool or sequence of paths, default=False
-        Put the texts of the confident errors in the HTML page. Give the datasets' paths in place of
-        True if they have moved.
+        Put the texts of the mistakes in the HTML page. Give the datasets' paths in place of True
+        if they have moved.
     **reading
         How to read a data file; see `load_dataset`.
 

@@ -53,7 +53,7 @@ def leaderboard(
     cost: Annotated[str, option("NAME", _COST)] = "latency_ms",
     precision: Annotated[float, option("P", "The precision at which to report coverage.")] = 0.95,
     with_texts: Annotated[
-        bool, option(None, "Put the texts of confident errors in the page.", "--with-texts")
+        bool, option(None, "Put the texts of the mistakes in the page.", "--with-texts")
     ] = False,
     data: Annotated[
         list[str] | None, option("PATH", "For --with-texts, a dataset that has moved; repeatable.")

@@ -6,18 +6,22 @@ import json
 from collections.abc import Mapping, Sequence
 from importlib.resources import files
 
+from niyet.report import thesis
 from niyet.report.leaderboard.details import leaderboard_tables
 from niyet.report.leaderboard.notes import leaderboard_notes
-from niyet.report.page.content import page_content
+from niyet.report.page.content import is_published, page_content
 from niyet.scoring.metrics import METRICS
 from niyet.scoring.rows import Leaderboard
 
-_SCRIPTS = ("text", "elements", "charts", "ranking", "dataset", "overview", "model", "main")
+_SCRIPTS = (
+    *("text", "address", "elements", "tables", "charts", "ranking", "verdict", "tradeoffs"),
+    *("dataset", "overview", "thesis", "mistakes", "model", "controls", "main"),
+)
 _LANGUAGES = ("en", "tr")
 
 
 def to_html(board: Leaderboard, texts: Mapping[str, Sequence[str]] | None = None) -> str:
-    """`texts` has the utterances of each dataset whose confident mistakes are to be shown."""
+    """`texts` has the utterances of each dataset whose mistakes are to be shown."""
     from jinja2 import Template
 
     # A metric that a language has no word for goes by its label.
@@ -27,6 +31,9 @@ def to_html(board: Leaderboard, texts: Mapping[str, Sequence[str]] | None = None
     script = '"use strict";\n' + "\n".join(_asset(f"scripts/{name}.js") for name in _SCRIPTS)
     plotly = files("plotly").joinpath("package_data/plotly.min.js").read_text(encoding="utf-8")
     page: Template = Template(_asset("page.html"), autoescape=True, keep_trailing_newline=True)
+    tables = leaderboard_tables(board)
+    if not is_published(board):
+        tables = [table for table in tables if thesis.SOURCE not in " ".join(table.notes)]
     return page.render(
         # With no < in it, no name can end the element that holds the data.
         content=json.dumps(content, separators=(",", ":")).replace("<", "\\u003c"),
@@ -34,7 +41,7 @@ def to_html(board: Leaderboard, texts: Mapping[str, Sequence[str]] | None = None
         script=script,
         plotly=plotly,
         script_hashes=" ".join(map(_hash, [script, plotly])),
-        tables=leaderboard_tables(board),
+        tables=tables,
         notes=leaderboard_notes(board),
     )
 

@@ -8,21 +8,22 @@ from typing import Any
 import numpy as np
 
 from niyet.report import thesis
+from niyet.report.page.mistakes import MistakenTexts, errors_command, texts_command
 from niyet.report.recipe import recipe_of
 from niyet.results.arrays import SeedPredictions
 from niyet.results.groups import ResultGroup
+from niyet.results.schema import TURKISH
 from niyet.scoring.metrics import METRICS
-from niyet.scoring.mistakes import confident_mistakes, confused_pairs
+from niyet.scoring.mistakes import confused_pairs
 from niyet.scoring.rows import Leaderboard, Result
 from niyet.scoring.thresholds import CALIBRATION_BINS, binned, coverage_curve
 from niyet.scoring.verdicts import COSTS, SAME_EVERYWHERE, LeaderboardRow, judge
 
 HISTOGRAM_BINS = 20
 CURVE_POINTS = 50
-MISTAKES_SHOWN = 25
 _NOT_DRAWN = (
     *("folds", "typed", "unscored_intents", "interval", "rank", "dataset", "protocol"),
-    *("version_1_costs", "searches"),
+    *("version_1_costs", "searches", "seed_scores"),
 )
 Content = dict[str, Any]
 
@@ -30,7 +31,11 @@ Content = dict[str, Any]
 def page_content(board: Leaderboard, texts: Mapping[str, Sequence[str]]) -> Content:
     results = board.by_dataset()
     scored = {name for rows in (board.results, board.curves) for row in rows for name in row.scores}
+    published = is_published(board)
     return {
+        "published": published,
+        "baseline": board.baseline,
+        "texts_command": texts_command(published),
         "metric": board.metric,
         "metrics": [m for m in METRICS if m == board.metric or m in scored],
         "on_request": [name for name, metric in METRICS.items() if not metric.always_shown],
@@ -43,7 +48,7 @@ def page_content(board: Leaderboard, texts: Mapping[str, Sequence[str]]) -> Cont
         "unaveraged": [asdict(one) for one in board.unaveraged],
         "datasets": [
             _dataset(board, group, results.get(group.name, []), texts.get(group.name))
-            for group in board.groups
+            for group in sorted(board.groups, key=_kind)
             if group.everyone
         ],
         "means": [
@@ -56,19 +61,30 @@ def page_content(board: Leaderboard, texts: Mapping[str, Sequence[str]]) -> Cont
             }
             for means in board.mean_tables()
         ],
-        "thesis": {
-            "source": thesis.SOURCE,
-            "columns": thesis.COLUMNS,
-            "rows": list(thesis.REPORTED_F1.items()),
-            "relevant": thesis.concerns(results),
-        },
+        "thesis": (
+            {"columns": thesis.COLUMNS, "rows": list(thesis.REPORTED_F1.items())}
+            if published and thesis.concerns(results)
+            else None
+        ),
     }
+
+
+def is_published(board: Leaderboard) -> bool:
+    """Whether it holds submissions, and not a user's own runs."""
+    return any(result.status for result in board.results)
+
+
+def _kind(group: ResultGroup) -> tuple[bool, str, bool]:
+    """Turkish comes first, and in each language what people wrote."""
+    entry = group.newest
+    return entry.language != TURKISH, entry.language, entry.model_written
 
 
 def _dataset(
     board: Leaderboard, group: ResultGroup, results: list[Result], texts: Sequence[str] | None
 ) -> Content:
     run = group.everyone[0][1].typical
+    mistaken = MistakenTexts(group, texts) if texts else None
     return {
         "name": group.name,
         "protocol": group.newest.protocol,
@@ -79,7 +95,8 @@ def _dataset(
         "leaked_rows": group.benchmark.leaked_rows,
         "intents": run.intents,
         "support": np.bincount(run.gold).tolist(),
-        "rows": [_row(result) | _details(group, result.model, texts) for result in results],
+        "texts": mistaken and mistaken.texts,
+        "rows": [_row(result) | _details(group, result, mistaken) for result in results],
         "verdicts": _verdicts(results),
         "curves": [_rounded(vars(point)) for point in board.curves if point.dataset == group.name],
     }
@@ -90,20 +107,21 @@ def _row(row: LeaderboardRow) -> Content:
 
 
 def _verdicts(table: Sequence[LeaderboardRow]) -> Content:
-    return {m: {cost: vars(judge(table, m, cost)) for cost in COSTS} for m in METRICS}
+    return {m: {cost: _rounded(vars(judge(table, m, cost))) for cost in COSTS} for m in METRICS}
 
 
-def _details(group: ResultGroup, model: str, texts: Sequence[str] | None) -> Content:
-    loaded = group.models[model]
-    run = loaded.typical
-    mistakes = confident_mistakes(group, run, texts, limit=MISTAKES_SHOWN) if texts else None
+def _details(group: ResultGroup, result: Result, mistaken: MistakenTexts | None) -> Content:
+    loaded = group.models[result.model]
+    run, member = loaded.typical, thesis.membership(loaded.entry)
     return {
         "family": loaded.entry.family,
+        "thesis": member and member._asdict(),
         "seed": run.seed,
         "other_labels": run.labels[len(run.intents) :],
         "confusions": confused_pairs(run).ravel().tolist(),
         "confidence": _confidence(run),
-        "mistakes": mistakes and [_rounded(vars(mistake)) for mistake in mistakes],
+        "mistakes": mistaken and mistaken.of(run),
+        "errors_command": errors_command(bool(result.status), result.model, group.name),
         "recipe": vars(recipe_of(loaded)),
         "versions": loaded.jobs[0].versions,
         "warnings": list(dict.fromkeys(text for job in loaded.jobs for text in job.warnings)),

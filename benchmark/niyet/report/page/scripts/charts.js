@@ -12,28 +12,37 @@ const seriesColor = (place) => color("series").split(" ")[place];
 const isNarrow = () => innerWidth <= 640;
 // plotly.js reads some HTML in labels, so a name must be escaped.
 const asLabel = (name) => name.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
-const shortLabel = (name, most = isNarrow() ? 16 : 28) =>
-  asLabel(name.length > most ? `${name.slice(0, most - 7)}…${name.slice(-6)}` : name);
+const labelWidth = () => (isNarrow() ? 18 : 28);
+const wrappedLabel = (name) => linesOf(name).map(asLabel).join("<br>");
 const inPercent = (fractions) => fractions.map((fraction) => 100 * fraction);
 const hover = (texts) => ({ hovertext: texts, hoverinfo: "text" });
+
+function linesOf(name) {
+  const lines = [""];
+  for (const part of partsOf(name).flatMap((long) => long.match(new RegExp(`.{1,${labelWidth()}}`, "gsu")) ?? [])) {
+    if (lines.at(-1).length + part.length > labelWidth() && lines.at(-1)) lines.push("");
+    lines[lines.length - 1] += part;
+  }
+  return lines;
+}
 
 function axis(title, more) {
   return {
     title: { text: title, standoff: 8 },
     gridcolor: color("line"), linecolor: color("line"), zeroline: false, fixedrange: true, automargin: true,
+    exponentformat: "none", separatethousands: true, // not 10k, which is English
     ...more,
   };
 }
 
-// Ticks at 1, 2 and 5 times a power of ten, or at the powers alone over a wide span.
+// Ticks at round multiples of the powers of ten, as many as have room.
 function logAxis(title, values, write) {
   const [low, high] = [Math.log10(Math.min(...values)), Math.log10(Math.max(...values))];
   const margin = Math.max(0.18 * (high - low), 0.25);
-  const steps = high - low > (isNarrow() ? 0.8 : 1.6) ? [1] : [1, 2, 5];
-  const tickvals = [];
-  for (let power = Math.floor(low - margin); power <= high + margin; power++) {
-    tickvals.push(...steps.map((step) => step * 10 ** power));
-  }
+  const powers = Array.from({ length: Math.ceil(high - low + 2 * margin) + 1 }, (_, up) => 10 ** (Math.floor(low - margin) + up));
+  const inRange = (tick) => Math.log10(tick) >= low - margin && Math.log10(tick) <= high + margin;
+  const choices = [[1, 2, 5], [1, 3], [1]].map((steps) => powers.flatMap((power) => steps.map((step) => step * power)).filter(inRange));
+  const tickvals = choices.find((ticks) => ticks.length <= (isNarrow() ? 4 : 7)) ?? choices.at(-1);
   return axis(title, { type: "log", range: [low - margin, high + margin], tickvals, ticktext: tickvals.map(write) });
 }
 
@@ -77,5 +86,6 @@ function draw(element) {
 function replaceContent(container, ...children) {
   container.querySelectorAll(".chart").forEach(forget);
   container.querySelectorAll(".js-plotly-plot").forEach((drawn) => Plotly.purge(drawn));
-  container.replaceChildren(...present(children));
+  container.replaceChildren();
+  for (const child of present(children)) container.append(child);
 }

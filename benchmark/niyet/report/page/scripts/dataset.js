@@ -1,25 +1,23 @@
 // One dataset: the ranking, and what perturbations, falling back and less data do to its models.
 
-const controlName = ({ language }) => language !== "tr" && (language === "en" ? say("control.en") : say("control", { language }));
+const isControl = ({ language }) => language !== "tr";
+const controlName = ({ language }) => say("control", { language: languageName(language) });
+const datasetFlags = (ranking) => [ranking.model_written && flag(say("model_written")), isControl(ranking) && flag(controlName(ranking))];
 
-const withControl = (label, ranking) => controlName(ranking) ? `${label} (${controlName(ranking)})` : label;
-
-function datasetFacts(dataset) {
-  return [
-    el("span", say("rows.count", { count: number(dataset.n) })),
-    el("span", say("intents.count", { count: number(dataset.intents.length) })),
-    el("span", protocolText(dataset.protocol)),
-    dataset.model_written && el("span.tag.flag", say("model_written")),
-    controlName(dataset) && el("span.tag.flag", controlName(dataset)),
-  ];
-}
+const sizeFacts = (dataset) => [
+  el("span", say("rows.count", { count: number(dataset.n) })),
+  el("span", say("intents.count", { count: number(dataset.intents.length) })),
+  el("span", protocolText(dataset.protocol)),
+];
+const datasetFacts = (dataset) => [sizeFacts(dataset), datasetFlags(dataset)];
 
 function datasetView(dataset) {
   const rows = shownRows(dataset);
   const unscored = dataset.unscored_intents;
   return [
+    filterNote(),
     el("section.card",
-      dataset.rows.length && rankingTable("ranking", dataset, dataset.name),
+      dataset.rows.length && [table("ranking", say("ranking"), fullColumns(dataset), rows), rankingNotes(dataset)],
       rows.some((row) => row.seeds.length > 1) && note(say("seeds.note")),
       unscored.length && note(say("unscored", { intents: unscored.join(", ") })),
       dataset.leaked_rows && note(say("leaked", { count: number(dataset.leaked_rows) })),
@@ -46,37 +44,48 @@ function perturbedCard(dataset, rows) {
     const drop = (row) => row.drops[style]?.[state.metric];
     const heat = (row) => Math.min(Math.max(drop(row) / WORST_DROP, 0), 1);
     return {
-      label: nameOf("style", style), value: (row) => drop(row) && -drop(row),
-      show: (row) => drop(row) != null && el("span.heat", { fraction: heat(row) }, number(-100 * drop(row), 1, "exceptZero")),
+      key: `style.${style}`, label: nameOf("style", style), value: (row) => drop(row) && -drop(row),
+      show: (row) => drop(row) != null && el("span.heat", { fraction: heat(row) }, signed(-drop(row))),
     };
   });
   return rows.length && card(say("perturbed"), say("perturbed.note", { metric: metricName() }),
-    table("perturbed", say("perturbed"), [modelColumn(dataset.name), fractionColumn(say("original"), scoreOf), ...columns], rows));
+    table("perturbed", say("perturbed"), [modelColumn(dataset), fractionColumn("original", scoreOf), ...columns], rows));
 }
+
+// A threshold is chosen for the target on some rows and measured on others, so it can fall short.
+const missesTarget = ({ precision }) => precision != null && Math.round(1000 * precision) < Math.round(1000 * board.target_precision);
+const aurocCell = ({ out_of_scope: found }) => found && withMargin(found.auroc, found.auroc_interval);
 
 function fallbackCards(dataset, rows) {
   const title = say("fallback", { target: target() });
   const columns = [
-    modelColumn(dataset.name),
-    { label: say("threshold"), value: (row) => row.fallback.threshold ?? Infinity, show: (row) => threshold(row.fallback.threshold) },
-    fractionColumn(say("coverage"), (row) => row.fallback.answered, { kind: "chosen" }),
-    fractionColumn(say("precision"), (row) => row.fallback.precision),
-    fractionColumn(say("caught"), (row) => row.fallback.out_of_scope_caught),
-    fractionColumn(say("calibration"), (row) => row.fallback.calibration_error, { rising: true }),
+    modelColumn(dataset),
+    fractionColumn("coverage", (row) => row.fallback.answered, { kind: "chosen" }),
+    {
+      key: "precision.measured", value: (row) => row.fallback.precision,
+      show: ({ fallback }) => [missesTarget(fallback) && [flag(say("below_target")), " "], points(fallback.precision)],
+    },
+    { key: "auroc", value: (row) => row.out_of_scope?.auroc, show: aurocCell },
+    fractionColumn("caught", (row) => row.fallback.out_of_scope_caught),
+    { key: "threshold", value: (row) => row.fallback.threshold ?? Infinity, show: (row) => threshold(row.fallback.threshold) },
+    fractionColumn("calibration", (row) => row.fallback.calibration_error, { rising: true }),
   ];
+  const scoped = rows.find((row) => row.out_of_scope)?.out_of_scope;
   return rows.length && el("div.stack",
-    card(title, say("fallback.note"), table("fallback", title, columns, rows, { tall: true })),
+    card(title, say("fallback.note"), table("fallback", title, columns, rows, { tall: true }),
+      scoped && note(say("auroc.note", { count: number(scoped.n) }))),
     card(say("curve"), say("curve.note"), coverageChart(rows.slice(0, MOST_LINES)), cutNote(rows.length)));
 }
 
-const cutNote = (count) => count > MOST_LINES && note(say("first_lines", { count: MOST_LINES }));
+const withLegend = (height, lines) => height + (isNarrow() ? 20 * lines.length : 20);
+const cutNote = (count) => count > MOST_LINES && note(say("first_lines", { count: number(MOST_LINES), all: number(count) }));
 
 function coverageChart(rows) {
-  return chart(say("curve"), 320, () => {
+  return chart(say("curve"), withLegend(300, rows), () => {
     const traces = rows.map((row, place) => {
       const [cuts, coverage, accuracy] = row.confidence.coverage;
       return {
-        name: shortLabel(row.model), mode: cuts.length > 1 ? "lines" : "markers",
+        name: wrappedLabel(row.model), mode: cuts.length > 1 ? "lines" : "markers",
         x: inPercent(coverage), y: inPercent(accuracy), line: { color: seriesColor(place), width: 2 },
         ...hover(cuts.map((cut, i) => [
           asLabel(row.model), `${say("threshold")}: ${number(cut, 4)}`,
@@ -98,16 +107,16 @@ function learningCard(dataset, rows) {
   const unranked = [...curves.keys()].filter((model) => !dataset.rows.some((row) => row.model === model));
   const models = [
     ...rows.map((row) => row.model).filter((model) => curves.has(model)),
-    ...unranked.filter((model) => !state.best && matches(state.filter, model)),
+    ...unranked.filter((model) => !state.best && isPicked(model) && matches(state.filter, model)),
   ];
   return models.length && card(say("learning"), say("learning.note"),
     learningChart(models.slice(0, MOST_LINES).map((model) => curves.get(model))), cutNote(models.length));
 }
 
 function learningChart(curves) {
-  return chart(say("learning"), 340, () => {
+  return chart(say("learning"), withLegend(320, curves), () => {
     const traces = curves.map((curve, place) => ({
-      name: shortLabel(curve[0].model), mode: "lines+markers",
+      name: wrappedLabel(curve[0].model), mode: "lines+markers",
       x: curve.map((point) => point.training_rows), y: inPercent(curve.map(scoreOf)),
       line: { color: seriesColor(place), width: 2 }, marker: { size: 7 },
       error_y: { array: inPercent(curve.map((point) => marginOf(point, state.metric))), thickness: 1, width: 0 },

@@ -1,84 +1,75 @@
-// The frame around the views, and what happens when the reader chooses something.
+// The frame around the views, and how the address leads to one.
 
 const app = document.getElementById("app");
-const view = el("div.stack");
-const tabs = el("nav");
+const view = el("div.stack.view");
 
 function current() {
-  const dataset = board.datasets.find((one) => one.name === state.data);
-  return { dataset, row: dataset?.rows.find((one) => one.model === state.model) };
+  const dataset = state.view ? undefined : datasetNamed(state.data);
+  return { dataset, row: rowNamed(dataset, state.model) };
 }
 
-function choose(changes, redraw = drawPage) {
-  const focused = document.activeElement.id;
-  Object.assign(state, changes);
-  history.replaceState(null, "", address({}));
-  redraw();
-  document.getElementById(focused)?.focus({ preventScroll: true });
+function tabs() {
+  const { dataset, row } = current();
+  function tab(place, label, chosen) {
+    const element = link(place, label);
+    if (chosen) element.setAttribute("aria-current", "page");
+    return element;
+  }
+  // From a model's view, another dataset's tab opens the same model there.
+  const datasetTab = (one) => tab(
+    { data: one.name, model: one !== dataset && rowNamed(one, row?.model) ? row.model : "" }, one.name, one === dataset);
+  const group = (caption, links) => el("div", caption && el("small", caption), el("div", links));
+  return el("nav",
+    board.datasets.length > 1 && group("", tab({ data: "" }, say("overview"), !dataset && !state.view)),
+    kinds.map((datasets) => group(kinds.length > 1 && kindName(datasets[0]), datasets.map(datasetTab))),
+    board.thesis && group("", tab({ view: "thesis", data: DEFAULTS.data }, say("thesis.tab"), state.view)));
 }
 
-function chooser(name, kind, options) {
-  const option = (value) => el("option", { value, selected: value === state[name] && "" }, nameOf(kind, value));
-  return field(say(name), el("select", { id: name, onchange: (event) => choose({ [name]: event.target.value }) }, options.map(option)));
-}
-
-function controls(row) {
-  const filter = (event) => choose({ filter: event.target.value }, drawView);
-  const onlyBest = (event) => choose({ best: event.target.checked ? "1" : "" }, drawView);
-  return el("div.controls",
-    chooser("metric", "score", board.metrics),
-    !row && [
-      chooser("cost", "cost", board.costs),
-      field(say("filter"), el("input", { type: "search", id: "filter", value: state.filter, oninput: filter })),
-      el("label.check", el("input", { type: "checkbox", id: "best", checked: state.best !== "" && "", onchange: onlyBest }), say("only_best")),
-    ]);
-}
-
-function switches() {
-  const lang = state.lang === "en" ? "tr" : "en";
-  const theme = state.theme === "light" ? "dark" : "light";
-  return [
-    el("button.button", { type: "button", id: "lang", lang, onclick: () => choose({ lang }) }, board.words[lang].language),
-    el("button.button", { type: "button", id: "theme", onclick: () => choose({ theme }) }, say(`theme.${theme}`)),
-  ];
-}
-
-// The tabs are drawn with the view, because their links carry the filter.
 function drawView() {
   const { dataset, row } = current();
-  const tab = (data, label) => {
-    const stays = board.datasets.some((one) => one.name === data && one.rows.some((r) => r.model === row?.model));
-    const model = stays && data !== state.data ? state.model : "";
-    return el("a", { href: address({ data, model }), "aria-current": data === state.data && "page" }, label);
-  };
-  replaceContent(tabs, board.datasets.length > 1 && tab("", say("overview")), board.datasets.map(({ name }) => tab(name, name)));
-  replaceContent(view, row ? modelView(dataset, row) : dataset ? datasetView(dataset) : overviewView());
+  replaceContent(view, state.view ? thesisView() : row ? modelView(dataset, row) : dataset ? datasetView(dataset) : overviewView());
+}
+
+function heading() {
+  const { dataset, row } = current();
+  if (state.view) return [say("thesis.title")];
+  if (row) return [row.model, modelFacts(dataset, row)];
+  if (dataset) return [dataset.name, datasetFacts(dataset), answers(dataset)];
+  const [first] = kinds.flatMap(rankingsOf);
+  return first ? [kindName(first), rankingFacts(first), answers(first)] : [say("overview")];
 }
 
 function drawPage() {
   const { dataset, row } = current();
-  const title = row?.model ?? dataset?.name ?? say("overview");
-  const models = new Set(board.datasets.flatMap((one) => one.rows.map((r) => r.model)));
-  const facts = row ? modelFacts(dataset, row) : dataset ? datasetFacts(dataset) : [
-    el("span", say("models.count", { count: number(models.size) })),
-    el("span", say("datasets.count", { count: number(board.datasets.length) })),
-  ];
+  const [title, facts, answer] = heading();
+  const nav = tabs();
   document.documentElement.lang = state.lang;
   document.documentElement.dataset.theme = state.theme;
   document.title = `${title} · Niyet`;
   drawView();
   app.replaceChildren(
-    el("header", el("div.wrap", el("div.top", el("p.brand", el("b", "Niyet"), el("span", say("subtitle"))), switches()), tabs)),
-    el("main.wrap", el("div.heading", el("div", el("h1", { tabindex: -1 }, title), el("p.facts", facts)), controls(row)), view),
-    el("footer.wrap", footerNotes()));
-  tabs.scrollLeft = (tabs.querySelector("[aria-current]")?.offsetLeft ?? 0) - innerWidth / 3;
+    el("header", el("div.wrap", el("div.top", el("p.brand", el("b", "Niyet"), el("span", say("subtitle"))), switches()), nav)),
+    el("main.wrap",
+      unknown.length && el("p.notice", { role: "alert" }, spaced(...unknown.map((one) => say(...one)))),
+      el("div.heading", el("h1", { tabindex: -1 }, breakable(title)), el("p.facts", facts)),
+      answer, controls(dataset, row), view),
+    el("footer.wrap", aboutNotes()));
+  nav.scrollLeft = (nav.querySelector("[aria-current]")?.offsetLeft ?? 0) - innerWidth / 3;
 }
 
-addEventListener("hashchange", () => {
+function arrive() {
+  const returning = history.state?.visited;
   readAddress();
+  history.replaceState({ visited: true }, "");
+  // Back returns to a view as it was left, but doesn't undo a switch of language.
+  if (returning && Object.keys(switched).length) remember(switched);
   drawPage();
+  return returning;
+}
+
+addEventListener("popstate", () => {
+  const returning = arrive();
   app.querySelector("h1").focus({ preventScroll: true });
-  scrollTo(0, 0);
+  if (!returning) scrollTo(0, 0);
 });
-readAddress();
-drawPage();
+arrive();

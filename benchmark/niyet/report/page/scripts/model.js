@@ -1,15 +1,10 @@
-// One model on one dataset: where it goes wrong, how sure it is, and how to run it again.
-
-const MOST_PAIRS = 200;
-const MATRIX_SIZE = 14;
+// One model on one dataset: its scores, how sure it is, and how to run it again.
 
 function modelView(dataset, row) {
-  const { intents, pairs } = breakdown(dataset, row);
   return [
     el("div.tiles", tiles(dataset, row)),
-    row.warnings.length && card(say("warnings"), "", row.warnings.map((text) => el("p", text))),
-    intentCards(intents, pairs),
-    row.mistakes?.length && mistakesCard(row.mistakes),
+    row.warnings.length && card(say("warnings"), say("warnings.note"), row.warnings.map((text) => el("p", quoted(text)))),
+    errorCards(dataset, row),
     row.confidence && el("div.pair",
       card(say("histogram"), say("histogram.note"), histogramChart(row)),
       card(say("reliability"), say("reliability.note", { error: points(row.fallback.calibration_error) }), reliabilityChart(row))),
@@ -17,134 +12,43 @@ function modelView(dataset, row) {
   ];
 }
 
+const quoted = (text) => el("q", { lang: "en" }, text);
+
 function modelFacts(dataset, row) {
   const [low, high] = (row.spread[state.metric] ?? []).map(points);
   return [
-    link({ model: "" }, `← ${dataset.name}`),
-    el("span", row.family),
+    link({}, `← ${dataset.name}`),
+    el("span", nameOf("family", row.family)),
     row.seeds.length > 1 && isRanked(row) && el("span", say("seeds.fact", { count: row.seeds.length, low, high, seed: row.seed })),
     row.author && el("span", say("author", row)),
-    row.pretraining && el("span", say("pretraining", row)),
+    row.pretraining && el("span", phrase("pretraining", { pretraining: pretrainingText(row.pretraining) ?? quoted(row.pretraining) })),
     statusTag(row.status),
-    dataset.model_written && el("span.tag.flag", say("model_written")),
-    controlName(dataset) && el("span.tag.flag", controlName(dataset)),
+    baselineTag(row),
+    datasetFlags(dataset),
   ];
+}
+
+// The tile gives the precision that was measured, since the target may not have been reached.
+function coverageDetail(fallback) {
+  if (fallback.precision == null) return say("coverage.none", { target: target() });
+  return say(missesTarget(fallback) ? "coverage.missed" : "coverage.measured", { precision: percent(fallback.precision), target: target() });
 }
 
 function tiles(dataset, row) {
-  const tile = (label, value) => value && el("div.card", note(label), el("strong", value));
-  const costs = [...new Set([state.cost, "fit_seconds", "latency_ms", "size_bytes"])].slice(0, 3);
+  const tile = (label, value, detail, kind = "") => value && el(`div.card.${kind}`, note(label), el("strong", value), detail && note(detail));
+  const { fallback, out_of_scope: scoped } = row;
+  const gain = row.gains[state.metric];
+  const shared = dataset.rows.some((other) => other !== row && rankOf(other) === rankOf(row));
+  const short = fallback && (fallback.precision == null || missesTarget(fallback));
   return [
-    tile(metricName(), scoreCell(row, state.metric)),
-    tile(say("rank"), isRanked(row) && [number(rankOf(row)), el("small", `/ ${dataset.rows.filter(isRanked).length}`)]),
-    tile(say("coverage_at", { target: target() }), row.fallback && percent(row.fallback.answered)),
-    costs.map((cost) => tile(nameOf("cost", cost), costText(cost, row.costs[cost]))),
+    tile(metricName(), scoreCell(row, state.metric),
+      isRanked(row) && say(shared ? "rank.shared" : "rank.of", { rank: number(rankOf(row)), all: number(dataset.rows.filter(isRanked).length) })),
+    gain && tile(say("gain", board), signed(gain.value), say("interval", { interval: span(gain.interval) })),
+    fallback && tile(say("coverage"), percent(fallback.answered), coverageDetail(fallback), short ? "short" : ""),
+    scoped && tile(say("auroc"), aurocCell(row),
+      fallback?.out_of_scope_caught != null && say("caught.detail", { recall: percent(fallback.out_of_scope_caught) })),
+    shownCosts().map((cost) => tile(nameOf("cost", cost), costText(cost, row.costs[cost]))),
   ];
-}
-
-// `confusions` is flat: the gold label, the wrong prediction and the rows, for each pair in turn.
-function breakdown(dataset, row) {
-  const labels = [...dataset.intents, ...row.other_labels].map((name, place) => (
-    { name, rows: dataset.support[place] ?? 0, missed: 0, attracted: 0, confusions: [] }));
-  const pairs = [];
-  for (let at = 0; at < row.confusions.length; at += 3) {
-    const [gold, predicted, rows] = row.confusions.slice(at, at + 3);
-    pairs.push({ gold: labels[gold], predicted: labels[predicted], rows, fraction: rows / labels[gold].rows });
-  }
-  pairs.sort((a, b) => b.rows - a.rows || b.fraction - a.fraction);
-  for (const pair of pairs) {
-    pair.gold.missed += pair.rows;
-    pair.predicted.attracted += pair.rows;
-    pair.gold.confusions.push(pair);
-  }
-  const intents = labels.slice(0, dataset.intents.length);
-  for (const intent of intents) {
-    const hits = intent.rows - intent.missed;
-    const predictions = hits + intent.attracted;
-    Object.assign(intent, { precision: hits / (predictions || 1), recall: hits / intent.rows, f1: (2 * hits) / (predictions + intent.rows) });
-  }
-  return { intents: intents.sort((a, b) => a.f1 - b.f1 || b.rows - a.rows), pairs };
-}
-
-function intentCards(intents, pairs) {
-  const [scores, confusions] = [el("div"), el("div.pair")];
-  const search = el("input", { type: "search", id: "intent-filter", oninput: () => narrow(search.value) });
-
-  function narrow(query) {
-    const found = intents.filter((intent) => matches(query, intent.name));
-    const wanted = new Set(found);
-    const involved = pairs.filter((pair) => wanted.has(pair.gold) || wanted.has(pair.predicted));
-    replaceContent(scores, intentTable(found));
-    replaceContent(confusions, involved.length && [pairsCard(involved), matrixCard(involved)]);
-  }
-
-  narrow("");
-  return [
-    el("section.card",
-      el("div.listing", el("div", el("h2", say("intents")), note(say("intents.note"))), field(say("intents.filter"), search)),
-      scores),
-    confusions,
-  ];
-}
-
-function intentTable(intents) {
-  const mistakenFor = (intent) => intent.confusions.slice(0, 2).map((pair) => [
-    el("div", pair.predicted.name, el("small", `×${pair.rows}`))]);
-  return table("intents", say("intents"), [
-    wordsColumn(say("intent"), (intent) => intent.name, "pinned"),
-    { label: "F1", kind: "chosen", value: (intent) => intent.f1, show: (intent) => withBar(points(intent.f1), intent.f1) },
-    fractionColumn(say("precision"), (intent) => intent.precision),
-    fractionColumn(say("recall"), (intent) => intent.recall),
-    countColumn(say("rows"), (intent) => intent.rows),
-    { ...wordsColumn(say("mistaken_for"), (intent) => intent.confusions[0]?.predicted.name), show: mistakenFor },
-  ], intents, { tall: true });
-}
-
-function pairsCard(pairs) {
-  const shown = pairs.slice(0, MOST_PAIRS);
-  return card(say("pairs"), say("pairs.note", { shown: number(shown.length), all: number(pairs.length) }),
-    table("pairs", say("pairs"), [
-      { ...countColumn(say("rows"), (pair) => pair.rows), kind: "narrow.chosen" },
-      wordsColumn(say("intent"), (pair) => pair.gold.name, "long"),
-      wordsColumn(say("predicted_as"), (pair) => pair.predicted.name, "long"),
-      fractionColumn(say("fraction"), (pair) => pair.fraction),
-    ], shown, { tall: true }));
-}
-
-// A whole matrix of 419 intents is unreadable, so this one has those of the worst pairs, side by side.
-function matrixCard(pairs) {
-  const labels = [...new Set(pairs.flatMap((pair) => [pair.gold, pair.predicted]))].slice(0, isNarrow() ? 10 : MATRIX_SIZE);
-  const count = (gold, predicted) => gold.confusions.find((pair) => pair.predicted === predicted)?.rows ?? null;
-  const drawn = chart(say("matrix"), 60 + 27 * labels.length, () => {
-    const z = labels.map((gold) => labels.map((predicted) => count(gold, predicted)));
-    const numbers = labels.map((_, place) => String(place + 1));
-    const diagonal = [...labels.keys()];
-    return [[
-      {
-        type: "heatmap", z, zmin: 0, showscale: false, hoverongaps: false, xgap: 2, ygap: 2,
-        colorscale: [[0, color("card")], [1, color("bad")]],
-        text: z.map((line) => line.map((rows) => number(rows))), texttemplate: "%{text}", textfont: { size: 11 },
-        ...hover(labels.map((gold) => labels.map((predicted) => `${asLabel(gold.name)}<br>→ ${asLabel(predicted.name)}`))),
-      },
-      {
-        mode: "text", x: diagonal, y: diagonal, hoverinfo: "skip", textfont: { size: 11, color: color("accent") },
-        text: labels.map((label) => number(label.rows - label.missed)),
-      },
-    ], {
-      xaxis: namedAxis(numbers, { title: { text: say("predicted_as"), standoff: 6 }, range: [-0.5, labels.length - 0.5], side: "top", tickangle: 0 }),
-      yaxis: namedAxis(labels.map((label, place) => `${shortLabel(label.name)}  ${place + 1}`), { ticklabelstandoff: 6 }),
-    }];
-  });
-  return card(say("matrix"), say("matrix.explained"), drawn);
-}
-
-function mistakesCard(mistakes) {
-  return card(say("mistakes"), "", table("mistakes", say("mistakes"), [
-    wordsColumn(say("text"), (mistake) => mistake.text, "long"),
-    wordsColumn(say("intent"), (mistake) => mistake.intent),
-    wordsColumn(say("predicted_as"), (mistake) => mistake.answer),
-    fractionColumn(say("confidence"), (mistake) => mistake.confidence),
-  ], mistakes, { tall: true }));
 }
 
 function histogramChart(row) {
@@ -186,19 +90,8 @@ function reliabilityChart(row) {
 
 function recipeCard({ recipe, versions, hardware }) {
   if (!recipe.command) return card(say("recipe"), say("recipe.none"));
-  const setting = [...hardware, ...Object.entries(versions).map((pair) => pair.join(" "))];
-  return card(say("recipe"), say("recipe.note"),
-    [[say("command"), recipe.command], ...Object.entries(recipe.files)].map(listing),
-    note(setting.join(" · ")));
-}
-
-function listing([title, text]) {
-  const block = el("pre", { tabindex: 0 }, text);
-  async function copy({ target: button }) {
-    getSelection().selectAllChildren(block);
-    // Where the browser refuses, the text stays selected for the reader to copy.
-    const copied = await navigator.clipboard?.writeText(text).then(() => true, () => false);
-    if (copied) button.textContent = say("copied");
-  }
-  return [el("div.listing", el("h3", title), el("button.button", { type: "button", onclick: copy }, say("copy"))), block];
+  const setting = [...hardware.map(hardwareText), ...Object.entries(versions).map((pair) => pair.join(" "))];
+  return el("div", { id: "recipe" }, card(say("recipe"), say("recipe.note"),
+    [[say("command"), recipe.command], ...Object.entries(recipe.files)].map((pair) => listing(...pair)),
+    note(setting.join(" · "))));
 }

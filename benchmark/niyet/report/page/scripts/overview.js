@@ -1,56 +1,89 @@
-// All datasets at once, and the notes at the foot of every view.
+// All datasets at once, kind after kind, and the notes at the foot of every view.
 
-function overviewView() {
-  const missing = unfinished();
-  const plotted = board.datasets.filter((dataset) => rankedRows(dataset).length);
-  const plot = (dataset) => el("section.card",
-    el("h2", link({ data: dataset.name }, dataset.name)), el("p.facts", datasetFacts(dataset)),
-    intervalChart(rankedRows(dataset)), verdictSentence(dataset));
+// The datasets come in order: Turkish that people wrote, then model-written, then the controls.
+const kindOf = ({ language, model_written }) => `${language} ${model_written}`;
+const kinds = [...Map.groupBy(board.datasets, kindOf).values()];
+
+function kindName(ranking) {
+  if (isControl(ranking)) {
+    return say(ranking.model_written ? "kind.control.model_written" : "kind.control", { language: languageName(ranking.language) });
+  }
+  return say(ranking.model_written ? "kind.model_written" : "kind.people");
+}
+
+// A board is sparse, so no table holds a model beside a dataset that it lacks. The mean comes first, and
+// stands for its datasets, if it compares models and has a winner of each. Else the most evidence does.
+function rankingsOf(datasets) {
+  const count = (ranking) => ranking.rows.filter(isRanked).length;
+  const evidence = (dataset) => count(dataset) * dataset.n;
+  const own = datasets.filter(count).toSorted((a, b) => (count(b) > 1) - (count(a) > 1) || evidence(b) - evidence(a));
+  const mean = board.means.find((one) => kindOf(one) === kindOf(datasets[0]) && count(one));
+  if (!mean) return own;
+  const hasWinner = (name) => verdictOf(datasetNamed(name)).best.some((model) => rowNamed(mean, model));
+  if (count(mean) < 2 || !mean.datasets.every(hasWinner)) return [...own, mean];
+  return [mean, ...own.filter((dataset) => !mean.datasets.includes(dataset.name))];
+}
+
+const datasetLink = (name) => link({ data: name }, breakable(name));
+const rankingTitle = (ranking) =>
+  (isMean(ranking) ? phrase("mean.of", { datasets: listed(ranking.datasets.map(datasetLink)) }) : datasetLink(ranking.name));
+
+function rankingFacts(ranking) {
+  const rows = (isMean(ranking) ? ranking.datasets.map(datasetNamed) : [ranking]).reduce((sum, dataset) => sum + dataset.n, 0);
   return [
-    el("section.card", matrixTable(), note(say("matrix.note")), missing, board.unaveraged.map(unaveragedNote)),
-    board.means.map((mean, place) => card(meanTitle(mean), say("mean.note", { datasets: mean.datasets.join(", ") }),
-      rankingTable(`mean-${place}`, mean, mean.datasets[0]))),
-    el("div.pair", plotted.map(plot)),
+    el("span", rankingTitle(ranking)),
+    el("span", say("models.count", { count: number(ranking.rows.filter(isRanked).length) })),
+    el("span", say("rows.count", { count: number(rows) })),
   ];
 }
 
-const meanTitle = (mean) => withControl(say(mean.model_written ? "mean.model_written" : "mean"), mean);
+function overviewView() {
+  const sections = kinds.map(rankingsOf).filter((rankings) => rankings.length);
+  const section = (rankings, place) => [
+    place && el("div.kind", el("h2", kindName(rankings[0])), note(kindNote(rankings[0]))),
+    rankings.map((ranking) => summaryCard(ranking, ranking === sections[0][0])),
+  ];
+  return [
+    filterNote(), sections.map(section), !sections.length && note(say("verdict.none", { metric: metricName() })),
+    unfinished(), board.unaveraged.map(unaveragedNote),
+  ];
+}
+
+const kindNote = (ranking) => spaced(ranking.model_written && say("kind.model_written.note"), isControl(ranking) && say("kind.control.note"));
 
 const unaveragedNote = ({ model, datasets, settings }) => note(say("mean.missing", {
   model, datasets: datasets.join(", "), settings: settings.join(", ") || say("mean.code"),
 }));
 
-function matrixTable() {
-  const rankings = [...board.means, ...board.datasets];
-  const models = new Set(rankings.flatMap((ranking) => shownRows(ranking).map((row) => row.model)));
-  const lines = [...models].map((model) => ({
-    model, rows: rankings.map((ranking) => ranking.rows.find((row) => row.model === model)),
-  }));
-  const home = (line) => board.datasets.find((dataset) => dataset.rows.some((row) => row.model === line.model)).name;
-  const columns = rankings.map((ranking, place) => ({
-    label: ranking.name === undefined ? meanTitle(ranking) : `${withControl(ranking.name, ranking)}${ranking.model_written ? "\u00a0†" : ""}`,
-    value: (line) => line.rows[place] && scoreOf(line.rows[place]),
-    show: ({ model, rows: { [place]: row } }) => {
-      if (!row || !isRanked(row)) return "";
-      const score = el(`span.${rankOf(row) === 1 ? "best" : ""}`, scoreCell(row, state.metric));
-      return ranking.name === undefined ? score : link({ data: ranking.name, model }, score);
-    },
-  }));
-  const names = { ...modelColumn(), show: (line) => link({ data: home(line), model: line.model }, line.model) };
-  return table("matrix", say("overview"), [names, ...columns], lines);
+function datasetColumn(dataset) {
+  const own = (row) => rowNamed(dataset, row.model);
+  return {
+    key: `data.${dataset.name}`, label: dataset.name, value: (row) => scoreOf(own(row)),
+    show: (row) => toResult(dataset, row, el(`span.${rankOf(own(row)) === 1 ? "best" : ""}`, scoreCell(own(row), state.metric))),
+  };
 }
 
-function footerNotes() {
-  const { thesis } = board;
-  const columns = thesis.columns.map((name, place) => ({
-    label: place ? name : say("mean"), value: ([, scores]) => scores[place], show: ([, scores]) => number(scores[place], 1),
-  }));
-  return [
-    el("details", { open: thesis.relevant && !state.model && "" }, el("summary", say("thesis")),
-      note(say("thesis.note", thesis)),
-      table("thesis", say("thesis"), [wordsColumn(say("model"), ([model]) => model), ...columns], thesis.rows)),
-    el("details", el("summary", say("about")),
-      ["scores", "interval", "ranks", "costs", "status"].map((topic) => el("p", say(`about.${topic}`))),
-      board.superseded && el("p", say("superseded", { count: number(board.superseded) }))),
-  ];
+function othersNote(mean, dataset) {
+  const others = rankedRows(dataset).filter((row) => !rowNamed(mean, row.model));
+  const entry = (row) => toResult(dataset, row, [breakable(row.model), ` (${points(scoreOf(row))})`]);
+  return others.length && el("p.note.others", phrase("mean.others", { dataset: datasetLink(dataset.name), models: listed(others.map(entry)) }));
 }
+
+// The first has its verdict above it, as the page's answer.
+function summaryCard(ranking, isFirst) {
+  const parts = isMean(ranking) ? ranking.datasets.map(datasetNamed) : [];
+  const id = isMean(ranking) ? `mean-${ranking.language}${ranking.model_written ? "-model-written" : ""}` : `on-${ranking.name}`;
+  const columns = [
+    ...leadingColumns(ranking, isMean(ranking) ? say("mean.score", { metric: metricName() }) : undefined),
+    ...parts.map(datasetColumn), ...shownCosts().map(costColumn), hardwareColumn(ranking),
+  ];
+  return el("section.card.summary",
+    !isFirst && [el("div", el("h3", rankingTitle(ranking)), !isMean(ranking) && el("p.facts", sizeFacts(ranking))), verdictBox(ranking)],
+    table(id, say("ranking"), columns, rankedRows(ranking)),
+    parts.map((dataset) => othersNote(ranking, dataset)),
+    isFirst ? rankingNotes(ranking) : costNote(ranking));
+}
+
+const aboutNotes = () => el("details", el("summary", say("about")),
+  ["scores", "means", "interval", "ranks", "costs", board.published && "status"].filter(Boolean).map((topic) => el("p", say(`about.${topic}`))),
+  board.superseded && el("p", say("superseded", { count: number(board.superseded) })));

@@ -1,38 +1,6 @@
-// The data, the reader's choices, and how words and numbers are written in their language.
+// The data, and how words and numbers are written in the reader's language.
 
 const board = JSON.parse(document.getElementById("content").textContent);
-const DEFAULTS = {
-  data: board.datasets.length === 1 ? board.datasets[0].name : "",
-  model: "",
-  metric: board.metric,
-  cost: board.cost,
-  filter: "",
-  best: "",
-  lang: navigator.language.startsWith("tr") ? "tr" : "en",
-  theme: matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light",
-};
-const ALLOWED = {
-  data: board.datasets.map((dataset) => dataset.name),
-  metric: board.metrics,
-  cost: board.costs,
-  lang: Object.keys(board.words),
-  theme: ["light", "dark"],
-};
-const state = { ...DEFAULTS };
-
-// The choices live in the address, so that a view can be linked to and Back works.
-function readAddress() {
-  const given = new URLSearchParams(location.hash.slice(1));
-  for (const name in DEFAULTS) {
-    const value = given.get(name);
-    state[name] = value !== null && (ALLOWED[name]?.includes(value) ?? true) ? value : DEFAULTS[name];
-  }
-}
-
-function address(changes) {
-  const chosen = Object.entries({ ...state, ...changes });
-  return `#${new URLSearchParams(chosen.filter(([name, value]) => value !== DEFAULTS[name]))}`;
-}
 
 // A phrase in parts, so that its blanks can be filled with elements.
 function phrase(key, blanks = {}) {
@@ -57,7 +25,10 @@ function number(value, digits = 0, signDisplay = "auto") {
 
 const points = (fraction) => (fraction == null ? "" : number(100 * fraction, 1));
 const percent = (fraction) => say("percent", { value: points(fraction) });
-const target = () => say("percent", { value: (100 * board.target_precision).toLocaleString(state.lang) });
+const signed = (fraction) => number(100 * fraction, 1, "exceptZero");
+const span = ([low, high], write = signed) => say("span", { low: write(low), high: write(high) });
+const roundPercent = (fraction) => (100 * fraction).toLocaleString(state.lang, { maximumFractionDigits: 2 });
+const target = () => say("percent", { value: roundPercent(board.target_precision) });
 const threshold = (value) => (value == null ? say("none") : number(value, value < 0.99 ? 3 : 6));
 
 function inUnits(value, units) {
@@ -82,13 +53,39 @@ function protocolText(protocol) {
 
 function sizeText(size) {
   if (size == null) return say("size.all");
-  return size >= 1 ? say("size.rows", { size }) : say("size.fraction", { size: +(100 * size).toFixed(2) });
+  return size >= 1 ? say("size.rows", { size: number(size) }) : say("size.fraction", { size: roundPercent(size) });
 }
 
-// Blind to case and to Turkish letters: "SIFRE" finds "şifre".
+function languageName(code) {
+  try {
+    return new Intl.DisplayNames(state.lang, { type: "language" }).of(code);
+  } catch {
+    return code;
+  }
+}
+
+// Results store the hardware in English, after the chip's own name.
+function hardwareText(hardware) {
+  return hardware
+    .replace(/(?:(\d+) of )?(\d+) cores$/, (_, used, count) => say(used ? "cores.some" : "cores", { used, count }))
+    .replace(/shared by (\d+) jobs$/, (_, count) => say("gpu.shared", { count }));
+}
+
+// Undefined for a submitter's own words, which have no translation.
+function pretrainingText(stated) {
+  const [, checkpoint] = stated.match(/^see (\S+)$/) ?? [];
+  if (checkpoint) return say("pretraining.see", { checkpoint });
+  const [, encoder = "", corpus] = stated.match(/^(\S+: )?(.*)$/s);
+  const translated = board.words[state.lang][`corpus.${corpus}`];
+  return translated && encoder + translated;
+}
+
+// Blind to case and to Turkish letters: SIFRE finds şifre. A query in quotes finds just that name.
 const searchable = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().replaceAll("ı", "i");
 
 function matches(query, ...texts) {
+  const [, exact] = query.match(/^"(.*)"$/s) ?? [];
+  if (exact) return texts.includes(exact);
   const whole = searchable(texts.join(" "));
   return searchable(query).split(/\s+/).every((word) => whole.includes(word));
 }

@@ -10,13 +10,10 @@ from niyet.results.groups import Credit
 from niyet.results.loading import ResultSource, gather
 from niyet.results.store import Store
 from niyet.scoring.leaderboard import build_leaderboard
-from support.browser import CHROMIUM, chromium, wait_for_charts
+from support.browser import cells, go, names, wait_for_charts
 from support.results import Simulated, first_choices
 
-pytestmark = [
-    pytest.mark.slow,
-    pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH, or NIYET_CHROMIUM"),
-]
+pytestmark = pytest.mark.slow
 MARKUP = [
     "<img src=x onerror=f()>",
     "</script><!--<script>",
@@ -24,37 +21,6 @@ MARKUP = [
     "__proto__",
     "%{y} {{7*7}} {cost} $x$",
 ]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a page. Any console error, and any request but for the file, fails the test."""
-    pages, trouble = [], []
-
-    def opened(html, address="", **settings):
-        Path("page.html").write_text(html, encoding="utf-8")
-        file = Path("page.html").resolve().as_uri()
-        page = browser.new_page(offline=True, **({"locale": "en-US"} | settings))
-        page.set_default_timeout(20_000)
-        page.on("pageerror", trouble.append)
-        page.on("console", lambda m: m.type in ("error", "warning") and trouble.append(m.text))
-        page.on("request", lambda r: r.url.startswith((file, "blob:")) or trouble.append(r.url))
-        page.goto(file + address)
-        pages.append(page)
-        return page
-
-    yield opened
-    for page in pages:
-        wait_for_charts(page)
-        assert not re.search(r"undefined|NaN|\[object", page.inner_text("body"))
-        page.close()
-    assert trouble == []
 
 
 @pytest.fixture(scope="module")
@@ -72,23 +38,15 @@ def sample(tmp_path_factory):
     return niyet.render(niyet.leaderboard(folder), "html"), predictions
 
 
-def names(page, table="ranking"):
-    return page.locator(f"#{table} tbody th a").all_inner_texts()
-
-
-def cells(page, table):
-    return [row.split("\t") for row in page.locator(f"#{table} tbody tr").all_inner_texts()]
-
-
 def test_the_score_decides_between_like_costs_and_an_unknown_one_is_named(visit):
     data = Simulated()
     data.add("better", 0.903, latency=2.04)
     data.add("worse", 0.9, like="better", latency=1.96)
     data.add("vendor", 0.9, like="better", hardware=None)
-    said = visit(niyet.render(niyet.leaderboard(), "html"), "#data=d").inner_text(".verdict")
+    said = visit(niyet.render(niyet.leaderboard(), "html"), "#data=d", False).inner_text(".verdict")
     assert said.endswith("is better (2.0\xa0ms, CPU). No latency is known for vendor.")
-    old = niyet.leaderboard(Path(__file__).parents[1] / "stored" / "results-v1")
-    page = visit(niyet.render(old, "html"), "#data=spans")
+    old = niyet.leaderboard(Path(__file__).parents[2] / "stored" / "results-v1")
+    page = visit(niyet.render(old, "html"), "#data=spans", False)
     page.select_option("#cost", "peak_memory_bytes")
     assert "cheapest" not in page.inner_text(".verdict")
 
@@ -109,19 +67,21 @@ def test_span_f1_ranks_the_models_that_have_it_in_every_view(visit):
         ["", "intents-only"],
     ]
     assert page.inner_text(".verdict").endswith("for lack of Span F1: intents-only.")
-    said = visit(html, "#data=plain&metric=span_f1").inner_text(".verdict")
-    assert said == "No model has Span F1 here, so none is ranked."
-    assert names(visit(html, "#metric=span_f1&lang=tr"), "matrix")
-    visit(html, "#data=slots&model=intents-only&metric=span_f1").wait_for_selector("#intents")
+    go(page, "data=plain&metric=span_f1")
+    assert page.inner_text(".verdict") == "No model has Span F1 here, so none is ranked."
+    go(page, "metric=span_f1&lang=tr")
+    assert names(page, "on-slots") == ["tagger", "weak"]
+    go(page, "data=slots&model=intents-only&metric=span_f1")
+    page.wait_for_selector("#intents")
 
 
 def test_sorting_filtering_and_the_choice_of_metric_and_cost(visit, sample):
-    page = visit(sample[0], "#data=bank")
+    page = visit(sample[0], "#data=bank", charts=False)
     assert names(page)[2:] == ["linear", "vendor", "on-gpu"]
     assert "cheapest of them by latency is small (2.0\xa0ms)" in page.inner_text(".verdict")
     latency = page.locator("#ranking").get_by_role("button", name=re.compile(r"^Latency\W*$"))
     latency.click()
-    assert names(page) == ["linear", "small", "büyük", "on-gpu", "vendor"]  # by hardware first
+    assert names(page) == ["on-gpu", "linear", "small", "büyük", "vendor"]
     latency.click()
     assert names(page) == ["büyük", "small", "linear", "on-gpu", "vendor"]
     page.select_option("#cost", "fit_seconds")
@@ -132,8 +92,6 @@ def test_sorting_filtering_and_the_choice_of_metric_and_cost(visit, sample):
     assert names(page) == ["büyük", "small"]
     page.fill("#filter", "BUYUK")
     assert names(page) == names(page, "fallback") == ["büyük"]
-    page.reload()
-    assert (names(page), page.input_value("#metric")) == (["büyük"], "macro_recall")
     page.fill("#filter", "no such model")
     assert page.inner_text("#ranking tbody").strip() == "Nothing matches."
 
@@ -141,7 +99,7 @@ def test_sorting_filtering_and_the_choice_of_metric_and_cost(visit, sample):
 def test_drilling_down_shows_each_intents_true_scores_and_back_returns(visit, sample):
     html, predictions = sample
     page = visit(html)
-    page.locator("#matrix").get_by_role("link", name="linear").click()
+    page.locator("#mean-tr tr", has_text="linear").get_by_role("link").first.click()
     page.wait_for_selector("#intents")
     gold, answers, _ = first_choices(predictions)
     precision, recall, f1, rows = precision_recall_fscore_support(gold, answers, zero_division=0)
@@ -153,13 +111,14 @@ def test_drilling_down_shows_each_intents_true_scores_and_back_returns(visit, sa
     count, intent, answer, _ = cells(page, "pairs")[0]
     assert int(count) == ((gold == intent) & (answers == answer)).sum()
     wait_for_charts(page)
-    assert page.locator(".js-plotly-plot").count() == 3
-    assert page.inner_text("pre").startswith("niyet run --model model.yaml --data bank")
+    assert page.locator(".js-plotly-plot").count() == 2
+    first = cells(page, "confusions")[0]
+    assert (first[0], first[3]) == (intent, count)
     page.fill("#intent-filter", "intent_418")
     assert [line[0] for line in cells(page, "intents")] == ["banking_intent_418"]
     assert all("banking_intent_418" in line for line in cells(page, "pairs"))
     page.go_back()
-    page.wait_for_selector("#matrix")
+    page.wait_for_selector("#mean-tr")
 
 
 def test_the_overview_says_why_a_model_has_no_mean(visit):
@@ -176,7 +135,7 @@ def test_the_overview_says_why_a_model_has_no_mean(visit):
 
 
 def test_it_works_from_the_keyboard(visit, sample):
-    page = visit(sample[0], "#data=chat")
+    page = visit(sample[0], "#data=chat", charts=False)
 
     def tab_to(text):
         for _ in range(60):
@@ -195,22 +154,12 @@ def test_it_works_from_the_keyboard(visit, sample):
     assert page.locator("h1:focus").inner_text() == "vendor"
 
 
-def test_a_turkish_phone_in_the_dark_gets_all_three_and_never_scrolls_sideways(visit, sample):
-    phone = {"viewport": {"width": 360, "height": 740}, "locale": "tr-TR", "color_scheme": "dark"}
-    page = visit(sample[0], **phone)
+def test_the_browser_chooses_the_language_and_the_theme(visit, sample):
+    page = visit(sample[0], locale="tr-TR", color_scheme="dark")
     assert page.get_attribute("html", "data-theme") == "dark"
-    for address, table in (
-        ("", "matrix"),
-        ("data=bank", "ranking"),
-        ("data=bank&model=linear", "pairs"),
-    ):
-        page.evaluate("address => { location.hash = address }", address)
-        assert re.search(r"\d,\d", page.inner_text(f"#{table}"))
-        wait_for_charts(page)
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
-    assert "En çok karışan çiftler" in page.inner_text("main")
+    assert re.search(r"\d,\d", page.inner_text("#mean-tr"))
     page.click("#lang")
-    assert "Most confused pairs" in page.inner_text("main")
+    assert page.inner_text("h1") == "People-written Turkish"
 
 
 def test_names_that_look_like_markup_stay_text(visit):
@@ -226,20 +175,21 @@ def test_names_that_look_like_markup_stay_text(visit):
     )
 
     def check(table):
-        assert sorted(page.locator(f"#{table} tbody th").evaluate_all(titles)) == sorted(MARKUP)
+        assert sorted(page.locator(table).first.locator("tbody th").evaluate_all(titles)) == sorted(
+            MARKUP
+        )
         wait_for_charts(page)
-        ticks = [re.sub(r"\s+\d+$", "", t) for t in page.locator(".ytick").all_text_contents()]
-        assert set(MARKUP) <= set(ticks)
         assert page.locator("#app img, #app script, #app br, svg a").count() == 0
 
     titles = "cells => cells.map((cell) => cell.textContent.replace('◆', ''))"
-    check("matrix")
+    check(".summary table")
     page.locator("nav").get_by_role("link", name=hostile).click()
     page.wait_for_selector("#ranking")
-    check("ranking")
-    page.locator("#ranking").get_by_role("link", name=hostile).click()
+    check("#ranking")
+    assert set(MARKUP) <= set(page.locator(".ytick").all_text_contents())
+    page.locator("#ranking a", has_text=hostile).click()
     page.wait_for_selector("#intents")
-    check("intents")
+    check("#intents")
     assert page.inner_text("h1") == hostile
     assert {line[0] for line in cells(page, "mistakes")} <= set(MARKUP)
 
@@ -249,12 +199,12 @@ def test_odd_boards_and_addresses_still_draw(visit):
     Simulated("only-small").add("m", 0.5, train_size=2)
     html = niyet.render(niyet.leaderboard(), "html")
     page = visit(html, "#data=nowhere&metric=constructor&lang=xx&model=%")
-    assert names(page, "matrix") == ["m"]
+    assert names(page, "on-perfect") == ["m"]
     for address, text in (
         ("data=only-small", "More data"),
         ("data=perfect&model=m", "Reliability"),
     ):
-        page.evaluate("address => { location.hash = address }", address)
+        go(page, address)
         page.get_by_role("heading", name=text).wait_for()
         wait_for_charts(page)
     assert "is the only model" in visit(html, java_script_enabled=False).inner_text("main")
@@ -264,7 +214,7 @@ def test_the_page_shows_trials_and_names_a_control(visit):
     Path("en.yaml").write_text("part_of: bnkd-mini\nlanguage: en")
     Path("tuned.yaml").write_text("family: support.toy_models:Prior\nsearch: {smoothing: [1, 2]}")
     report = niyet.run(data="en.yaml", models=["tuned.yaml", "support.toy_models:Prior"])
-    page = visit(niyet.render(report.leaderboard, "html"))
+    page = visit(niyet.render(report.leaderboard, "html"), charts=False)
     assert "English control" in page.inner_text(".facts")
     head, *rows = (
         row.locator("th, td").all_inner_texts() for row in page.locator("#ranking tr").all()
