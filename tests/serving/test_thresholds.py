@@ -6,6 +6,8 @@ import pytest
 
 import niyet
 from niyet import Example, InputError
+from niyet.models.fetching import fetch
+from niyet.models.spec import read_model
 from niyet.text import turkish
 from support.command import niyet_here, write
 from support.mashing import mashed
@@ -54,10 +56,20 @@ def contents(folder):
 
 
 @pytest.mark.parametrize(
-    "intents", [range(3), range(5, 11), pytest.param(range(20), marks=pytest.mark.slow)], ids=len
+    ("model", "intents"),
+    [
+        ("tfidf-svm", range(3)),
+        ("tfidf-svm", range(5, 11)),
+        pytest.param("tfidf-svm", range(20), marks=pytest.mark.slow),
+        pytest.param("niyet-instant", range(5, 11), marks=pytest.mark.slow),
+    ],
+    ids=str,
 )
-@pytest.mark.parametrize("model", ["tfidf-svm"])
 def test_four_rows_an_intent_are_enough_with_no_flags(model, intents):
+    try:
+        fetch(read_model(model))
+    except niyet.UnavailableError as error:
+        pytest.skip(str(error))
     own, new = sample(intents, 4)
     data = write_jsonl(Path("small.jsonl"), own)
     assert niyet_here("train", "--model", model, "--data", data, "--out", "bot").returncode == 0
