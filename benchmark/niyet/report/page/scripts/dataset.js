@@ -72,7 +72,7 @@ function fallbackCards(dataset, rows) {
   ];
   const scoped = rows.find((row) => row.out_of_scope)?.out_of_scope;
   return rows.length && el("div.stack",
-    card(title, say("fallback.note"), table("fallback", title, columns, rows, { tall: true }),
+    card(title, say("fallback.note"), table("fallback", title, columns, rows),
       scoped && note(say("auroc.note", { count: number(scoped.n) }))),
     card(say("curve"), say("curve.note"), coverageChart(rows.slice(0, MOST_LINES)), cutNote(rows.length)));
 }

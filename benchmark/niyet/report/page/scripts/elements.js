@@ -25,7 +25,7 @@ const withBar = (text, fraction) => [text, el("span.bar", { fraction })];
 const spaced = (...sentences) => sentences.filter(Boolean).flatMap((sentence, place) => [place && " ", sentence]);
 
 // A name is never cut. Where it must wrap, it does so between its parts.
-const partsOf = (name) => name.split(/(?<=[\s_/.+-])/);
+const partsOf = (name) => name.split(/(?<=[\s_/.+-])|(?<=\p{Ll})(?=\p{Lu})/u);
 const breakable = (name) => partsOf(name).map((part, place) => [place && el("wbr"), part]);
 
 function listed(items) {

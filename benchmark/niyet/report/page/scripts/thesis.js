@@ -6,7 +6,7 @@ function thesisView() {
   const families = thesis.rows.map(([family]) => family);
   const compared = board.datasets.filter((dataset) => families.filter((family) => members(dataset, family).length).length > 1);
   const entry = (dataset, row) => el("div.entry",
-    toResult(dataset, row, [el("b", scoreCell(row, state.metric)), " ", el("span.model", breakable(row.model))]),
+    toResult(dataset, row, [el("b", scoreCell(row, state.metric)), " ", el("span.model", row.model)]),
     row.thesis.stand_in && [" ", flag(say("stand_in"))]);
   const datasetColumns = compared.map((dataset) => ({
     key: `data.${dataset.name}`, kind: "words", label: [dataset.name, el("div", datasetFlags(dataset))],
