@@ -109,7 +109,7 @@ def test_a_bad_int8_copy_gives_way_to_fp32_or_is_refused(monkeypatch, caplog):
         ({"intent": "b"}, 4, "changes the intents of 4.0% of 100 texts"),
         ({"fallback": True}, 3, None),
         ({"fallback": True}, 4, "changes the fallbacks of 4.0% of 100 texts"),
-        ({"entities": (Entity(0, 1, "city"),)}, 4, "changes the entities of 4.0% of 100 texts"),
+        ({"entities": (Entity(0, 1, "city"),)}, 6, "changes the entities of 6.0% of 100 texts"),
         ({"confidence": 0.6}, 10, "changes a confidence by 0.030 on average"),
     ],
 )

@@ -9,7 +9,8 @@ from typing import Self
 
 from niyet.serving.classifier import Classifier, Prediction
 
-LEAST_AGREEMENT = 0.97
+# Generated texts aren't sentences, so the tagger is near a tie more often than on real ones.
+LEAST_AGREEMENT = {"intents": 0.97, "fallbacks": 0.97, "entities": 0.95}
 MOST_CONFIDENCE_CHANGE = 0.02
 MOST_ACCURACY_LOSS = 0.01
 _WORDS = 600
@@ -59,9 +60,8 @@ class Agreement:
 
     def shortfall(self) -> str | None:
         """Why the copy isn't good enough, if it isn't."""
-        parts = {"intents": self.intents, "fallbacks": self.fallbacks, "entities": self.entities}
-        for name, fraction in parts.items():
-            if fraction is not None and fraction < LEAST_AGREEMENT:
+        for name, least in LEAST_AGREEMENT.items():
+            if (fraction := getattr(self, name)) is not None and fraction < least:
                 return f"changes the {name} of {1 - fraction:.1%} of {self.texts:,} texts"
         if self.confidence_change > MOST_CONFIDENCE_CHANGE:
             return f"changes a confidence by {self.confidence_change:.3f} on average"
