@@ -41,9 +41,9 @@ def fit_heads(
         ]
 
 
-def mixed(heads: Sequence[LinearHead], weights: Sequence[float]) -> LinearHead:
+def mixed(heads: Sequence[LinearHead], weights: Floats) -> LinearHead:
     trained = heads[0].bias > NEVER / 2
-    pairs = list(zip(heads, np.float32(weights), strict=True))  # type: ignore[arg-type]
+    pairs = list(zip(heads, weights.astype(np.float32), strict=True))
     bias = np.where(trained, sum(head.bias * weight for head, weight in pairs), np.float32(NEVER))
     return LinearHead(np.asarray(sum(head.weights * weight for head, weight in pairs)), bias)
 

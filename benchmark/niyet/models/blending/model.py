@@ -26,7 +26,7 @@ from niyet.inference.entities import normalized
 from niyet.inference.heads import NEVER, LinearHead
 from niyet.inference.ngrams import NgramFeatures
 from niyet.inference.pooling import Vectors
-from niyet.inference.tagger import word_vectors
+from niyet.inference.tagger import WordVectors, word_vectors
 from niyet.models.blending import BlendingParameters
 from niyet.models.blending.calibrating import fit_calibration
 from niyet.models.blending.heads import (
@@ -53,7 +53,6 @@ _NAME_WORD = re.compile(r"[A-ZÇĞİÖŞÜ]?[^\W\d_A-ZÇĞİÖŞÜ]+|[^\W\d_]+")
 
 class BlendingModel:
     parameters: ClassVar[type[BlendingParameters]] = BlendingParameters
-    usual_weights: ClassVar[Floats] = USUAL_WEIGHTS
     predictor: BlendPredictor | BlendV1Predictor
 
     def __init__(self, **params: Any) -> None:
@@ -72,7 +71,8 @@ class BlendingModel:
         self.encoder, folds = self._fit_encoder(rows, folds, context)
 
         tagged = self.params.slots and any(row.entities for row in rows)
-        means, words = [], []
+        means: list[Vectors] = []
+        words: list[WordVectors] = []
         for part in in_passes(texts):
             encoded = self.encoder(part)
             means += map(mean_states, encoded)
@@ -151,7 +151,7 @@ class BlendingModel:
         return mixed(for_dense, weights[:2]), mixed([svm], weights[2:]), calibration
 
     def _weights(self, scores: Floats, golds: NDArray[np.int64]) -> Floats:
-        usual, fraction = self.usual_weights, self.params.ngram_weight
+        usual, fraction = USUAL_WEIGHTS, self.params.ngram_weight
         if fraction is None:
             return best_weights(scores, golds, usual)
         dense = best_weights(scores[..., :2], golds, usual[:2])

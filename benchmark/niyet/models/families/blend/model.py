@@ -31,7 +31,9 @@ class Blend(BlendingModel):
         """An encoder is surer of the rows that it learned, so it is kept from those of one fold."""
         held = np.zeros(len(rows), dtype=bool)
         if folds:
-            keys = {i: turkish.duplicate_key(rows[i].text) for i in np.flatnonzero(folds[0])}
+            # In an order that keeps duplicates together.
+            places = np.flatnonzero(folds[0]).tolist()
+            keys = {i: turkish.duplicate_key(rows[i].text) for i in places}
             shuffled = sorted(keys, key=lambda i: digest([context.seed, keys[i]]))
             held[shuffled[:_MOST_HELD_OUT]] = True
         learned = [row for row, out in zip(rows, held, strict=True) if not out]
