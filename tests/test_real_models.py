@@ -5,6 +5,7 @@ import pytest
 import niyet
 from niyet.models.nn.checkpoints import checkpoint_folder
 from niyet.models.spec import read_model
+from niyet.scoring.thresholds import calibration_error
 from support.command import write
 from support.equivalence import assert_same_logits_and_gradients
 
@@ -38,6 +39,24 @@ def test_tfidf_on_massives_official_split(real_data):
     ).leaderboard.results
     assert result.n == 2974
     assert result.scores["accuracy"] >= 0.83
+
+
+def test_instant_beats_the_svm_with_ten_rows_an_intent(real_data):
+    """On the dev part, so that no change is ever tried against the test part."""
+    folder_of("niyet-instant")
+    rows = niyet.load_dataset("massive-tr-10shot").rows
+    train, dev = ([row for row in rows if row.split == part] for part in ("train", "dev"))
+    dev, labels = dev[::2], sorted({row.intent for row in rows})
+    right, confidence = {}, {}
+    for name in ("tfidf-svm", "niyet-instant"):
+        spec, context = read_model(name), niyet.Context(labels=labels)
+        model = spec.load_class()(**spec.params)
+        model.fit(train, context)
+        chances = model.predict_proba([row.text for row in dev])
+        right[name], confidence[name] = chances.argmax(1) == context.targets(dev), chances.max(1)
+    assert right["niyet-instant"].mean() > right["tfidf-svm"].mean() + 0.08
+    assert calibration_error(confidence["niyet-instant"], right["niyet-instant"]) < 0.07
+    assert model.predict_entities(["yarın sabah yedide beni uyandır"])[0]
 
 
 def test_diet_fast_on_xsid_with_its_slots(real_data):

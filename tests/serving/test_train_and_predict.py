@@ -293,6 +293,11 @@ def test_models_saved_in_each_format_answer_as_they_did(folder):
     assert [answer.reason for answer in found] == [None, None, "gibberish"]
 
 
+def test_a_stored_tagger_finds_its_entities():
+    [city] = niyet.load_model(_STORED / "models-v2/instant").predict("param ne kadar Van").entities
+    assert (city.type, city.value) == ("şehir", "Van")
+
+
 def test_the_manifest_holds_hashes_of_the_rows_and_no_row(svm):
     assert read_manifest(svm).row_hashes == sorted(set(map(row_hash, TEXTS)))
     assert not any(text in (svm / "manifest.json").read_text("utf-8") for text in TEXTS)
