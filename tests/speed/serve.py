@@ -17,6 +17,7 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 
 import psutil
@@ -144,7 +145,7 @@ def soak(folder, texts, clients):
     gaps = [abs(got["confidence"] - one.confidence) for got, one in pairs]
     same = sum(
         [got[key] for key in ("text", "intent", "fallback", "reason", "entities")]
-        == [one.text, one.intent, one.fallback, one.reason, list(map(vars, one.entities))]
+        == [one.text, one.intent, one.fallback, one.reason, list(map(asdict, one.entities))]
         for got, one in pairs
     )
     print(
