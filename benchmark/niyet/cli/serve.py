@@ -21,6 +21,9 @@ def serve(
     trust_code: Annotated[bool, option(None, "Run a custom model's code.", "--trust-code")] = False,
 ) -> None:
     """Serve a model over HTTP, to any program or to a Rasa bot."""
+    # Before NumPy loads. A request's products are small, and OpenBLAS's threads would spin for one
+    # another on the cores that the other requests need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from niyet.serving.server import access, running
 
     if token is None:

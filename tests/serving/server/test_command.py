@@ -1,6 +1,7 @@
 """`niyet serve` with saved models."""
 
 import json
+import os
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
@@ -16,7 +17,7 @@ from support.utterances import LABELS, TEXTS
 
 TOKEN = "gizli-anahtar"
 _FRAGILE = """
-import pathlib, time
+import pathlib, time, threadpoolctl
 class Fragile:
     def fit(self, examples, context): pass
     def predict_proba(self, texts):
@@ -25,11 +26,20 @@ class Fragile:
         if texts[0] == "bekle":
             pathlib.Path("busy").touch()
             time.sleep(0.5)
+        if texts[0] == "blas":
+            pools = threadpoolctl.ThreadpoolController().select(internal_api="openblas").info()
+            pathlib.Path("blas").write_text(str(max([1, *(p["num_threads"] for p in pools)])))
         return [[1, 0, 0]] * len(texts)
     def save(self, folder): pass
     @classmethod
     def load(cls, folder): return cls()
 """
+
+
+@pytest.fixture(autouse=True)
+def environment_restored():
+    with mock.patch.dict(os.environ):
+        yield
 
 
 @pytest.fixture
@@ -86,9 +96,11 @@ def test_it_logs_no_text_or_token_and_finishes_its_requests_on_sigterm(fragile):
     assert "gizli" not in log and "Traceback" not in log
 
 
-def test_ctrl_c_ends_it_quietly(fragile):
-    with in_a_process(fragile, "--trust-code") as (process, url), client_of(url) as client:
-        assert client.get("/health").status_code == 200
+def test_it_keeps_blas_to_one_thread_and_ends_quietly_on_ctrl_c(fragile):
+    server = in_a_process(fragile, "--trust-code", OMP_NUM_THREADS="2")
+    with server as (process, url), client_of(url) as client:
+        assert client.post("/predict", json={"text": "blas"}).status_code == 200
+        assert Path("blas").read_text() == "1"
         process.send_signal(signal.SIGINT)
         assert (process.stderr.read(), process.wait()) == ("", 130)
 
