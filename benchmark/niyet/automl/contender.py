@@ -42,6 +42,8 @@ class Contender:
         self.predictions: SeedPredictions | None = None
         self.span_f1: Estimate | None = None
         self.fold_seconds = 0.0
+        self.fit_fraction = 1.0
+        """Of a fold's time, what went to the fit, and so grows with the rows."""
         self.startup_seconds: float | None = None
         self.stopped: str | None = None
         """Why it runs no more folds."""
@@ -110,6 +112,9 @@ class Contender:
             return self.stop(failures[job.key])
         self._timed.append(time.monotonic() - began)
         self.fold_seconds = max(self._timed[-2:])  # follows the machine's load, up sooner than down
+        stored = self._store.job(job.key)
+        if stored and stored.record.costs and (fit := stored.record.costs.fit_seconds):
+            self.fit_fraction = min(fit / self._timed[-1], 1)
         return self.reuse_fold(benchmark)
 
     def run(

@@ -163,12 +163,14 @@ class Race:
         own = min(self.save_by(contender), self.finish_by) - now
         if not contender.results:
             return min(beside_leader, own / (1 + self._growth))
-        could_win = self._qualifies(contender)
-        return min(beside_leader, own - could_win * self._growth * contender.fold_seconds)
+        return min(beside_leader, own - self._qualifies(contender) * self._refit_seconds(contender))
 
     def _final_seconds(self, contender: Contender) -> float:
+        return self._startup_seconds(contender) + self._refit_seconds(contender)
+
+    def _refit_seconds(self, contender: Contender) -> float:
         """A fold's predictions and measurements stand in for saving and trying the folder."""
-        return self._startup_seconds(contender) + self._growth * contender.fold_seconds
+        return contender.fold_seconds * (1 + contender.fit_fraction * (self._growth - 1))
 
     def _startup_seconds(self, contender: Contender) -> float:
         if contender.warm:
