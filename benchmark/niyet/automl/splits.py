@@ -28,7 +28,7 @@ class Splits:
 def split(dataset: Dataset, choice: dict[str, Any], fraction: float = 1) -> Splits:
     whole = everything(dataset)
     # A few-shot set's dev part would be many more rows than its name says.
-    held_out = ("test", "dev") if dataset.shots else ("test",)
+    held_out: tuple[str, ...] = ("test", "dev") if dataset.shots else ("test",)
     kept = [i for i, row in enumerate(dataset.rows) if row.split not in held_out]
     if len({dataset.rows[i].intent for i in kept}) < 2:  # a test part alone is the user's data
         kept, held_out = list(range(len(dataset))), ()

@@ -3,7 +3,7 @@
 import io
 import logging
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import chain
 from typing import Annotated, Any, NoReturn
 
@@ -31,8 +31,9 @@ from niyet.errors import InputError, NiyetError
 from niyet.files import os_error
 from niyet.installation import is_light, needs_full_install, require_full_install
 
-GROUPS: dict[str, Sequence[Callable[..., None]]] = {
-    "Start here": [auto],
+_FIRST: list[Callable[..., None]] = [auto]
+GROUPS: dict[str, list[Callable[..., None]]] = {
+    "Start here": _FIRST,
     "Prepare data": [catalog.audit, catalog.convert, collocations.collocations],
     "Run a benchmark": [catalog.list_names, catalog.init, running.run, running.merge],
     "Read the results": [results.leaderboard, results.compare, results.errors],
