@@ -28,6 +28,14 @@ def test_by_default_95_percent_is_taken_only_where_it_answers_most_rows():
     assert point.answered == pytest.approx(0.5, abs=0.06)
 
 
+def test_a_model_that_is_nearly_always_right_still_refuses_what_it_is_unsure_of():
+    confidence, correct = calibrated(0, 5000, power=0.02)
+    confidence, correct = np.append(confidence, [0.2] * 20), np.append(correct, [1, 0, 0, 0] * 5)
+    assert operating_point(confidence, correct, 0.95, [0.3]).out_of_scope_caught == 0
+    point = operating_point(confidence, correct, out_of_scope=[0.3])
+    assert (point.threshold, point.out_of_scope_caught, point.reaches_target) == (0.5, 1, True)
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_on_many_rows_the_trade_follows_them_and_not_the_prior(seed):
     chance, correct = calibrated(seed, 5000)

@@ -40,7 +40,8 @@ def choose_operating_point(
     precision, open_rows = required or DEFAULT_PRECISION, ~np.isnan(confidence)
     confidence, correct, groups = confidence[open_rows], correct[open_rows], groups[open_rows]
     ranked = most_confident_first(confidence, correct)
-    rule: Callable[[Array, Flags], float | None] = partial(lowest_reaching, precision=precision)
+    rule: Callable[[Array, Flags], float | None]
+    rule = partial(lowest_reaching, precision=required) if required else _usual_threshold
     threshold = rule(*ranked)
     answered = 0 if threshold is None else int((confidence >= threshold).sum())
     if required:
@@ -134,6 +135,12 @@ def _is_enough(answered: int, rows: int) -> bool:
 
 def _recall(out_of_scope: Array, threshold: float) -> float | None:
     return float((~(out_of_scope >= threshold)).mean()) if len(out_of_scope) else None
+
+
+def _usual_threshold(confidence: Array, correct: Flags) -> float | None:
+    """A model that is precise enough on all its rows must still refuse what it is unsure of."""
+    lowest = lowest_reaching(confidence, correct, precision=DEFAULT_PRECISION)
+    return None if lowest is None else max(lowest, _best_trade(confidence, correct))
 
 
 def _best_trade(confidence: Array, correct: Flags) -> float:
