@@ -3,6 +3,7 @@ models:
   - tfidf-svm
   - minilm-frozen
   - minilm
+  - niyet-instant
   - niyet-small
   - niyet-base
   - bert
