@@ -1,6 +1,6 @@
 description: >-
   Model-written and model-labelled. This is not the thesis's data, and its scores can't be compared
-  with the thesis's. The demo's slice of bnkd-synth: 20 intents of 15 rows.
+  with the thesis's. A slice of bnkd-synth: 20 intents of 15 rows.
 format_version: 1
 source: Evenly spaced rows of 20 common intents of bnkd-synth
 license: CC BY 4.0, https://creativecommons.org/licenses/by/4.0/
