@@ -1,5 +1,6 @@
 """Every file of a folder that may hold rows is read, or named as left out."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -99,3 +100,11 @@ def test_a_folder_of_real_files_has_the_rows_of_each(real_data):
         pytest.skip("needs user-files in NIYET_DATA_DIR")
     files = [path for path in sorted(folder.iterdir()) if path.suffix != ".LICENSE"]
     assert pairs(folder) == [pair for path in files for pair in pairs(path)]
+
+
+@pytest.mark.parametrize("written", ["results-v2", "models-v1", "exports-v1", "own-class-v1"])
+def test_what_niyet_wrote_in_the_folder_is_no_data(written, caplog):
+    write("bot/nlu.yml", NLU + "- intent: y\n  examples: |\n    - b\n")
+    shutil.copytree(Path(__file__).parents[2] / "stored" / written, "bot/out")
+    assert [row.text for row in niyet.load_dataset("bot").rows] == ["a", "b"]
+    assert not caplog.records

@@ -23,6 +23,7 @@ _ALWAYS_ROWS = (*_TABLES, ".ndjson", ".xlsx", ".xlsm", ".parquet")
 _RASA = (".yml", ".yaml", ".md", ".json")
 _IN_SUBFOLDERS = (".yml", ".yaml", ".md", ".parquet")
 _EXACT_SPLITS = ("train", "dev", "val", "valid", "validation", "test")
+_RESULTS = ("entries", "folds", "jobs", "logs")
 MAX_REASONS_SHOWN = 3
 
 
@@ -177,14 +178,26 @@ def _visible(folder: Path) -> list[Path]:
 
 
 def _walk(folder: Path) -> list[Path]:
-    """One file past the limit at most."""
+    """One file past the limit at most, and none of the results and models that Niyet wrote."""
 
     def files() -> Iterator[Path]:
         for root, folders, names in os.walk(folder):
-            folders[:] = [name for name in folders if not _is_hidden(name)]
+            if Path(root) != folder and _is_saved_model({*folders, *names}):
+                folders.clear()
+                continue
+            own = _RESULTS if _is_results({*folders, *names}) else ()
+            folders[:] = [name for name in folders if not (_is_hidden(name) or name in own)]
             yield from (Path(root, name) for name in names if not _is_hidden(name))
 
     return sorted(islice(files(), limits.MAX_FILES + 1))
+
+
+def _is_saved_model(names: set[str]) -> bool:
+    return "manifest.json" in names and not names.isdisjoint(("niyet.json", "export.json", "code"))
+
+
+def _is_results(names: set[str]) -> bool:
+    return {".lock", "jobs"} <= names or {"entries", "folds"} <= names
 
 
 def _within_limit(paths: list[Path], folder: Path) -> list[Path]:
