@@ -1,6 +1,8 @@
 import csv
 import datetime
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pyarrow as pa
@@ -9,7 +11,7 @@ import pytest
 from openpyxl import Workbook, load_workbook
 
 import niyet
-from support.command import niyet_here, write
+from support.command import environment, niyet_here, write
 from support.utterances import EXAMPLES
 
 TEXTS = ["şifremi unuttum", "hmm, bilmem ki", "", "kartı kapat", "şifremi unuttum"]
@@ -153,3 +155,12 @@ def test_what_is_unclear_or_unsafe_is_refused(bot, content, flags, message):
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert message in done.stderr
     assert Path("in.csv").read_text("utf-8") == content
+
+
+def test_the_file_on_standard_input_is_not_written_over(bot):
+    write("in.csv", "text,note\nkart,keep")
+    command = [sys.executable, "-m", "niyet", "predict", bot, "--output", "in.csv"]
+    with Path("in.csv").open("rb") as texts:
+        done = subprocess.run(command, stdin=texts, capture_output=True, env=environment())
+    assert (done.returncode, Path("in.csv").read_text("utf-8")) == (2, "text,note\nkart,keep")
+    assert b"is the file of texts" in done.stderr

@@ -1,9 +1,10 @@
 """`niyet predict`."""
 
 import codecs
+import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from io import BufferedReader, IncrementalNewlineDecoder
 from itertools import chain
 from pathlib import Path
@@ -108,10 +109,17 @@ def _check_output(output: Path, format: str, file: Path | None, folder: Path) ->
     if format != "csv":
         raise InputError(f"--output writes a table; for {format}, redirect standard output")
     real = real_path(output)
-    if file and real.is_file() and file.exists() and real.samefile(file):
+    if real.is_file() and _is_source(real, file):
         raise InputError(f"{output} is the file of texts; name another file to write")
     if real.is_relative_to(real_path(folder.expanduser())):
         raise InputError(f"{output} is inside the model; name another file to write")
+
+
+def _is_source(path: Path, file: Path | None) -> bool:
+    """Without a `file`, the shell may have opened it as standard input."""
+    with suppress(OSError):
+        return os.path.samestat(path.stat(), file.stat() if file else os.fstat(0))
+    return False
 
 
 def _order(answers: "Answers", least_sure_first: bool) -> list[int]:
