@@ -26,6 +26,7 @@ from niyet.text.typos import TypoCorrector
 WORD_NGRAMS, CHARACTER_NGRAMS = (1, 2), (2, 5)
 _WEIGHTS, _TAGGER = "blend.safetensors", "entities"
 _TEXTS_A_PASS = 512  # their tokens' states are in memory together
+_TEXTS_COMPARED = 4096  # their cosines with every row are too
 
 
 @dataclass(frozen=True)
@@ -128,7 +129,11 @@ def unit_vectors(means: Vectors, centres: Vectors) -> Vectors:
 
 def similarities(vectors: Vectors, rows: Vectors) -> NDArray[np.float64]:
     """Each text's cosine with its nearest training row."""
-    return np.asarray((vectors[:, -1] @ rows.T).max(axis=1), dtype=np.float64)
+    nearest = np.empty(len(vectors))
+    for start in range(0, len(vectors), _TEXTS_COMPARED):
+        part = slice(start, start + _TEXTS_COMPARED)
+        nearest[part] = (vectors[part, -1] @ rows.T).max(axis=1)
+    return nearest
 
 
 def _before_correction(encoded: Encoded, corrected: str, text: str) -> Encoded:

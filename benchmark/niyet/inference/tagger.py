@@ -64,6 +64,7 @@ class EntityTagger:
         candidates = {one for _, one in self.features.candidates(words)}
         candidates |= matched(matches, self.types)
         scores = self.span_scores(self.features.rows(words), vectors, intent, candidates)
+        _rule_out_unread(scores, vectors, candidates)
         spans = [
             Entity(words[first].start, words[last].end, self.types[scores[first, last].argmax()])
             for first, last in best_spans(scores.max(axis=2).tolist())
@@ -112,6 +113,17 @@ class EntityTagger:
         features = TaggerFeatures(saved["vocabulary"], saved["values"])
         resolver = EntityResolver.load(saved, normalizer)
         return cls(saved["types"], features, load_arrays(folder / _WEIGHTS), resolver)
+
+
+def _rule_out_unread(scores: Floats, vectors: WordVectors, candidates: Iterable[Candidate]) -> None:
+    """Past the encoder's length words have no vectors, and only a candidate can be an entity."""
+    read = np.flatnonzero(vectors.any(axis=1))
+    if len(read) and (end := read[-1] + 1) < len(vectors):
+        unread = np.zeros(scores.shape, dtype=bool)
+        unread[:, end:] = True
+        for one in candidates:
+            unread[one.first, one.last, one.type] = False
+        scores[unread] = -np.inf
 
 
 def best_spans(scores: Sequence[Sequence[float]]) -> list[tuple[int, int]]:

@@ -1,12 +1,16 @@
 """What `instant` adds to the contract, and `blend` shares."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
+import transformers
 
 from niyet import Example
-from niyet.inference.blend import _before_correction
+from niyet.inference.blend import _before_correction, similarities
 from niyet.inference.encoding import Encoded
-from niyet.models.blending.model import BlendingModel, intent_names
+from niyet.models.blending.model import BlendingModel, intent_names, kept_rows
+from support.checkpoints import build
 from support.utterances import EXAMPLES, TEXTS, WITH_ENTITIES, context
 
 
@@ -67,3 +71,51 @@ def test_a_corrected_word_leaves_the_others_tokens_in_place():
     encoded = Encoded(np.array([(0, 0), (0, 5), (6, 9), (0, 0)]), None)
     moved = _before_correction(encoded, "iptal van", "ipal van")
     assert moved.spans.tolist() == [[0, 0], [0, 4], [5, 8], [0, 0]]
+
+
+def test_its_progress_rises_over_all_the_passes(checkpoint, monkeypatch):
+    monkeypatch.setattr("niyet.inference.blend._TEXTS_A_PASS", 40)
+    reports, model = [], BlendingModel(checkpoint=str(checkpoint()), intent_names=False)
+    model.fit(EXAMPLES, context(progress=lambda *report: reports.append(report)))
+    assert reports == [(32 / 60, 1), (40 / 60, 1), (1, 1)]
+
+
+def test_words_past_the_encoders_length_are_entities_only_if_they_are_known(tagging):
+    text = "ab " * 200 + "param ne kadar Ankara"
+    [found] = tagging.predict_entities([text])
+    assert [entity.value for entity in found if entity.end > len("ab " * 64)] in ([], ["Ankara"])
+
+
+def test_a_tokenizer_without_offsets_will_do(tmp_path):
+    for file in build(tmp_path, vocab_size=400).glob("tokenizer*"):
+        file.unlink()
+    transformers.ByT5Tokenizer().save_pretrained(tmp_path)
+    model, text = fitted(tmp_path, WITH_ENTITIES), "param ne kadar Van"
+    assert model.labels[model.predict_proba([text]).argmax()] == "bakiye"
+    assert [entity.value for entity in model.predict_entities([text])[0]] == ["Van"]
+
+
+@pytest.mark.parametrize("copies", [1, 10])
+def test_two_intents_of_one_text_each_are_learned(checkpoint, copies):
+    rows = [Example("param ne kadar", "bakiye"), Example("kartı kapat", "kart_iptal")]
+    found = fitted(checkpoint(), rows * copies).predict_proba([row.text for row in rows])
+    assert found.argmax(axis=1).tolist() == [0, 1]
+    assert not found[:, 2].any()
+
+
+def test_of_too_many_rows_every_intent_keeps_some():
+    targets = np.append(np.tile([0, 1], 15_000), 2)
+    assert np.bincount(targets[kept_rows(targets, 0)]).tolist() == [10_000, 9_999, 1]
+    assert kept_rows(targets[:20_000], 0).all()
+
+
+def test_many_texts_are_not_all_compared_at_once():
+    vectors = np.random.default_rng(0).normal(size=(40_000, 1, 2)).astype(np.float32)
+    rows = vectors[:250, 0]
+    tracemalloc.start()
+    found = similarities(vectors, rows)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    cosines = vectors[:, 0] @ rows.T
+    np.testing.assert_allclose(found, cosines.max(axis=1), rtol=1e-5)
+    assert peak < cosines.nbytes / 4

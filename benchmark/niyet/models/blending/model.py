@@ -53,6 +53,8 @@ _NAME_WORD = re.compile(r"[A-ZÇĞİÖŞÜ]?[^\W\d_A-ZÇĞİÖŞÜ]+|[^\W\d_]+")
 
 class BlendingModel:
     parameters: ClassVar[type[BlendingParameters]] = BlendingParameters
+    reports_encoding: ClassVar[bool] = True
+    """As its progress, where that is most of its time."""
     predictor: BlendPredictor | BlendV1Predictor
 
     def __init__(self, **params: Any) -> None:
@@ -71,14 +73,9 @@ class BlendingModel:
         self.encoder, folds = self._fit_encoder(rows, folds, context)
 
         tagged = self.params.slots and any(row.entities for row in rows)
-        means: list[Vectors] = []
-        words: list[WordVectors] = []
-        for part in in_passes(texts):
-            encoded = self.encoder(part)
-            means += map(mean_states, encoded)
-            words += map(word_vectors, part, encoded) if tagged else ()
-        centres = np.mean(means, axis=0)
-        vectors = unit_vectors(np.stack(means), centres)
+        vectors, words = self._encode(texts, tagged, context)
+        centres = vectors.mean(axis=0)
+        vectors = unit_vectors(vectors, centres)
         lexicon = mine(self.params.collocations, texts, context.warn)
         ngrams = NgramFeatures(WORD_NGRAMS, CHARACTER_NGRAMS, normalizer, lexicon)
         dense_head, ngram_head, calibration = self._fit_heads(vectors, ngrams, rows, folds, context)
@@ -90,7 +87,7 @@ class BlendingModel:
             centres,
             dense_head,
             ngram_head,
-            vectors[:: -(-len(rows) // _MOST_ROWS_KEPT), -1].copy(),
+            vectors[kept_rows(context.targets(rows), context.seed), -1],
             calibration,
             fit_tagger(rows[own], words[own], normalizer, context) if tagged else None,
         )
@@ -124,6 +121,23 @@ class BlendingModel:
         """The encoder, and those of the folds whose rows it hasn't learned."""
         return self._pretrained(context.device), folds
 
+    def _encode(
+        self, texts: Sequence[str], tagged: bool, context: Context
+    ) -> tuple[Vectors, list[WordVectors]]:
+        """The texts' mean states, and for a tagger their words' vectors."""
+        means: list[Vectors] = []
+        words: list[WordVectors] = []
+
+        def report(done: int) -> None:
+            if self.reports_encoding:
+                context.progress((len(means) + done) / len(texts), 1)
+
+        for part in in_passes(texts):
+            encoded = self.encoder(part, report)
+            means += map(mean_states, encoded)
+            words += map(word_vectors, part, encoded) if tagged else ()
+        return np.stack(means), words
+
     def _fit_heads(
         self,
         vectors: Vectors,
@@ -136,12 +150,14 @@ class BlendingModel:
         dense, targets = vectors.reshape(len(rows), -1), context.targets(rows)
         sparse = ngrams.transform([row.text for row in rows], fit=True)
         width, seed = len(context.labels), context.seed
+        kept = kept_rows(targets, seed)
         parts = [(np.empty((0, width, 3)), np.empty(0), targets[:0])]
         for held in folds:
             heads = fit_heads(dense[~held], sparse[~held], targets[~held], width, seed)
             inputs = dense[held], dense[held], ngrams.as_new(sparse[held], sparse[~held])
             own = np.stack([head.scores(x) for head, x in zip(heads, inputs, strict=True)], axis=-1)
-            parts.append((own, similarities(vectors[held], vectors[~held, -1]), targets[held]))
+            known = vectors[kept & ~held, -1]
+            parts.append((own, similarities(vectors[held], known), targets[held]))
         scores, nearest, golds = map(np.concatenate, zip(*parts, strict=True))
         usable = scores[np.arange(len(golds)), golds, 0] > NEVER / 2
         scores, nearest, golds = scores[usable], nearest[usable], golds[usable]
@@ -157,6 +173,16 @@ class BlendingModel:
         dense = best_weights(scores[..., :2], golds, usual[:2])
         ngrams = best_weights(scores[..., 2:], golds, usual[2:])
         return np.append((1 - fraction) * dense, fraction * ngrams)
+
+
+def kept_rows(targets: NDArray[np.int64], seed: int) -> Mask:
+    """Those that a text is compared with. If they are too many, the largest intents lose rows."""
+    shuffled = np.random.default_rng(seed).permutation(len(targets))
+    by_intent = shuffled[np.argsort(targets[shuffled], kind="stable")]
+    ranks = np.arange(len(targets)) - np.searchsorted(targets[by_intent], targets[by_intent])
+    kept = np.zeros(len(targets), dtype=bool)
+    kept[by_intent[np.argsort(ranks, kind="stable")[:_MOST_ROWS_KEPT]]] = True
+    return kept
 
 
 def intent_names(examples: Sequence[Example]) -> list[Example]:

@@ -1,6 +1,6 @@
 """Token states from several layers of any Hugging Face encoder."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -30,7 +30,9 @@ class LayerEncoder:
         return cls(model, load_tokenizer(folder, params))
 
     @torch.inference_mode()
-    def __call__(self, texts: Sequence[str]) -> list[Encoded]:
+    def __call__(
+        self, texts: Sequence[str], progress: Callable[[int], None] = lambda texts_done: None
+    ) -> list[Encoded]:
         sequences, spans = self.tokenizer.with_spans(texts)
         encoded = {}
         for rows in by_length(sequences, 32, equal=not masks_padding(self.model)):
@@ -43,6 +45,7 @@ class LayerEncoder:
             stacked = np.asarray(torch.stack([hidden[n] for n in self.layers], dim=1).cpu())
             for i, states in zip(rows, stacked, strict=True):
                 encoded[i] = Encoded(spans[i], states[:, : len(sequences[i])])
+            progress(len(encoded))
         return [encoded[position] for position in range(len(texts))]
 
     def save(self, folder: Path) -> None:

@@ -54,7 +54,9 @@ class TextTokenizer:
             return [], []
         encoded = self._encode(texts, return_offsets_mapping=True)
         sequences = [token_ids(ids, self.pad_id) for ids in encoded["input_ids"]]
-        return sequences, [token_spans(own, self.prefix) for own in encoded["offset_mapping"]]
+        # A tokenizer that is written in Python gives none, so all its tokens count as outside.
+        offsets = encoded.get("offset_mapping") or [[(0, 0)] * len(ids) for ids in sequences]
+        return sequences, [token_spans(own, self.prefix) for own in offsets]
 
     def prefix_length(self) -> int:
         """How many tokens come before the text's own, if there is a prefix."""

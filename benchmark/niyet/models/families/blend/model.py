@@ -20,6 +20,7 @@ _MOST_HELD_OUT = 400
 
 class Blend(BlendingModel):
     parameters = BlendParameters
+    reports_encoding = False  # it would start again from nothing after the last epoch
     params: BlendParameters
 
     def prepare(self) -> None:
