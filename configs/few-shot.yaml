@@ -1,6 +1,8 @@
 description: Encoders and DIET on MASSIVE with 10 rows an intent, the size of most real bots.
 models:
   - tfidf-svm
+  - niyet-instant
+  - niyet-small
   - xlm-r
   - mbert
   - distilmbert

@@ -32,8 +32,8 @@ def answer(folds):
 def test_every_command_that_reads_data_takes_the_reading_options():
     for name, command in typer.main.get_command(app).commands.items():
         names = set(inspect.signature(command.callback).parameters)
-        # The --data of submit chooses among stored results.
-        if names & {"data", "sources", "answers"} and name != "submit":
+        # The --data of submit chooses among stored results, and reproduce's entry has its options.
+        if names & {"data", "sources", "answers"} and name not in ("submit", "reproduce"):
             assert names >= set(ReadOptions.model_fields), name
 
 
