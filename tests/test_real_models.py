@@ -24,7 +24,7 @@ def test_the_packed_network_is_the_same_model(model):
     assert_same_logits_and_gradients(folder_of(model), tolerance=5e-4)
 
 
-def test_the_demo_ranks_three_models_far_above_chance():
+def test_the_quick_suite_ranks_three_models_far_above_chance():
     folder_of("minilm")
     report = niyet.run("quick")
     assert not report.skipped
