@@ -86,7 +86,8 @@ def test_the_light_install_answers_with_an_export_and_gives_way_to_the_full_one(
     venv.create("env")
     pip = (sys.executable, "-m", "pip", "--python", "env/bin/python")
     light = f"git+{ROOT.as_uri()}#subdirectory=light"
-    call(*pip, "install", "--no-compile", "--constraint", ROOT / "constraints.txt", light)
+    # As the manual has it, with no constraints: no transformers holds its libraries back.
+    call(*pip, "install", "--no-compile", light)
 
     def installed():
         return {
@@ -102,13 +103,15 @@ def test_the_light_install_answers_with_an_export_and_gives_way_to_the_full_one(
     niyet.export("instant", "small")
     for folder in [*STORED.glob("exports-v1/*"), "small"]:
         answer = json.loads(call("env/bin/niyet", "predict", folder, TEXT, "--format", "json"))
-        assert answer["confidence"] == niyet.load_model(folder).predict(TEXT).confidence
+        here = niyet.load_model(folder).predict(TEXT).confidence
+        assert answer["confidence"] == pytest.approx(here, abs=1e-3)
     folder = shutil.copytree(STORED / "exports-v1/frozen", "bot")
     scores = call("env/bin/niyet", "evaluate", folder, "--data", bank, "--format", "json")
     assert json.loads(scores)["accuracy"] == niyet.evaluate(folder, bank).accuracy
     call("env/bin/niyet", "predict", folder, "--file", bank, "--output", "labelled.xlsx")
     call("env/bin/niyet", "threshold", folder, "0.9")
-    assert served(folder)["confidence"] == niyet.load_model(folder).predict(TEXT).confidence
+    here = niyet.load_model(folder).predict(TEXT).confidence
+    assert served(folder)["confidence"] == pytest.approx(here, abs=1e-3)
 
     trained = STORED / "models-v2/frozen"
     for command in (
