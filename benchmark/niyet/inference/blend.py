@@ -55,8 +55,9 @@ class BlendPredictor:
             scores = self.dense_head.scores(vectors.reshape(len(part), -1))
             scores += self.ngram_head.scores(self.ngrams.transform(corrected))
             probabilities.append(self.calibration(scores, similarities(vectors, self.rows)))
-            for i, intent in enumerate(scores.argmax(axis=1).tolist() if self.tagger else ()):
-                assert self.tagger
+            if not self.tagger:
+                continue
+            for i, intent in enumerate(scores.argmax(axis=1).tolist()):
                 text = aligned[i].text
                 words = word_vectors(text, _before_correction(encoded[i], corrected[i], text))
                 entities.append(self.tagger(part[i], aligned[i], words, intent))

@@ -30,11 +30,11 @@ def test_training_moves_the_layers_and_not_the_word_vectors(checkpoint):
 def test_it_is_calibrated_on_rows_that_the_encoder_never_learned(checkpoint, monkeypatch):
     learned, folds, fit_heads = [], [], Blend._fit_heads
 
-    def watched(self, vectors, ngrams, rows, given, context):
+    def watched(self, vectors, ngrams, rows, given, *others):
         folds.extend(
             [row.text for row, out in zip(rows, held, strict=True) if out] for held in given
         )
-        return fit_heads(self, vectors, ngrams, rows, given, context)
+        return fit_heads(self, vectors, ngrams, rows, given, *others)
 
     monkeypatch.setattr(PrototypeEncoder, "fit", lambda _, rows, given: learned.extend(rows))
     monkeypatch.setattr(Blend, "_fit_heads", watched)

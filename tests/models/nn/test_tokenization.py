@@ -198,7 +198,8 @@ def test_a_generic_tokenizer_json_obeys(tmp_path, normalizer, cased, params, exp
     folder = generic(tmp_path / "own", normalizer, cased)
     assert read(folder, "Çocuk", **params) == expected
     assert read(saved(folder, tmp_path / "saved", **params), "Çocuk") == expected
-    assert max(tokenizer(folder, **params).token_ends("çöğüş kart")) == len("çöğüş kart")
+    _, [spans] = tokenizer(folder, **params).with_spans(["çöğüş kart"])
+    assert max(spans[:, 1]) == len("çöğüş kart")
 
 
 def test_a_saved_model_does_not_detect_its_casing_again(tmp_path, monkeypatch):

@@ -78,7 +78,10 @@ class BlendingModel:
         vectors = unit_vectors(vectors, centres)
         lexicon = mine(self.params.collocations, texts, context.warn)
         ngrams = NgramFeatures(WORD_NGRAMS, CHARACTER_NGRAMS, normalizer, lexicon)
-        dense_head, ngram_head, calibration = self._fit_heads(vectors, ngrams, rows, folds, context)
+        kept = kept_rows(context.targets(rows), context.seed)
+        dense_head, ngram_head, calibration = self._fit_heads(
+            vectors, ngrams, rows, folds, kept, context
+        )
         own = slice(len(examples))
         self.predictor = BlendPredictor(
             self.encoder,
@@ -87,7 +90,7 @@ class BlendingModel:
             centres,
             dense_head,
             ngram_head,
-            vectors[kept_rows(context.targets(rows), context.seed), -1],
+            vectors[kept, -1],
             calibration,
             fit_tagger(rows[own], words[own], normalizer, context) if tagged else None,
         )
@@ -144,13 +147,13 @@ class BlendingModel:
         ngrams: NgramFeatures,
         rows: Sequence[Example],
         folds: list[Mask],
+        kept: Mask,
         context: Context,
     ) -> tuple[LinearHead, LinearHead, Calibration]:
         """The heads learn from every row. Their weights and the calibration come from the folds."""
         dense, targets = vectors.reshape(len(rows), -1), context.targets(rows)
         sparse = ngrams.transform([row.text for row in rows], fit=True)
         width, seed = len(context.labels), context.seed
-        kept = kept_rows(targets, seed)
         parts = [(np.empty((0, width, 3)), np.empty(0), targets[:0])]
         for held in folds:
             heads = fit_heads(dense[~held], sparse[~held], targets[~held], width, seed)

@@ -41,11 +41,6 @@ class TextTokenizer:
     def normalize(self, text: str) -> str:
         return in_case(text, self.lowercase)
 
-    def token_ends(self, text: str) -> list[int]:
-        """Where each token ends in the normalised text; not above 0 for those outside it."""
-        [spans] = self._encode([text], return_offsets_mapping=True)["offset_mapping"]
-        return [end - len(self.prefix) for _, end in spans]
-
     def with_spans(
         self, texts: Sequence[str]
     ) -> tuple[list[NDArray[np.int64]], list[NDArray[np.int64]]]:

@@ -45,7 +45,8 @@ class WordEncoder(SentenceEncoder):
         words = [self.tokenizer.normalize(word) for word in text]
         starts = list(accumulate((len(word) + 1 for word in words), initial=0))
         members = np.zeros((len(words), len(states)), dtype=np.float32)
-        for subword, end in enumerate(self.tokenizer.token_ends(" ".join(words))):
+        _, [spans] = self.tokenizer.with_spans([" ".join(words)])
+        for subword, end in enumerate(spans[:, 1].tolist()):
             if end > 0:
                 members[min(bisect_right(starts, end), len(words)) - 1, subword] = 1
         members /= np.maximum(members.sum(axis=1, keepdims=True), 1)
