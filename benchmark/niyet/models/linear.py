@@ -35,7 +35,7 @@ def fit_head(
         head = fit_linear(estimator, features[~held], targets[~held], width)
         scores.append(head.scores(as_new(features[held], features[~held])))
         golds.append(targets[held])
-    scale = _best_scale(np.vstack(scores), np.concatenate(golds)) if scores else 1.0
+    scale = best_scale(np.vstack(scores), np.concatenate(golds)) if scores else 1.0
     head = fit_linear(estimator, features, targets, width)
     return LinearHead(head.weights * scale, head.bias * scale)
 
@@ -72,7 +72,7 @@ def fit_linear(estimator: Any, features: Any, targets: NDArray[Any], width: int)
     return LinearHead(weights, bias)
 
 
-def _best_scale(scores: NDArray[np.float64], golds: NDArray[np.int64]) -> float:
+def best_scale(scores: NDArray[np.float64], golds: NDArray[np.int64]) -> float:
     """Temperature scaling: the inverse temperature at which held-out rows are likeliest."""
     trained = scores > NEVER / 2
     usable = trained[np.arange(len(golds)), golds]

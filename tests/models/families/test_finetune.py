@@ -1,14 +1,17 @@
-"""Mean pooling, the head's start, and the saved form. nn/test_packing.py has the forward pass."""
+"""Mean pooling, the head's start, the temperature and the saved form."""
 
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from transformers import AutoModelForSequenceClassification
 
-from niyet import InputError
+from niyet import Example, InputError
 from niyet.models.families.finetune.model import FinetunedEncoder
+from niyet.models.families.finetune.temperature import held_out_rows, rows_by_epoch
 from support.checkpoints import PACKED, build
-from support.utterances import EXAMPLES, LABELS, TEXTS, context
+from support.utterances import EXAMPLES, LABELS, TEXTS, context, labelled_texts
 
 
 def fitted(folder, labels=LABELS, **params):
@@ -65,3 +68,50 @@ def test_a_fitted_head_needs_fewer_epochs(checkpoint):
 def test_mean_pooling_is_refused_without_packing(checkpoint):
     with pytest.raises(InputError, match="needs sequence packing"):
         fitted(checkpoint("fnet"), pooling="mean")
+
+
+LEARNING = {"epochs": 12, "learning_rate": 3e-3, "batch_size": 16}
+
+
+@pytest.mark.parametrize(
+    "params", [{}, {"tuned_path": False}, {"collocations": {"method": "frequency"}}], ids=str
+)
+def test_label_smoothing_does_not_leave_confidences_low(checkpoint, params, tmp_path):
+    smoothed = LEARNING | params | {"label_smoothing": 0.5}
+    raw = fitted(checkpoint(), calibrate=False, **smoothed)
+    fitted(checkpoint(), **smoothed).save(tmp_path)
+    calibrated = FinetunedEncoder.load(tmp_path)
+    assert min(accuracy(raw), accuracy(calibrated)) > 0.95
+    assert raw.predict_proba(TEXTS).max(axis=1).mean() < 0.7
+    assert calibrated.predict_proba(TEXTS).max(axis=1).mean() > 0.8
+
+
+def test_labels_learnt_by_heart_give_no_confidence(checkpoint):
+    random = np.random.default_rng(0)
+    rows = [Example(text, LABELS[random.integers(3)]) for text in TEXTS]
+    confidences = []
+    for calibrate in (False, True):
+        model = FinetunedEncoder(checkpoint=str(checkpoint()), calibrate=calibrate, **LEARNING)
+        model.fit(rows, context(warn=lambda message: None))
+        confidences.append(model.predict_proba(TEXTS).max(axis=1).mean())
+    assert confidences[1] < 0.5 < confidences[0]
+
+
+@given(st.lists(st.integers(1, 30), min_size=2, max_size=12), st.integers(2, 9), st.integers(0, 9))
+def test_held_out_rows_are_unseen_until_halfway_and_then_trained_on(sizes, epochs, seed):
+    rows = labelled_texts({f"intent{n}x": size for n, size in enumerate(sizes)})
+    rows += [Example(row.text.upper().replace("I", "İ"), row.intent) for row in rows[::3]]
+    held = held_out_rows(rows, seed)
+    plan = rows_by_epoch(held, epochs)
+    early = [rows[i] for i in np.concatenate(plan[: epochs // 2])]
+    assert {row.intent for row in early} == {row.intent for row in rows}
+    seen = {row.text.replace("İ", "i").lower() for row in early}
+    assert not any(rows[i].text.replace("İ", "i").lower() in seen for i in np.flatnonzero(held))
+    assert len(plan) == epochs
+    assert set(plan[-1]) == set(range(len(rows)))
+
+
+@pytest.mark.parametrize(("each", "expected"), [(1, 0), (2, 20), (10, 40), (200, 500)])
+def test_how_many_rows_are_held_out(each, expected):
+    rows = labelled_texts({f"intent{n}x": each for n in range(20)})
+    assert held_out_rows(rows, 0).sum() == expected

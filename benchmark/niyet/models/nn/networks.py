@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from niyet.models.nn.adapters import ArchitectureAdapter
 from niyet.models.nn.attention import attend, block_diagonal_bias, dropout, without_cudnn_attention
 from niyet.models.nn.collocation_layer import CollocationLayer
+from niyet.models.nn.linear_kernels import linear
 from niyet.models.nn.modernbert import modernbert_states
 from niyet.models.nn.packing import Batch, Sequences, one_per_row, pack, to_device, with_side_inputs
 from niyet.models.nn.padding import by_length, masked_convolutions, masks_padding
-from niyet.models.nn.prepacked import prepacked_linear
 
 SideInputs = NDArray[np.int64] | None
 _PREDICTION_BATCH = 64
@@ -29,6 +29,28 @@ class Network:
     def __init__(self, model: Any) -> None:
         self.model = model
         self.collocations: CollocationLayer | None = None
+
+    def to(self, device: torch.device) -> None:
+        self.model.to(device)
+        if self.collocations:
+            self.collocations.to(device)
+
+    def parameters(self) -> list[Tensor]:
+        return [*self.model.parameters(), *self._collocation_weights()]
+
+    def output_parameters(self) -> list[Tensor]:
+        """Those of the last layer, in which the logits are linear."""
+        body = set(self.model.base_model.modules())
+        above = [m for m in self.model.modules() if isinstance(m, nn.Linear) and m not in body]
+        return [*(above[-1].parameters() if above else ()), *self._collocation_weights()]
+
+    def _collocation_weights(self) -> list[Tensor]:
+        return [self.collocations.weight] if self.collocations else []
+
+    def logits(self, sequences: Sequences, collocations: SideInputs) -> Tensor:
+        return self.apply(
+            lambda one: self.with_collocations(self(one), one), sequences, collocations
+        )
 
     def collate(self, sequences: Sequences, targets: Sequence[int], batch_size: int) -> Batch:
         return one_per_row(sequences, targets, self.model.config.pad_token_id)
@@ -118,17 +140,15 @@ class PackedNetwork(Network):
         last = len(self.adapter.blocks) - 1
         for depth, block in enumerate(self.adapter.blocks):
             cast = states.to(bias.dtype)
-            query, key, value = (
-                prepacked_linear(one, cast) for one in (block.query, block.key, block.value)
-            )
+            query, key, value = (linear(one, cast) for one in (block.query, block.key, block.value))
             attended = attend(query, key, value, bias, heads, block.attention_dropout * training)
             if first_only and depth == last:
                 states = states.index_select(0, batch.starts)
                 attended = attended.index_select(0, batch.starts)
-            update = prepacked_linear(block.out_proj, attended)
+            update = linear(block.out_proj, attended)
             states = block.attention_norm(states + dropout(update, block.out_dropout * training))
-            hidden = block.activation(prepacked_linear(block.ffn_in, states))
-            update = prepacked_linear(block.ffn_out, hidden)
+            hidden = block.activation(linear(block.ffn_in, states))
+            update = linear(block.ffn_out, hidden)
             states = block.ffn_norm(states + dropout(update, block.ffn_dropout * training))
         return states
 

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -46,6 +46,8 @@ def train(
     params: TrainingParameters,
     context: Context,
     side_inputs: SideInputs = None,
+    rows_by_epoch: Sequence[NDArray[np.int64]] | None = None,
+    after_epoch: Callable[[int], None] = lambda done: None,
 ) -> History:
     """`side_inputs` has a row per sequence, for the collocations or a second task."""
 
@@ -57,7 +59,7 @@ def train(
     precision = resolve_precision(params.precision, context.device)
     with _on_one_device():
         accelerator = _accelerator(context.device, precision)
-        network.model.to(accelerator.device).train()
+        network.to(accelerator.device)
         step = _Step(network, accelerator, params)
     # fp16's loss scaling decides on the host whether to skip a step, which no graph can replay.
     replayable = isinstance(network, PackedNetwork) and accelerator.scaler is None
@@ -65,28 +67,32 @@ def train(
     whole = context.micro_batches == 1
 
     size = params.batch_size
-    epochs = params.epochs or default_epochs(len(sequences), len(np.unique(targets)), size)
-    per_epoch = math.ceil(len(sequences) / size)
-    steps = epochs * per_epoch
+    if rows_by_epoch is None:
+        epochs = params.epochs or default_epochs(len(sequences), len(np.unique(targets)), size)
+        rows_by_epoch = [np.arange(len(sequences))] * epochs
+    steps = sum(math.ceil(len(rows) / size) for rows in rows_by_epoch)
     warmup = round(WARMUP_FRACTION * steps) if params.warmup_steps is None else params.warmup_steps
     shuffler = torch.Generator().manual_seed(context.seed)
-    history = History()
-    for epoch in range(epochs):
-        order = torch.randperm(len(sequences), generator=shuffler).numpy()
+    history, taken = History(), 0
+    for epoch, own_rows in enumerate(rows_by_epoch):
+        network.model.train()
+        order = own_rows[torch.randperm(len(own_rows), generator=shuffler).numpy()]
         batches = cut(order, size, context.micro_batches)
         collated = [collate(rows) for parts in batches for rows, _ in parts]
         sent = iter(to_device(collated, accelerator.device))
-        for number, parts in enumerate(batches):
-            step.scale_rates(rate_factor(epoch * per_epoch + number, warmup, steps))
+        for number, parts in enumerate(batches, 1):
+            step.scale_rates(rate_factor(taken, warmup, steps))
             if whole:
                 run(next(sent))
             else:
                 for _, fraction in parts:
                     step.add_gradients(next(sent), fraction)
                 step.update()
-            context.progress(epoch + (number + 1) / per_epoch, epochs)
+            taken += 1
+            context.progress(epoch + number / len(batches), len(rows_by_epoch))
         loss, hits = step.take_totals()
-        history.add(loss / per_epoch, hits / len(sequences))
+        history.add(loss / len(batches), hits / len(order))
+        after_epoch(epoch + 1)
     return history
 
 
@@ -95,12 +101,10 @@ class _Step:
 
     def __init__(self, network: Network, accelerator: Accelerator, params: TrainingParameters):
         self.network = network
-        layer = network.collocations
-        added: list[torch.Tensor] = [layer.to(accelerator.device).weight] if layer else []
         self.accelerator = accelerator
         self.label_smoothing = params.label_smoothing
         self.on_gpu = accelerator.device.type == "cuda"
-        groups = _parameter_groups(network.model, added, params)
+        groups = _parameter_groups(network, params)
         self.peak_rates = torch.tensor([group["lr"] for group in groups], device=accelerator.device)
         # The rates live in a tensor, where a recorded step sees them change.
         self.rates = self.peak_rates.clone()
@@ -110,7 +114,7 @@ class _Step:
             groups, eps=params.adam_epsilon, fused=True, capturable=self.on_gpu
         )
         self.optimizer = accelerator.prepare_optimizer(self.adam, device_placement=False)
-        self.parameters = [*network.model.parameters(), *added]
+        self.parameters = network.parameters()
         self.totals = torch.zeros(2, device=accelerator.device)
 
     def scale_rates(self, factor: float) -> None:
@@ -142,18 +146,13 @@ class _Step:
         return totals
 
 
-def _parameter_groups(
-    model: Any, added: list[torch.Tensor], params: TrainingParameters
-) -> list[dict[str, Any]]:
-    """`added` are further weights of the output layer."""
-    body = set(model.base_model.modules())
-    above = [m for m in model.modules() if isinstance(m, torch.nn.Linear) and m not in body]
+def _parameter_groups(network: Network, params: TrainingParameters) -> list[dict[str, Any]]:
     # Only the output layer: at the encoder's rate it can't tell hundreds of intents apart in time.
-    head = {*(above[-1].parameters() if above else ()), *added}
+    head = set(network.output_parameters())
     # Decay would move the vectors of words that training never sees.
-    words = model.get_input_embeddings().weight
+    words = network.model.get_input_embeddings().weight
     groups: dict[tuple[float, float], list[torch.Tensor]] = {}
-    for parameter in [*model.parameters(), *added]:
+    for parameter in network.parameters():
         rate = params.head_learning_rate if parameter in head else params.learning_rate
         decay = params.weight_decay if parameter.ndim > 1 and parameter is not words else 0.0
         groups.setdefault((rate, decay), []).append(parameter)

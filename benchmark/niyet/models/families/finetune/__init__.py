@@ -11,6 +11,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "thesis": {
         "normalize": False,
         "pooling": "cls",
+        "calibrate": False,
         "epochs": 50,
         "batch_size": 32,
         "learning_rate": 2e-5,
@@ -28,6 +29,7 @@ class FinetuneParameters(TrainingParameters):
     normalize: bool = True
     tuned_path: bool = True
     pooling: Pooling = "auto"
+    calibrate: bool = True
     batch_size: PositiveInt | None = None  # type: ignore[assignment]  # settled before training
 
     @model_validator(mode="before")
@@ -36,4 +38,4 @@ class FinetuneParameters(TrainingParameters):
         return PRESETS.get(str(given.get("preset")), {}) | given
 
 
-FAMILY = FamilySpec(f"{__name__}.model:FinetunedEncoder", FinetuneParameters, version=3)
+FAMILY = FamilySpec(f"{__name__}.model:FinetunedEncoder", FinetuneParameters, version=4)

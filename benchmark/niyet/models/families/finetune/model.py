@@ -4,9 +4,11 @@ import math
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import asdict
+from itertools import compress
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
 from transformers import AutoModelForSequenceClassification
@@ -18,11 +20,14 @@ from niyet.errors import InputError
 from niyet.inference.description import read_description, write_description
 from niyet.models.families.finetune import FinetuneParameters
 from niyet.models.families.finetune.mean_head import fit_head, with_pooling_layer
+from niyet.models.families.finetune.temperature import held_out_rows, rows_by_epoch, scale_logits
 from niyet.models.interface import Context, Probabilities
+from niyet.models.linear import best_scale
 from niyet.models.nn.adapters import adapter_for
 from niyet.models.nn.checkpoints import checkpoint_folder
 from niyet.models.nn.collocation_layer import CollocationLayer, collocation_ids
-from niyet.models.nn.networks import Network, PackedNetwork
+from niyet.models.nn.networks import Network, PackedNetwork, SideInputs
+from niyet.models.nn.packing import Sequences
 from niyet.models.nn.pretrained import load_weights, quietly
 from niyet.models.nn.tokenization import load_tokenizer
 from niyet.models.nn.trainer import default_epochs, train
@@ -49,27 +54,44 @@ class FinetunedEncoder:
         torch.manual_seed(context.seed)
         self._open(context.labels)
         sequences, side = self.tokenizer(texts), collocation_ids(self.lexicon, texts)
-        packed, targets = isinstance(self.network, PackedNetwork), context.targets(examples)
+        packed = isinstance(self.network, PackedNetwork)
         with compact_embeddings(self.model, sequences) if packed else nullcontext(sequences) as ids:
-            if isinstance(self.network, PackedNetwork) and self.params.pooling == "mean":
-                self.model.to(context.device)
-                fit_head(self.network, ids, targets)
-                # Trained embeddings learn the rows by heart, and leave unseen words behind.
-                self.model.get_input_embeddings().requires_grad_(False)
-            params = _with_schedule(self.params, len(ids), len(set(targets)))
-            self.history = train(self.network, ids, targets, params, context, side)
+            self._train(examples, ids, side, context)
         self.model.to(context.device).eval()
         self.history.warn_if_undertrained(context)
+
+    def _train(
+        self, examples: Sequence[Example], ids: Sequences, side: SideInputs, context: Context
+    ) -> None:
+        network, targets = self.network, context.targets(examples)
+        size, epochs = _schedule(self.params, len(ids), len(set(targets)))
+        calibrates = self.params.calibrate and epochs > 1
+        held = held_out_rows(examples, context.seed) if calibrates else np.zeros(len(ids), bool)
+        if isinstance(network, PackedNetwork) and self.params.pooling == "mean":
+            self.model.to(context.device)
+            fit_head(network, list(compress(ids, ~held)), targets[~held])
+            # Trained embeddings learn the rows by heart, and leave unseen words behind.
+            self.model.get_input_embeddings().requires_grad_(False)
+        scale = 1.0
+
+        def calibrate_halfway(done: int) -> None:
+            nonlocal scale
+            if done == epochs // 2 and held.any():
+                self.model.eval()
+                own_side = None if side is None else side[held]
+                logits = network.logits(list(compress(ids, held)), own_side)
+                scale = best_scale(logits.double().cpu().numpy(), targets[held])
+
+        params = self.params.model_copy(update={"batch_size": size})
+        plan = rows_by_epoch(held, epochs)
+        self.history = train(network, ids, targets, params, context, side, plan, calibrate_halfway)
+        scale_logits(network, scale)
 
     @torch.inference_mode()
     def predict_proba(self, texts: Sequence[str]) -> Probabilities:
         """Always in fp32, so that a prediction doesn't depend on the texts beside it."""
-        texts, network = list(map(self.normalizer, texts)), self.network
-        logits = network.apply(
-            lambda batch: network.with_collocations(network(batch), batch),
-            self.tokenizer(texts),
-            collocation_ids(self.lexicon, texts),
-        )
+        texts = list(map(self.normalizer, texts))
+        logits = self.network.logits(self.tokenizer(texts), collocation_ids(self.lexicon, texts))
         return logits.double().softmax(dim=1).cpu().numpy()
 
     def save(self, folder: Path) -> None:
@@ -124,11 +146,10 @@ class FinetunedEncoder:
             self.network.collocations = CollocationLayer(len(self.lexicon), len(labels))
 
 
-def _with_schedule(params: FinetuneParameters, rows: int, intents: int) -> FinetuneParameters:
-    """A head that starts out fitted needs few epochs, and few rows then need smaller batches."""
+def _schedule(params: FinetuneParameters, rows: int, intents: int) -> tuple[int, int]:
+    """The batch size and epochs. A fitted head needs few epochs, and few rows small batches."""
     fitted = params.pooling == "mean"
     size = params.batch_size or (16 if fitted and rows < _FEW_ROWS else 32)
     usual = default_epochs(rows, intents, size)
     enough = max(_ENOUGH_EPOCHS, math.ceil(_ENOUGH_STEPS / math.ceil(rows / size)))
-    epochs = params.epochs or (min(usual, enough) if fitted else usual)
-    return params.model_copy(update={"batch_size": size, "epochs": epochs})
+    return size, params.epochs or (min(usual, enough) if fitted else usual)
