@@ -144,7 +144,8 @@ def test_parameter_tables_have_the_familys_parameters_and_defaults(family):
         "rasa": [(RASA, "Real Rasa")],
     }
     shown = documented(sections.get(family, [(MODELS, family)])) | {"collocations": None}
-    for name in ("preset", "normalize", "pooling", "tuned_path") if family == "blend" else ():
+    finetunes_own = ("preset", "normalize", "pooling", "calibrate", "tuned_path")
+    for name in finetunes_own if family == "blend" else ():
         del shown[name]
     fields = builtin_family(family).parameters.model_fields
     real = {name: "required" if f.is_required() else f.default for name, f in fields.items()}
