@@ -196,6 +196,18 @@ def test_a_containers_quota_counts(monkeypatch, quota, threads, share):
 
 
 @pytest.mark.parametrize(
+    ("name", "shown"),
+    [("AMD EPYC", "AMD EPYC (CPUID 25:1)"), ("AMD EPYC 7763", "AMD EPYC 7763")],
+)
+def test_a_processor_without_a_model_number_is_told_from_other_generations(
+    monkeypatch, name, shown
+):
+    facts = f"cpu family\t: 25\nmodel\t\t: 1\nmodel name\t: {name}\n"
+    monkeypatch.setattr(costs, "_CPU_INFO", write("cpuinfo", facts))
+    assert costs.hardware.__wrapped__("cpu").startswith(f"{shown}, ")
+
+
+@pytest.mark.parametrize(
     ("own", "policy"),
     [({}, "PASSIVE"), ({"OMP_WAIT_POLICY": "active"}, "active"), ({"GOMP_SPINCOUNT": "9"}, "None")],
 )

@@ -27,6 +27,7 @@ THROUGHPUT_TEXTS = 256
 JOBS_PER_GPU = "_NIYET_JOBS_PER_GPU"  # how a worker learns that it shares its card
 _SAMPLE_SECONDS = 0.05
 _SAMPLES_BETWEEN_SCANS = 20  # finding child processes means reading every process
+_CPU_INFO = "/proc/cpuinfo"
 _CPU_QUOTA = "/sys/fs/cgroup/cpu.max"
 _LIBRARIES = ("niyet-bench", "numpy", "scikit-learn", "torch", "transformers", "accelerate")
 
@@ -143,9 +144,8 @@ def hardware(device: str) -> str:
     cores, allowed = psutil.cpu_count() or 1, _allowed_cores()
     threads = min(chosen_threads() or allowed, allowed)
     whole = allowed == cores and threads >= usable_cores()
-    name = _system_fact("/proc/cpuinfo", r"model name\s*:\s*(.*\S)")
     part = "" if whole else f"{threads} of "
-    return f"{name or platform.processor() or platform.machine()}, {part}{cores} cores"
+    return f"{_processor()}, {part}{cores} cores"
 
 
 @cache
@@ -155,6 +155,17 @@ def versions() -> dict[str, str]:
         with suppress(metadata.PackageNotFoundError):
             found[library] = metadata.version(library)
     return found
+
+
+def _processor() -> str:
+    name, family, model = (
+        _system_fact(_CPU_INFO, rf"{key}\s*:\s*(.*\S)")
+        for key in ("model name", "cpu family", "model")
+    )
+    # Clouds hide the model number, so that several generations are all "AMD EPYC".
+    if name and family and model and not re.search(r"\d{3}", name):
+        return f"{name} (CPUID {family}:{model})"
+    return name or platform.processor() or platform.machine()
 
 
 def _allowed_cores() -> int:
