@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 
 from niyet.models.nn.attention import attend, block_diagonal_bias, dropout
-from niyet.models.nn.linear_kernels import linear
 from niyet.models.nn.packing import Batch
+from niyet.models.nn.prepacked import prepacked_linear
 
 
 def modernbert_states(encoder: Any, batch: Batch) -> Tensor:
@@ -21,15 +21,15 @@ def modernbert_states(encoder: Any, batch: Batch) -> Tensor:
     windowed = bias.masked_fill(distances > config.sliding_window, -torch.inf)
     rate, states = config.attention_dropout * encoder.training, states.flatten(0, 1)
     for layer, kind in zip(encoder.layers, config.layer_types, strict=True):
-        joined = linear(layer.attn.Wqkv, layer.attn_norm(states))
+        joined = prepacked_linear(layer.attn.Wqkv, layer.attn_norm(states))
         query, key, value = joined.unflatten(1, (3, heads, -1)).unbind(1)
         query, key = (_rotated(one, *rotations[kind]) for one in (query, key))
         own = windowed if kind == "sliding_attention" else bias
         attended = attend(query, key, value.contiguous(), own, heads, rate)
-        states = states + dropout(linear(layer.attn.Wo, attended), rate)
-        hidden, gate = linear(layer.mlp.Wi, layer.mlp_norm(states)).chunk(2, dim=1)
+        states = states + dropout(prepacked_linear(layer.attn.Wo, attended), rate)
+        hidden, gate = prepacked_linear(layer.mlp.Wi, layer.mlp_norm(states)).chunk(2, dim=1)
         hidden = dropout(layer.mlp.act(hidden) * gate, config.mlp_dropout * encoder.training)
-        states = states + linear(layer.mlp.Wo, hidden)
+        states = states + prepacked_linear(layer.mlp.Wo, hidden)
     normed: Tensor = encoder.final_norm(states)
     return normed
 

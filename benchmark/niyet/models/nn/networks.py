@@ -12,10 +12,10 @@ from torch.nn import functional
 from niyet.models.nn.adapters import ArchitectureAdapter
 from niyet.models.nn.attention import attend, block_diagonal_bias, dropout, without_cudnn_attention
 from niyet.models.nn.collocation_layer import CollocationLayer
-from niyet.models.nn.linear_kernels import linear
 from niyet.models.nn.modernbert import modernbert_states
 from niyet.models.nn.packing import Batch, Sequences, one_per_row, pack, to_device, with_side_inputs
 from niyet.models.nn.padding import by_length, masked_convolutions, masks_padding
+from niyet.models.nn.prepacked import prepacked_linear
 
 SideInputs = NDArray[np.int64] | None
 _PREDICTION_BATCH = 64
@@ -140,15 +140,17 @@ class PackedNetwork(Network):
         last = len(self.adapter.blocks) - 1
         for depth, block in enumerate(self.adapter.blocks):
             cast = states.to(bias.dtype)
-            query, key, value = (linear(one, cast) for one in (block.query, block.key, block.value))
+            query, key, value = (
+                prepacked_linear(one, cast) for one in (block.query, block.key, block.value)
+            )
             attended = attend(query, key, value, bias, heads, block.attention_dropout * training)
             if first_only and depth == last:
                 states = states.index_select(0, batch.starts)
                 attended = attended.index_select(0, batch.starts)
-            update = linear(block.out_proj, attended)
+            update = prepacked_linear(block.out_proj, attended)
             states = block.attention_norm(states + dropout(update, block.out_dropout * training))
-            hidden = block.activation(linear(block.ffn_in, states))
-            update = linear(block.ffn_out, hidden)
+            hidden = block.activation(prepacked_linear(block.ffn_in, states))
+            update = prepacked_linear(block.ffn_out, hidden)
             states = block.ffn_norm(states + dropout(update, block.ffn_dropout * training))
         return states
 
