@@ -40,7 +40,8 @@ def test_logits_and_gradients(checkpoint, architecture):
 
 
 @pytest.mark.parametrize("architecture", [*PACKED, "convbert", "fnet"])
-def test_training_ends_where_it_does_on_the_cpu(checkpoint, architecture, replays):
+def test_training_ends_where_it_does_on_the_cpu(checkpoint, architecture, replays, monkeypatch):
+    monkeypatch.setattr("niyet.models.families.finetune.model._ALBERT_DROPOUT", 0.0)
     folder = checkpoint(architecture, dropout=0.0)
     gpu, cpu = fitted(folder, "cuda"), fitted(folder, "cpu")
     assert (len(replays) > 20) == (architecture in PACKED)

@@ -31,6 +31,20 @@ def test_the_head_is_fitted_before_the_first_step(checkpoint, architecture):
     assert accuracy(fitted(checkpoint(architecture), pooling="cls", **still)) < 0.6
 
 
+@pytest.mark.parametrize(
+    ("architecture", "params", "noisy"),
+    [("albert", {}, True), ("albert", {"preset": "thesis"}, False), ("bert", {}, False)],
+)
+def test_albert_alone_trains_with_dropout_that_its_checkpoint_lacks(
+    checkpoint, architecture, params, noisy
+):
+    model = fitted(checkpoint(architecture, dropout=0.0), **params)
+    np.testing.assert_array_equal(model.predict_proba(TEXTS), model.predict_proba(TEXTS))
+    model.model.train()
+    first, second = (model.network.logits(model.tokenizer(TEXTS), None) for _ in range(2))
+    assert torch.equal(first, second) != noisy
+
+
 def test_an_intent_without_rows_starts_out_unlikely(checkpoint):
     assert fitted(checkpoint(), [*LABELS, "zero"]).predict_proba(TEXTS)[:, -1].max() < 1e-3
 

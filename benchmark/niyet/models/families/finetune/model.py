@@ -37,6 +37,7 @@ from niyet.text.normalizer import fit_normalizer, load_normalizer
 _COLLOCATIONS = "collocations.safetensors"
 _ENOUGH_EPOCHS, _ENOUGH_STEPS = 10, 100
 _FEW_ROWS = 2000
+_ALBERT_DROPOUT = 0.1
 
 
 class FinetunedEncoder:
@@ -134,6 +135,8 @@ class FinetunedEncoder:
         )
         if getattr(self.model.config, "pad_token_id", None) is None:
             self.model.config.pad_token_id = self.tokenizer.pad_id
+        if self.params.tuned_path and self.params.pooling != "cls":
+            _give_albert_dropout(self.model)
         adapter = adapter_for(self.model) if self.params.tuned_path else None
         mean = self.params.pooling == "mean" or (self.params.pooling == "auto" and bool(adapter))
         if mean and not adapter:
@@ -144,6 +147,14 @@ class FinetunedEncoder:
         self.network = PackedNetwork(self.model, adapter, mean) if adapter else Network(self.model)
         if self.lexicon:
             self.network.collocations = CollocationLayer(len(self.lexicon), len(labels))
+
+
+def _give_albert_dropout(model: Any) -> None:
+    """It ships with none, so a fitted head gets every row right and leaves it little to learn."""
+    if model.config.model_type == "albert":
+        for module in model.base_model.modules():
+            if isinstance(module, torch.nn.Dropout):
+                module.p = module.p or _ALBERT_DROPOUT
 
 
 def _schedule(params: FinetuneParameters, rows: int, intents: int) -> tuple[int, int]:
