@@ -26,7 +26,8 @@ def held_out_rows(examples: Sequence[Example], seed: int) -> NDArray[np.bool_]:
     # By text, so that no held-out row has a duplicate in training.
     keys = np.array([turkish.duplicate_key(example.text) for example in examples], dtype=object)
     chosen = set(np.random.default_rng(seed).permutation(np.unique(keys[folds[0]]))[:_ENOUGH_TEXTS])
-    return folds[0] & np.array([key in chosen for key in keys])
+    held: NDArray[np.bool_] = folds[0] & np.array([key in chosen for key in keys])
+    return held
 
 
 def rows_by_epoch(held: NDArray[np.bool_], epochs: int) -> list[NDArray[np.int64]]:
