@@ -14,7 +14,6 @@ from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import torch
-import transformers
 
 import niyet
 from niyet.models.families.finetune.model import FinetunedEncoder
@@ -22,22 +21,28 @@ from niyet.models.hardware import resolve_precision
 from niyet.models.nn.checkpoints import checkpoint_folder
 from niyet.models.spec import read_model
 from niyet.runs.costs import hardware
-from support.trainer import stock_trainer
+from support.trainer import stock_trainer, trainer_logits
 
 EPOCHS = 25
 BATCH = 32
 
 
-def measure(contestant, options):
+def measure(contestant, options, epochs=None):
     dataset = niyet.load_dataset(options.data)
     labels = list(dataset.intents[: options.intents])
     train, test = (
         [row for row in dataset.rows if row.split == part and row.intent in labels]
         for part in ("train", "test")
     )
-    model, texts = FinetunedEncoder(**read_model(options.model).params), [row.text for row in test]
+    given = read_model(options.model).params
+    model = FinetunedEncoder(**given | {"epochs": epochs or given.get("epochs")})
+    texts = [row.text for row in test]
     folder = checkpoint_folder(model.params.checkpoint, None)
     context = niyet.Context(labels=labels, device=options.device)
+    # So that the first contestant doesn't pay for a cold disk.
+    for weights in folder.glob("*.safetensors"):
+        weights.read_bytes()
+    model.prepare()
     start = time.perf_counter()
     if contestant == "niyet":
         model.fit(train, context)
@@ -54,9 +59,7 @@ def measure(contestant, options):
             label_smoothing_factor=0.1,
         )
         trainer.train()
-        seconds = time.perf_counter() - start
-        ids = transformers.AutoTokenizer.from_pretrained(folder)(texts)["input_ids"]
-        scores = trainer.predict([{"input_ids": one} for one in ids]).predictions
+        seconds, scores = time.perf_counter() - start, trainer_logits(trainer, texts)
     return seconds, np.mean(scores.argmax(axis=1) == context.targets(test))
 
 
@@ -65,16 +68,22 @@ def main():
     parser.add_argument("--model", default="distilbert-en")
     parser.add_argument("--data", default="banking77-10shot")
     parser.add_argument("--intents", type=int, help="only the first so many, for a quicker run")
+    parser.add_argument("--epochs", type=int, default=6, help="of Niyet's second, shorter run")
     parser.add_argument("--device", default="cpu")
     options = parser.parse_args()
     print(f"{hardware(options.device)}, {options.model} on {options.data}")
+    contestants = {
+        "Trainer, length-grouped": ("trainer", options),
+        "niyet": ("niyet", options),
+        f"niyet, {options.epochs} epochs": ("niyet", options, options.epochs),
+    }
     times = []
-    for contestant in ("niyet", "Trainer, length-grouped"):
+    for name, arguments in contestants.items():
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            seconds, accuracy = pool.submit(measure, contestant, options).result()
+            seconds, accuracy = pool.submit(measure, *arguments).result()
         times.append(seconds)
-        print(f"{contestant:24} {seconds:6.0f} s  accuracy {100 * accuracy:.1f}", flush=True)
-    print(f"niyet is {times[1] / times[0]:.1f}x")
+        figures = f"{seconds:6.0f} s  {times[0] / seconds:4.1f}x  accuracy {100 * accuracy:.1f}"
+        print(f"{name:24} {figures}", flush=True)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from niyet.models.nn.packing import NO_TARGET, pack
 from niyet.models.nn.trainer import default_epochs
 from support.checkpoints import PACKED, UNSEEN_WORD, build
 from support.equivalence import assert_same_logits_and_gradients, loss_curves
+from support.trainer import stock_trainer, trainer_logits
 from support.utterances import EXAMPLES, LABELS, TEXTS, context
 
 
@@ -81,6 +82,15 @@ def test_the_loss_curve_is_trainers(checkpoint):
     ours, theirs = loss_curves(checkpoint(dropout=0.0), EXAMPLES, LABELS, "cpu", "fp32", 15, 4e-3)
     assert ours[-1] < 0.7 * ours[0]
     np.testing.assert_allclose(ours, theirs, rtol=1e-3)
+
+
+def test_the_benchmarks_length_grouped_trainer_is_scored_on_the_right_rows(checkpoint):
+    params = FinetunedEncoder(checkpoint="unused", batch_size=8, epochs=1, warmup_steps=0).params
+    setup = (checkpoint(), EXAMPLES, LABELS, params, "cpu", "fp32")
+    trainer = stock_trainer(*setup, train_sampling_strategy="group_by_length")
+    together = trainer_logits(trainer, TEXTS[:12])
+    alone = np.concatenate([trainer_logits(trainer, [text]) for text in TEXTS[:12]])
+    np.testing.assert_allclose(together, alone, atol=1e-6)
 
 
 @pytest.mark.parametrize("architecture", PACKED)
