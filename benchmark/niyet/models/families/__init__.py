@@ -28,6 +28,8 @@ class FamilySpec:
     seconds_per_row: float = 0.01
     """For one epoch on a CPU, roughly. With `usual_epochs`, it tells which jobs to start first."""
     usual_epochs: int = 15
+    scales_with_encoder: bool = True
+    """Whether that rate is MiniLM's, and grows with the size of the model's `checkpoint`."""
     uses_device: bool = True
     fp16: bool = True
     engine_version: Callable[[], str] | None = None

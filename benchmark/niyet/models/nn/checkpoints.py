@@ -73,6 +73,16 @@ def read_config(path: Path) -> Any:
         raise UnavailableError(f"{path} is not JSON ({error})") from None
 
 
+def local_config(checkpoint: str, revision: str | None) -> Any:
+    """The config of a folder, or of a pinned checkpoint in the cache. Nothing is downloaded."""
+    if not revision or Path(checkpoint).exists():
+        return read_config(Path(checkpoint) / "config.json")
+    from huggingface_hub import try_to_load_from_cache
+
+    cached = try_to_load_from_cache(checkpoint, "config.json", revision=revision)
+    return read_config(Path(cached)) if isinstance(cached, str) else {}
+
+
 def is_saved_model(folder: Path) -> bool:
     """Whether Niyet wrote this encoder, as a model's folder or as `encoder` within one."""
     model = folder.parent if folder.name == "encoder" else folder

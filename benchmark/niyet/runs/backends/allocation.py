@@ -42,8 +42,4 @@ def visible_gpus(count: int) -> list[str]:
 
 def longest_first(jobs: Sequence[Job]) -> list[Job]:
     """So that no long job starts last, with the other workers idle beside it."""
-
-    def effort(job: Job) -> float:
-        return rough_seconds(job.model.family, job.model.params, job.training_rows)
-
-    return sorted(jobs, key=effort, reverse=True)
+    return sorted(jobs, key=rough_seconds, reverse=True)

@@ -65,5 +65,6 @@ FAMILY = FamilySpec(
     version=3,
     seconds_per_row=0.0006,
     usual_epochs=100,
+    scales_with_encoder=False,
     fp16=False,
 )
