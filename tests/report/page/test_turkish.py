@@ -53,3 +53,10 @@ def test_no_english_is_left_numbers_are_turkish_and_no_name_is_cut(show, screen)
     assert LONG_MODEL in ticks
     assert LONG_MODEL in page.locator(".legendtext").all_text_contents()
     assert "Xeon, 2 çekirdekten 1 tanesi" in prose and "A100, 2 iş paylaşıyor" in prose
+
+
+def test_nothing_is_cut_in_english_either(show):
+    page = show()
+    for view in VIEWS:
+        go(page, f"{view}&theme=light")
+        assert page.evaluate(CLIPPED) == [], view
