@@ -58,7 +58,6 @@ def estimate_times(
     estimates = []
     for name, model in {job.model.name: job.model for job in pending}.items():
         own = [job for job in pending if job.model.name == name]
-        rough = sum(_at_family_rate(model.family, j.model.params, j.training_rows) for j in own)
         hardware = costs.hardware(model.device) if runs_here else None
         taken = expected = 0.0
         for params, record in _stored(name, model.family, trials, store):
@@ -67,6 +66,8 @@ def estimate_times(
                 taken += seconds
                 expected += _at_family_rate(model.family, params, record.training_rows)
         if expected:
+            # The stored jobs' times already reflect the encoder's size.
+            rough = sum(_at_family_rate(model.family, j.model.params, j.training_rows) for j in own)
             estimates.append(TimeEstimate(name, rough * taken / expected, "stored jobs"))
         elif model.family in BUILTINS:
             estimates.append(TimeEstimate(name, sum(map(rough_seconds, own)), "family rate"))
