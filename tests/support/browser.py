@@ -40,7 +40,9 @@ def go(page, address):
     page.evaluate(
         """address => new Promise((done) => {
             addEventListener("hashchange", () => done(), { once: true });
+            const before = location.hash;
             location.hash = address;
+            if (location.hash === before) done();
         })""",
         address,
     )

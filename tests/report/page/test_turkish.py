@@ -58,5 +58,5 @@ def test_no_english_is_left_numbers_are_turkish_and_no_name_is_cut(show, screen)
 def test_nothing_is_cut_in_english_either(show):
     page = show()
     for view in VIEWS:
-        go(page, f"{view}&theme=light")
+        go(page, view)
         assert page.evaluate(CLIPPED) == [], view
