@@ -93,7 +93,7 @@ def test_steps_never_wait_for_the_device(checkpoint, monkeypatch):
     """Without graphs, so that each step's Python really runs."""
     monkeypatch.setattr(cuda_graphs, "MAX_GRAPHS", 0)
     with waiting_forbidden() as (watch, watched):
-        fitted(checkpoint(), "cuda", watch, precision="bf16")
+        fitted(checkpoint(), "cuda", watch, precision="bf16", calibrate=False)
     assert sum(watched) == 24
 
 

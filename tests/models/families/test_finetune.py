@@ -71,6 +71,15 @@ def test_plain_transformers_and_niyet_read_a_saved_model_alike(checkpoint, archi
     np.testing.assert_allclose(loaded.predict_proba(TEXTS), expected, atol=1e-6)
 
 
+def test_progress_is_even_though_calibration_lengthens_the_later_epochs(checkpoint):
+    assert held_out_rows(EXAMPLES, seed=0).sum() >= 10
+    done = []
+    model = FinetunedEncoder(checkpoint=str(checkpoint()), epochs=4, batch_size=10)
+    model.fit(EXAMPLES, context(progress=lambda epochs_done, _: done.append(epochs_done)))
+    np.testing.assert_allclose(done, np.linspace(0, 4, len(done) + 1)[1:])
+    assert done[-1] == 4
+
+
 def test_a_fitted_head_needs_fewer_epochs(checkpoint):
     models = [
         fitted(checkpoint(), epochs=None, batch_size=6, pooling=pooling)

@@ -80,7 +80,7 @@ def train(
         batches = cut(order, size, context.micro_batches)
         collated = [collate(rows) for parts in batches for rows, _ in parts]
         sent = iter(to_device(collated, accelerator.device))
-        for number, parts in enumerate(batches, 1):
+        for parts in batches:
             step.scale_rates(rate_factor(taken, warmup, steps))
             if whole:
                 run(next(sent))
@@ -89,7 +89,8 @@ def train(
                     step.add_gradients(next(sent), fraction)
                 step.update()
             taken += 1
-            context.progress(epoch + number / len(batches), len(rows_by_epoch))
+            # By steps, since epochs can differ in length and the time left is taken from this.
+            context.progress(len(rows_by_epoch) * taken / steps, len(rows_by_epoch))
         loss, hits = step.take_totals()
         history.add(loss / len(batches), hits / len(order))
         after_epoch(epoch + 1)
