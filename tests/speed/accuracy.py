@@ -82,7 +82,7 @@ def main():
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
             seconds, accuracy = pool.submit(measure, *arguments).result()
         times.append(seconds)
-        figures = f"{seconds:6.0f} s  {times[0] / seconds:4.1f}x  accuracy {100 * accuracy:.1f}"
+        figures = f"{seconds:6.1f} s  {times[0] / seconds:4.1f}x  accuracy {100 * accuracy:.1f}"
         print(f"{name:24} {figures}", flush=True)
 
 
