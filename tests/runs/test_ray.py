@@ -6,6 +6,7 @@ import shutil
 import sys
 from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -13,6 +14,7 @@ import niyet
 from niyet.models.families import tfidf_svm
 from niyet.models.identity import pin
 from niyet.models.spec import read_model
+from niyet.runs.backends import cluster
 from niyet.runs.backends.bundles import pack
 from support.command import DIARIST, diary, environment, niyet_process, predictions, write
 from support.isolation import without_network
@@ -75,6 +77,18 @@ def test_a_node_with_other_code_refuses_the_job(monkeypatch):
         bundle.unpack(Path("node"))
 
 
+def test_a_head_that_never_starts_a_session_is_given_up_with_its_reason(monkeypatch):
+    refusal = "Initialization failure from server:\nTraceback\n  File x\nRuntimeError: no room\n"
+    ray = mock.Mock(**{"init.side_effect": ConnectionAbortedError(refusal)})
+    monkeypatch.setitem(sys.modules, "ray", ray)
+    with (
+        pytest.raises(niyet.NiyetError, match=r"start a session: RuntimeError: no room$"),
+        cluster.connect("auto"),
+    ):
+        pass
+    assert ray.init.call_count == 1 + cluster.RETRIES
+
+
 @needs_ray
 @pytest.mark.slow
 @pytest.mark.parametrize(
@@ -121,7 +135,7 @@ def test_every_way_to_run_agrees_and_a_lost_node_loses_nothing(own, checkpoint):
     variables = {"OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": "", "DIARY": f"{Path.cwd()}/diary"}
 
     scenario = [sys.executable, "-m", "support.ray_scenario"]
-    done = without_network(scenario, env=environment(**variables), timeout=420)
+    done = without_network(scenario, env=environment(**variables), timeout=600)
     assert done.returncode == 0, done.stderr
     seen = json.loads(done.stdout)
     assert seen["real"][0] == 0, seen["real"][1]

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -40,7 +41,21 @@ def start_head(*flags):
     assert [name for _, name in socket.if_nameindex() if psutil.net_if_stats()[name].isup] == ["lo"]
     os.environ |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
     head = ["--head", "--port=6399", "--include-dashboard=false", "--disable-usage-stats"]
-    start_node("head", *head, *flags, f"--temp-dir={tempfile.mkdtemp(dir='/tmp')}")
+    return start_node("head", *head, *flags, f"--temp-dir={tempfile.mkdtemp(dir='/tmp')}")
+
+
+def kill_first_client_server(head):
+    """As a race in Ray's own code does now and then."""
+
+    def killed():
+        for process in head.children(recursive=True):
+            with suppress(psutil.Error):
+                if "--mode=specific-server" in process.cmdline():
+                    process.kill()
+                    return True
+        return False
+
+    wait_until(killed)
 
 
 def short_of_memory():
@@ -53,7 +68,7 @@ def short_of_memory():
 
 
 def main():
-    start_head("--ray-client-server-port=10001")
+    head = start_head("--ray-client-server-port=10001")
     second = start_node("second", f"--address={ADDRESS}")
     seen = {}
     for name, flags in {
@@ -63,8 +78,9 @@ def main():
         done = niyet_process("run", *flags, "--ray", ADDRESS)
         seen[name] = [done.returncode, done.stderr]
 
-    done = niyet_process("run", "project/costs.yaml", "--out", "client", "--ray", CLIENT)
-    seen["client"] = [done.returncode, done.stderr]
+    run = start_niyet("run", "project/costs.yaml", "--out", "client", "--ray", CLIENT)
+    kill_first_client_server(head)
+    seen["client"] = [run.communicate(timeout=240)[1], run.returncode][::-1]
     # In a process namespace of its own, the driver finds no node on its machine.
     apart = ["unshare", "--pid", "--fork", "--mount-proc", sys.executable, "-m", "niyet"]
     done = subprocess.run(

@@ -60,13 +60,26 @@ def connect(address: str) -> Iterator[Cluster]:
         raise InputError("--ray needs Ray: install Niyet with its extra, '.[ray]'") from None
     try:
         _check_reachable(address)
-        ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
+        _start_session(ray, address)
     except (OSError, ValueError, RuntimeError) as error:
         raise NiyetError(f"can't reach Ray at {address}: {summarize(error)}") from None
     try:
         yield Cluster(ray)
     finally:
         ray.shutdown()
+
+
+def _start_session(ray: Any, address: str) -> None:
+    """The process that the head forks for a ray:// client now and then dies of a race in gRPC."""
+    for retries_left in reversed(range(RETRIES + 1)):
+        try:
+            ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
+            return
+        except ConnectionAbortedError as error:
+            if not retries_left:
+                # The head sends its traceback, which ends with the cause.
+                cause = str(error).strip().rpartition("\n")[2]
+                raise NiyetError(f"Ray at {address} couldn't start a session: {cause}") from None
 
 
 class RayBackend(Backend):
