@@ -9,7 +9,8 @@ from transformers import AutoModelForSequenceClassification
 
 from niyet import Example, InputError
 from niyet.models.families.finetune.model import FinetunedEncoder
-from niyet.models.families.finetune.temperature import held_out_rows, rows_by_epoch
+from niyet.models.families.finetune.temperature import Temperature, held_out_rows, rows_by_epoch
+from niyet.models.nn.networks import Network
 from support.checkpoints import PACKED, build
 from support.utterances import EXAMPLES, LABELS, TEXTS, context, labelled_texts
 
@@ -107,6 +108,40 @@ def test_label_smoothing_does_not_leave_confidences_low(checkpoint, params, tmp_
     assert min(accuracy(raw), accuracy(calibrated)) > 0.95
     assert raw.predict_proba(TEXTS).max(axis=1).mean() < 0.7
     assert calibrated.predict_proba(TEXTS).max(axis=1).mean() > 0.8
+
+
+class FixedLogits(Network):
+    """A sequence is its own logits, times one weight."""
+
+    def __init__(self):
+        super().__init__(torch.nn.Identity())
+        self.weight = torch.ones(())
+
+    def logits(self, sequences, side):
+        return self.weight * torch.tensor(np.array(sequences))
+
+    def output_parameters(self):
+        return [self.weight]
+
+
+@pytest.mark.parametrize("drift", [0.25, 4])
+@pytest.mark.parametrize(
+    ("seen_wrong", "held_wrong", "left"), [(0, 12, 0), (0, 4, 0.5), (0, 0, 1), (8, 12, 1)]
+)
+def test_the_temperature_makes_up_for_drift_in_a_weak_model_that_has_learnt_its_rows(
+    drift, seen_wrong, held_wrong, left
+):
+    targets, held = np.arange(40) % 3, np.arange(40) >= 20
+    wrong = np.r_[np.arange(20) < seen_wrong, np.arange(20) < held_wrong]
+    logits = list(np.eye(3)[(targets + wrong) % 3])
+    weights = []
+    for factor in (1, drift):
+        network = FixedLogits()
+        temperature = Temperature(network, logits, None, targets, held)
+        network.weight *= factor
+        temperature.apply()
+        weights.append(network.weight.item())
+    assert weights[1] / weights[0] == pytest.approx(drift**left)
 
 
 def test_labels_learnt_by_heart_give_no_confidence(checkpoint):

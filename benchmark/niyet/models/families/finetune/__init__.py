@@ -38,4 +38,4 @@ class FinetuneParameters(TrainingParameters):
         return PRESETS.get(str(given.get("preset")), {}) | given
 
 
-FAMILY = FamilySpec(f"{__name__}.model:FinetunedEncoder", FinetuneParameters, version=4)
+FAMILY = FamilySpec(f"{__name__}.model:FinetunedEncoder", FinetuneParameters, version=5)

@@ -20,9 +20,8 @@ from niyet.errors import InputError
 from niyet.inference.description import read_description, write_description
 from niyet.models.families.finetune import FinetuneParameters
 from niyet.models.families.finetune.mean_head import fit_head, with_pooling_layer
-from niyet.models.families.finetune.temperature import held_out_rows, rows_by_epoch, scale_logits
+from niyet.models.families.finetune.temperature import Temperature, held_out_rows, rows_by_epoch
 from niyet.models.interface import Context, Probabilities
-from niyet.models.linear import best_scale
 from niyet.models.nn.adapters import adapter_for
 from niyet.models.nn.checkpoints import checkpoint_folder
 from niyet.models.nn.collocation_layer import CollocationLayer, collocation_ids
@@ -73,20 +72,18 @@ class FinetunedEncoder:
             fit_head(network, list(compress(ids, ~held)), targets[~held])
             # Trained embeddings learn the rows by heart, and leave unseen words behind.
             self.model.get_input_embeddings().requires_grad_(False)
-        scale = 1.0
+        temperature: Temperature | None = None
 
         def calibrate_halfway(done: int) -> None:
-            nonlocal scale
+            nonlocal temperature
             if done == epochs // 2 and held.any():
-                self.model.eval()
-                own_side = None if side is None else side[held]
-                logits = network.logits(list(compress(ids, held)), own_side)
-                scale = best_scale(logits.double().cpu().numpy(), targets[held])
+                temperature = Temperature(network, ids, side, targets, held)
 
         params = self.params.model_copy(update={"batch_size": size})
         plan = rows_by_epoch(held, epochs)
         self.history = train(network, ids, targets, params, context, side, plan, calibrate_halfway)
-        scale_logits(network, scale)
+        if temperature:
+            temperature.apply()
 
     @torch.inference_mode()
     def predict_proba(self, texts: Sequence[str]) -> Probabilities:
