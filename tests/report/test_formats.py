@@ -57,6 +57,9 @@ def test_progress_shows_job_epoch_and_time_left(bank, checkpoint, capsys, monkey
     line = next(line for line in shown.err.splitlines() if "epoch 2/3" in line)
     assert line.startswith("[1/3] m on bank fold 1/3 seed 0: epoch 2/3, ")
     assert " s left" in line
+    *_, last, done = (line for line in shown.err.splitlines() if "fold 1/3" in line)
+    assert "done in" in done
+    assert "running for" in last and "left" not in last
 
 
 def test_results_stored_in_format_1_open_whole():

@@ -61,7 +61,8 @@ class ProgressDisplay(Observer):
 
     def advanced(self, job: Job, epochs_done: float, epochs: int) -> None:
         state, now, done = self._running[job], time.monotonic(), epochs_done / max(epochs, 1)
-        state.epoch = f"epoch {min(int(epochs_done) + 1, epochs)}/{epochs}"
+        # Heads, calibration and scoring follow the last epoch, and can take minutes.
+        state.epoch = f"epoch {int(epochs_done) + 1}/{epochs}" if epochs_done < epochs else ""
         # The pace is taken from the first report on, since loading is no guide to training.
         since, done_then = state.first_report = state.first_report or (now, done)
         if done > done_then:
@@ -83,7 +84,7 @@ class ProgressDisplay(Observer):
 
     def _status(self, job: Job, state: _Running) -> str:
         parts = [state.epoch or f"running for {duration(time.monotonic() - state.started)}"]
-        if state.seconds_left is not None:
+        if state.epoch and state.seconds_left is not None:
             parts.append(f"{duration(state.seconds_left)} left")
         if self._ended + 1 < self._total and (whole := self._whole_run_left()):
             parts.append(whole)
