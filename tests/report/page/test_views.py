@@ -1,4 +1,5 @@
 import re
+from itertools import combinations, product
 from pathlib import Path
 
 import pytest
@@ -49,6 +50,25 @@ def test_the_score_decides_between_like_costs_and_an_unknown_one_is_named(visit)
     page = visit(niyet.render(old, "html"), "#data=spans", False)
     page.select_option("#cost", "peak_memory_bytes")
     assert "cheapest" not in page.inner_text(".verdict")
+
+
+def test_the_cost_charts_names_cover_no_point_and_no_other_name(visit, screen):
+    data = Simulated()
+    models = {"first": (0.9, 27), "second": (0.88, 34), "third": (0.87, 20), "cheap": (0.4, 0.3)}
+    for model, (skill, latency) in models.items():
+        data.add(model, skill, like="first", latency=latency)
+    page = visit(niyet.render(niyet.leaderboard(), "html"), "#data=d", viewport=screen)
+    wait_for_charts(page)
+    chart = page.get_by_role("img", name="Quality against cost")
+    named = set(chart.locator(".textpoint").all_text_contents())
+    # A phone has no room for the one that is off the frontier.
+    assert named >= set(models) - ({"second"} if screen["width"] < 640 else set())
+    boxes = "all => all.map((one) => one.getBoundingClientRect().toJSON())"
+    labels, points = (chart.locator(kind).evaluate_all(boxes) for kind in (".textpoint", ".point"))
+    for a, b in [*combinations(labels, 2), *product(labels, points)]:
+        across = min(a["right"], b["right"]) - max(a["left"], b["left"])
+        down = min(a["bottom"], b["bottom"]) - max(a["top"], b["top"])
+        assert min(across, down) < 2  # a line's box is a little taller than its letters
 
 
 def test_span_f1_ranks_the_models_that_have_it_in_every_view(visit):

@@ -14,8 +14,8 @@ from niyet.scoring.metrics import METRICS
 from niyet.scoring.rows import Leaderboard
 
 _SCRIPTS = (
-    *("text", "address", "elements", "tables", "charts", "ranking", "verdict", "tradeoffs"),
-    *("dataset", "overview", "thesis", "mistakes", "model", "controls", "main"),
+    *("text", "address", "elements", "tables", "charts", "labels", "ranking", "verdict"),
+    *("tradeoffs", "dataset", "overview", "thesis", "mistakes", "model", "controls", "main"),
 )
 _LANGUAGES = ("en", "tr")
 

@@ -1,6 +1,7 @@
 // Charts. Each is drawn by plotly.js as it nears the screen, so that none holds up the table.
 
 const MOST_LINES = 8;
+const FONT_SIZE = 12;
 const waiting = new Map();
 const watcher = new IntersectionObserver(
   (entries) => entries.forEach((entry) => entry.isIntersecting && setTimeout(draw, 0, entry.target)),
@@ -49,7 +50,7 @@ function logAxis(title, values, write) {
 const namedAxis = (names, more) =>
   axis("", { tickvals: [...names.keys()], ticktext: names, range: [names.length - 0.5, -0.5], showgrid: false, ...more });
 
-// `describe` gives the traces and the layout when the chart's turn comes.
+// `describe` takes the width, and gives the traces and the layout, when the chart's turn comes.
 function chart(label, height, describe) {
   const element = el("div.chart", { role: "img", "aria-label": label });
   element.style.height = `${height}px`;
@@ -70,11 +71,11 @@ function draw(element) {
   if (!describe || !element.isConnected) return;
   // Starting plotly.js takes longer than all the rest of the page.
   if (!window.Plotly) document.head.append(el("script", document.getElementById("plotly").textContent));
-  const [traces, layout] = describe();
+  const [traces, layout] = describe(element.clientWidth);
   Plotly.newPlot(element, traces, {
     margin: { l: 10, r: 14, t: 8, b: 10 },
     paper_bgcolor: "rgba(0,0,0,0)", plot_bgcolor: "rgba(0,0,0,0)",
-    font: { family: getComputedStyle(element).fontFamily, size: 12, color: color("muted") },
+    font: { family: getComputedStyle(element).fontFamily, size: FONT_SIZE, color: color("muted") },
     hoverlabel: { bgcolor: color("card"), bordercolor: color("quiet"), font: { color: color("text") }, align: "left" },
     separators: state.lang === "tr" ? ",." : ".,",
     legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom" },

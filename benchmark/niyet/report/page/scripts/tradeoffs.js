@@ -44,18 +44,23 @@ function costCharts(ranking) {
 function costChart(rows, optimal) {
   const costOf = (row) => row.costs[state.cost];
   const isOptimal = (row) => optimal.includes(row.model);
-  return chart(say("tradeoff"), 300, () => {
+  // Wide enough for the axes, so that plotly.js leaves the points where their labels expect them.
+  const margin = { l: 64, r: 14, t: 16, b: 48 };
+  const height = 320;
+  return chart(say("tradeoff"), height, (width) => {
     const frontier = rows.filter(isOptimal).toSorted((a, b) => scoreOf(a) - scoreOf(b));
     const scores = inPercent(rows.map(scoreOf));
     const [low, high] = [Math.min(...scores), Math.max(...scores)];
     const room = Math.max(0.14 * (high - low), 0.5);
     const xaxis = logAxis(nameOf("cost", state.cost), rows.map(costOf), (value) => costText(state.cost, value));
     const range = [low - room, high + room];
-    const place = (row) => [
-      (Math.log10(costOf(row)) - xaxis.range[0]) / (xaxis.range[1] - xaxis.range[0]),
-      (100 * scoreOf(row) - range[0]) / (range[1] - range[0]),
-    ];
-    const labelled = uncrowded([...frontier.toReversed(), ...rows.filter((row) => !isOptimal(row))], place);
+    const area = { width: width - margin.l - margin.r, height: height - margin.t - margin.b };
+    const point = (row) => ({
+      name: row.model,
+      x: (area.width * (Math.log10(costOf(row)) - xaxis.range[0])) / (xaxis.range[1] - xaxis.range[0]),
+      y: (area.height * (range[1] - 100 * scoreOf(row))) / (range[1] - range[0]),
+    });
+    const sides = labelSides([...frontier.toReversed(), ...rows.filter((row) => !isOptimal(row))].map(point), area);
     return [[
       {
         mode: "lines", x: frontier.map(costOf), y: inPercent(frontier.map(scoreOf)), hoverinfo: "skip",
@@ -63,27 +68,13 @@ function costChart(rows, optimal) {
       },
       {
         mode: "markers+text", x: rows.map(costOf), y: scores, cliponaxis: false,
-        text: rows.map((row) => (labelled.includes(row) ? wrappedLabel(row.model) : "")),
-        textposition: "top center", textfont: { color: color("text") },
-        marker: { color: rankColors(rows), size: 11, symbol: rows.map((row) => (isOptimal(row) ? "diamond" : "circle")) },
+        text: rows.map((row) => (sides.has(row.model) ? wrappedLabel(row.model) : "")),
+        textposition: rows.map((row) => sides.get(row.model) ?? "top center"), textfont: { color: color("text") },
+        marker: { color: rankColors(rows), size: MARKER_SIZE, symbol: rows.map((row) => (isOptimal(row) ? "diamond" : "circle")) },
         ...hover(rows.map((row) => `${asLabel(row.model)}<br>${scoreText(row)}<br>${costText(state.cost, costOf(row))}`)),
       },
-    ], { xaxis, yaxis: axis(metricName(), { range }) }];
+    ], { margin, xaxis, yaxis: axis(metricName(), { range }) }];
   });
-}
-
-// Those whose labels have room, in order of their claim to it. The rest are named on hover.
-function uncrowded(rows, place) {
-  const kept = [];
-  for (const row of rows) {
-    const [x, y] = place(row);
-    const clashes = (other) => {
-      const letters = Math.min(row.model.length, labelWidth()) + Math.min(other.model.length, labelWidth());
-      return Math.abs(place(other)[0] - x) < letters * (isNarrow() ? 0.012 : 0.007) && Math.abs(place(other)[1] - y) < 0.07;
-    };
-    if (!kept.some(clashes)) kept.push(row);
-  }
-  return kept;
 }
 
 function rankingCharts(ranking) {
