@@ -1,6 +1,8 @@
 description: Encoders and DIET on MASSIVE with 10 rows an intent, the size of most real bots.
 models:
   - tfidf-svm
+  - minilm-frozen
+  - diet-fast
   - niyet-instant
   - niyet-small
   - xlm-r
