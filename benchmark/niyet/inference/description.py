@@ -7,7 +7,7 @@ from typing import Any
 from niyet.errors import InputError
 from niyet.inference.compression import read_stored
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 DESCRIPTION = "niyet.json"
 
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from niyet.errors import InputError, summarize
 from niyet.files import read_text, sha256_of
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 NAME = "manifest.json"
 MAX_MEGABYTES = 64
 
@@ -36,6 +36,10 @@ class Manifest(BaseModel):
     """The character n-grams of the training words, for the gibberish detector."""
     row_hashes: list[str] | None
     """The `row_hash` of each distinct training text. Format 1 has none."""
+    near_hashes: list[str] | None = None
+    """For counting near copies of the training texts. Formats 1 and 2 have none."""
+    calibration: dict[str, float] | None = None
+    """The calibrator that is applied to the model's confidence. Formats 1 and 2 have none."""
     files: dict[str, str | None] = {}
     """The folder's other files, each with its SHA-256. Format 1 and empty folders have none."""
 
