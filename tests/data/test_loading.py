@@ -6,6 +6,8 @@ import pytest
 import niyet
 from niyet import InputError, UnavailableError
 from niyet.data.folds import official_split
+from niyet.data.loading import load_datasets
+from niyet.data.read_options import ReadOptions
 from niyet.data.sources.card import builtin_cards, read_card
 from support.command import PRIOR, niyet_here, write
 from support.utterances import EXAMPLES, write_jsonl
@@ -39,6 +41,17 @@ def test_a_folder_in_the_data_dir_is_a_named_dataset_with_its_split(monkeypatch)
     assert "ours" in niyet.available("datasets")
     with pytest.raises(InputError, match="did you mean 'ours'"):
         niyet.load_dataset("our")
+
+
+@pytest.mark.parametrize("more", ["", "selam,selam\n"])
+def test_the_out_of_scope_label_need_be_in_only_one_of_several_sources(more):
+    bot = write_jsonl(Path("bot.jsonl"))
+    other = write("oos.csv", f"text,intent\nmaç kaçta,diger\nfıkra anlat,diger\n{more}")
+    dataset = load_datasets([bot, other], ReadOptions(out_of_scope_label="diger"))
+    assert dataset.out_of_scope == ("maç kaçta", "fıkra anlat")
+    assert len(dataset) == len(EXAMPLES) + bool(more)
+    with pytest.raises(InputError, match=r"no row has the out-of-scope label 'diğer'.*'diger'"):
+        load_datasets([bot, other], ReadOptions(out_of_scope_label="diğer"))
 
 
 def test_a_hub_card_loads_through_datasets(tmp_path, monkeypatch):

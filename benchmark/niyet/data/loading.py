@@ -3,11 +3,11 @@
 import logging
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from niyet.data.dataset import Dataset, Row
+from niyet.data.dataset import Dataset, Row, concatenate
 from niyet.data.formats import folder_format
 from niyet.data.formats.documents import OtherYaml
 from niyet.data.formats.entity_columns import with_entities
@@ -46,6 +46,21 @@ def load_dataset(
         raise InputError(f"{error.filename or name}: {error.strerror}") from None
     # A file's name may be bytes that aren't UTF-8, which no result or page can hold.
     return replace(dataset, name=dataset.name.encode(errors="backslashreplace").decode())
+
+
+def load_datasets(
+    references: Sequence[str | os.PathLike[str]], reading: ReadOptions = DEFAULT_READ_OPTIONS
+) -> Dataset:
+    """Several sources as one. The out-of-scope label may be in any of them, or fill one."""
+    if not references:
+        raise InputError("data: name at least one dataset")
+    if len(references) == 1:
+        return load_dataset(references[0], reading=reading)
+    unlabelled = reading.model_copy(update={"out_of_scope_label": None})
+    dataset = concatenate([load_dataset(each, reading=unlabelled) for each in references])
+    # Each source has settled its own intents' names.
+    label = ReadOptions(out_of_scope_label=reading.out_of_scope_label, intent_column="intent")
+    return resolve_labels(dataset, label)
 
 
 def _load(name: str, base: Path, options: ReadOptions, check_fingerprint: bool) -> Dataset:
