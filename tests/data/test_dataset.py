@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 from niyet.data.dataset import Dataset, Entity, Row, concatenate
@@ -20,6 +21,7 @@ def test_concatenating_keeps_all_that_each_dataset_holds():
         name="a",
         rows=(Row("Van", "yer", city, id="1", fold="0"),),
         synonyms={"kart": ["kk"]},
+        entity_values={"ürün": {"kart": ["kk"]}},
         out_of_scope=("hava",),
     )
     other = Dataset(
@@ -27,15 +29,35 @@ def test_concatenating_keeps_all_that_each_dataset_holds():
         rows=(Row("slm", "selam", id="1", split="test"),),
         synonyms={"kart": ["kk", "krt"]},
         lookups={"şehir": ["Van"]},
+        entity_values={"ürün": {"kart": ["krt"]}, "şehir": {"Van": []}},
         out_of_scope=("maç", "hava"),
         model_written=True,
     )
     assert concatenate([one]) is one
     assert concatenate([one, other]) == Dataset(
         name="a+b",
-        rows=(Row("Van", "yer", city, id="1"), Row("slm", "selam", id="2", split="test")),
+        rows=(
+            Row("Van", "yer", city, id="1"),
+            Row("slm", "selam", id="2", split="test", annotated=False),
+        ),
         synonyms={"kart": ["kk", "krt"]},
         lookups={"şehir": ["Van"]},
+        entity_values={"ürün": {"kart": ["kk", "krt"]}, "şehir": {"Van": []}},
         out_of_scope=("hava", "maç"),
         model_written=True,
     )
+
+
+def test_rows_are_unannotated_only_beside_a_source_that_marks_entities():
+    plain = Dataset(name="a", rows=(Row("Van'a bilet", "yer", id="1"),))
+    rows = (Row("Van", "yer", (Entity(0, 3, "şehir"),), id="2"), Row("slm", "selam", id="3"))
+    both = concatenate([plain, Dataset(name="b", rows=rows)])
+    assert [row.example().annotated for row in both.rows] == [False, True, True]
+    assert all(row.annotated for row in concatenate([plain, plain]).rows)
+
+
+def test_a_role_and_a_group_each_change_the_fingerprint():
+    city = Entity(0, 3, "şehir")
+    spans = [city, replace(city, role="a"), replace(city, group="a")]
+    datasets = [Dataset(name="a", rows=(Row("Van", "yer", (one,), id="1"),)) for one in spans]
+    assert len({dataset.fingerprint for dataset in datasets}) == 3

@@ -1,6 +1,6 @@
 """Utterances with their intents."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -20,6 +20,10 @@ class Entity:
         The entity's type.
     value : str or None
         Its normalized value, where one is given.
+    role : str or None
+        What it is in this text, such as ``"from"`` or ``"to"`` for a city.
+    group : str or None
+        A label that the entities which belong together share, such as those of one pizza.
 
     Examples
     --------
@@ -32,11 +36,14 @@ class Entity:
     end: int
     type: str
     value: str | None = None
+    role: str | None = None
+    group: str | None = None
 
     def fields(self) -> dict[str, int | str]:
         """As files hold it."""
         span: dict[str, int | str] = {"start": self.start, "end": self.end, "type": self.type}
-        return span | ({"value": self.value} if self.value else {})
+        optional = {"value": self.value, "role": self.role, "group": self.group}
+        return span | {name: text for name, text in optional.items() if text}
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +58,9 @@ class Example:
         Its label.
     entities : tuple of Entity
         Its labelled spans, if any.
+    annotated : bool
+        False if its source marks no entities while another source does. Its text may then hold
+        some, so a tagger should not learn from it.
 
     Examples
     --------
@@ -61,6 +71,7 @@ class Example:
     text: str
     intent: str
     entities: tuple[Entity, ...] = ()
+    annotated: bool = field(default=True, kw_only=True)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -78,7 +89,7 @@ class Row(Example):
     """From a column such as `domain`, which can tell two intents of one name apart."""
 
     def example(self) -> Example:
-        return Example(self.text, self.intent, self.entities)
+        return Example(self.text, self.intent, self.entities, annotated=self.annotated)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,6 +108,9 @@ class Dataset:
         A hash of the rows, whatever file or format held them.
     synonyms, regexes, lookups : mapping of str to sequence of str
         Entity resources, as in Rasa's training data.
+    entity_values : mapping of str to mapping of str to sequence of str
+        Each entity type's values, each with its synonyms, where the source lists them by type.
+        `synonyms` has these too, without their type.
     out_of_scope : tuple of str
         Texts that belong to no intent. They test the fallback, and no run trains on them.
     out_of_scope_rows : tuple of Row
@@ -129,6 +143,7 @@ class Dataset:
     synonyms: Mapping[str, Sequence[str]] = field(default_factory=dict)
     regexes: Mapping[str, Sequence[str]] = field(default_factory=dict)
     lookups: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    entity_values: Mapping[str, Mapping[str, Sequence[str]]] = field(default_factory=dict)
     out_of_scope: tuple[str, ...] = field(default=(), repr=False)
     out_of_scope_rows: tuple[Row, ...] = field(default=(), repr=False)
     model_written: bool = False
@@ -157,7 +172,11 @@ class Dataset:
                     None if row.split_is_guessed else row.split,
                     row.fold,
                 ]
-                + [[span.start, span.end, span.type, span.value] for span in row.entities]
+                + [
+                    [span.start, span.end, span.type, span.value]
+                    + ([span.role, span.group] if span.role or span.group else [])
+                    for span in row.entities
+                ]
                 for row in self.rows
             ]
         )
@@ -167,7 +186,8 @@ def concatenate(datasets: Sequence[Dataset]) -> Dataset:
     """The rows of all, numbered anew if their ids clash. One dataset comes back as it is."""
     if len(datasets) == 1:
         return datasets[0]
-    rows = [row for dataset in datasets for row in dataset.rows]
+    sources = [number for number, dataset in enumerate(datasets) for _ in dataset.rows]
+    rows = mark_unannotated([row for dataset in datasets for row in dataset.rows], sources)
     if len({row.id for row in rows}) < len(rows):
         rows = [replace(row, id=str(number)) for number, row in enumerate(rows, 1)]
     # Folds that were given for some of the rows alone are no partition of the whole.
@@ -179,6 +199,11 @@ def concatenate(datasets: Sequence[Dataset]) -> Dataset:
         synonyms=_merged(dataset.synonyms for dataset in datasets),
         regexes=_merged(dataset.regexes for dataset in datasets),
         lookups=_merged(dataset.lookups for dataset in datasets),
+        entity_values={
+            kind: _merged(other.entity_values.get(kind, {}) for other in datasets)
+            for dataset in datasets
+            for kind in dataset.entity_values
+        },
         out_of_scope=tuple(dict.fromkeys(t for dataset in datasets for t in dataset.out_of_scope)),
         out_of_scope_rows=tuple(row for dataset in datasets for row in dataset.out_of_scope_rows),
         model_written=any(dataset.model_written for dataset in datasets),
@@ -186,6 +211,16 @@ def concatenate(datasets: Sequence[Dataset]) -> Dataset:
         declared_intents={k: v for d in datasets for k, v in d.declared_intents.items()},
         files=tuple(dict.fromkeys(path for dataset in datasets for path in dataset.files)),
     )
+
+
+def mark_unannotated(rows: Sequence[Row], sources: Sequence[Hashable]) -> list[Row]:
+    """Marks the rows of each source that has no entity, if another has. A row has one source."""
+    pairs = list(zip(rows, sources, strict=True))
+    with_entities = {source for row, source in pairs if row.entities}
+    return [
+        replace(row, annotated=False) if with_entities and source not in with_entities else row
+        for row, source in pairs
+    ]
 
 
 def _merged(tables: Iterable[Mapping[str, Sequence[str]]]) -> dict[str, list[str]]:

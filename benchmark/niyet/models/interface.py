@@ -31,6 +31,8 @@ class Context:
         Validation rows, where the dataset's own split has them.
     synonyms, regexes, lookups : mapping of str to sequence of str
         The dataset's entity resources.
+    entity_values : mapping of str to mapping of str to sequence of str
+        Each entity type's values, each with its synonyms, where the dataset lists them by type.
     progress : callable
         Call ``progress(epochs_done, epochs)`` to update the progress display.
     warn : callable
@@ -53,6 +55,7 @@ class Context:
     synonyms: Mapping[str, Sequence[str]] = field(default_factory=dict)
     regexes: Mapping[str, Sequence[str]] = field(default_factory=dict)
     lookups: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    entity_values: Mapping[str, Mapping[str, Sequence[str]]] = field(default_factory=dict)
     progress: Callable[[float, int], None] = lambda epochs_done, epochs: None
     warn: Callable[[str], None] = logging.getLogger(__name__).warning
     log: Path | None = None

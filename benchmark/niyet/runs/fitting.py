@@ -28,6 +28,7 @@ def training_inputs(
         synonyms=dataset.synonyms,
         regexes=dataset.regexes,
         lookups=dataset.lookups,
+        entity_values=dataset.entity_values,
         progress=progress,
         warn=warn,
         log=log,

@@ -1,7 +1,7 @@
 """The job, (model, dataset, fold, seed), and the key that identifies its result."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
@@ -33,7 +33,11 @@ class Benchmark:
     @cached_property
     def fold_digests(self) -> list[str]:
         data = self.dataset
-        extras = [data.synonyms, data.regexes, data.lookups]
+        extras: list[Mapping[str, Sequence[Any]]] = [data.synonyms, data.regexes, data.lookups]
+        # These count only where there are any, which keeps the keys of results stored without them.
+        extras += [{kind: list(values.items())} for kind, values in data.entity_values.items()]
+        if unannotated := [i for i, row in enumerate(data.rows) if not row.annotated]:
+            extras.append({"unannotated": unannotated})
         content = digest([data.fingerprint, *({k: list(v) for k, v in e.items()} for e in extras)])
         return [digest([content, fold.train, fold.dev, fold.test]) for fold in self.partition.folds]
 
