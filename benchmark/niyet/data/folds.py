@@ -1,16 +1,23 @@
 """Which rows each job trains on and which it is scored on."""
 
+import functools
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
 from niyet.data.dataset import Dataset, Example
+from niyet.data.duplicates import Duplicates
+from niyet.data.sources.card import builtin_cards, read_card
 from niyet.errors import InputError, first_few
 from niyet.files import digest
-from niyet.text import turkish
 
 logger = logging.getLogger(__name__)
+
+_INNER_FOLDS = (5, 4, 3, 2)
 
 
 @dataclass(frozen=True)
@@ -27,20 +34,28 @@ class Partition:
     protocol: str
     folds: tuple[Fold, ...]
     groups: tuple[int, ...]
-    """For each row, a number that it shares with its duplicates."""
+    """For each row, a number that it shares with its duplicates and near copies."""
     unscored_intents: tuple[str, ...]
     leaked_rows: int
     """Test rows whose text also occurs in the rows that are trained on."""
 
 
-def stratify(examples: Sequence[Example], count: int, seed: int) -> list[int | None]:
+def duplicates_in(dataset: Dataset, rows: Sequence[Example] = ()) -> Duplicates:
+    """A built-in dataset's folds and intervals are published, so they stay on exact duplicates."""
+    is_published = dataset.fingerprint in _published_fingerprints()
+    return (Duplicates.exact if is_published else Duplicates.of)(rows or dataset.rows)
+
+
+def stratify(
+    examples: Sequence[Example], count: int, seed: int, duplicates: Duplicates | None = None
+) -> list[int | None]:
     """A fold for each example. Duplicates share one; None marks an intent too small to spread.
 
     Hashes stand in for a random generator, so that neither the order of the rows nor a
     library's version moves a row.
     """
-    keys = [turkish.duplicate_key(example.text) for example in examples]
-    rare = _rare_intents(examples, keys, count)
+    duplicates = duplicates or Duplicates.of(examples)
+    keys, rare = duplicates.groups, _rare_intents(examples, duplicates, count)
     groups: dict[str, list[str]] = defaultdict(list)
     for key, example in zip(keys, examples, strict=True):
         if example.intent not in rare:
@@ -63,9 +78,41 @@ def stratify(examples: Sequence[Example], count: int, seed: int) -> list[int | N
     return [fold_of.get(key) for key in keys]
 
 
-def cross_validation(dataset: Dataset, count: int, seed: int) -> Partition:
-    rows = dataset.rows
-    keys = [turkish.duplicate_key(row.text) for row in rows]
+def held_out_folds(
+    examples: Sequence[Example],
+    seed: int,
+    most_rows: int | None = None,
+    duplicates: Duplicates | None = None,
+) -> list[NDArray[np.bool_]]:
+    """Masks of training rows to validate on: five folds, or fewer where most intents are small.
+
+    With `most_rows`, they stop at the group of duplicates that makes so many rows in all. There
+    are none unless two intents have two distinct texts each.
+    """
+    duplicates = duplicates or Duplicates.of(examples)
+    intents = len({example.intent for example in examples})
+    for count in _INNER_FOLDS:
+        spread = intents - len(_rare_intents(examples, duplicates, count))
+        if spread >= max(2, intents / 2 if count > min(_INNER_FOLDS) else 0):
+            break
+    else:
+        return []
+    assigned = stratify(examples, count, seed, duplicates)
+    groups = defaultdict(list)
+    for position, (fold, key) in enumerate(zip(assigned, duplicates.groups, strict=True)):
+        if fold is not None:
+            groups[fold, digest(["held", seed, key])].append(position)
+    masks, left = np.zeros((count, len(examples)), dtype=bool), most_rows or len(examples)
+    for (fold, _), positions in sorted(groups.items()):
+        masks[fold, positions] = left > 0
+        left -= len(positions)
+    return [mask for mask in masks if mask.any()]
+
+
+def cross_validation(
+    dataset: Dataset, count: int, seed: int, duplicates: Duplicates | None = None
+) -> Partition:
+    rows, duplicates = dataset.rows, duplicates or duplicates_in(dataset)
     given = sorted({row.fold for row in rows if row.fold}, key=lambda name: (len(name), name))
     if given:
         count = len(given)
@@ -74,7 +121,7 @@ def cross_validation(dataset: Dataset, count: int, seed: int) -> Partition:
                 f"{dataset.name}: the 'fold' column needs a value in every row, "
                 "and at least two different ones"
             )
-    rare = _rare_intents(rows, keys, count)
+    rare = _rare_intents(rows, duplicates, count)
     if len(dataset.intents) - len(rare) < 2:
         raise InputError(
             f"{dataset.name}: {count} folds need at least two intents "
@@ -86,7 +133,7 @@ def cross_validation(dataset: Dataset, count: int, seed: int) -> Partition:
         assigned = [None if row.intent in rare else number[str(row.fold)] for row in rows]
     else:
         protocol = f"{count}-fold cv" + (f", fold seed {seed}" if seed else "")
-        assigned = stratify(rows, count, seed)
+        assigned = stratify(rows, count, seed, duplicates)
     folds = tuple(
         Fold(
             train=tuple(i for i, fold in enumerate(assigned) if fold != held_out),
@@ -105,10 +152,16 @@ def cross_validation(dataset: Dataset, count: int, seed: int) -> Partition:
             "%s: trained on but not scored, with fewer than %d distinct texts: %s",
             *(dataset.name, count, first_few(sorted(rare))),
         )
-    return _partition(dataset, keys, protocol, folds, rare)
+    if split := sorted(set(duplicates.split_intents) - rare):
+        logger.warning(
+            "%s: these intents are mostly near copies of one text, which flatters their scores; "
+            "vary their wording: %s",
+            *(dataset.name, first_few(split)),
+        )
+    return _partition(dataset, duplicates, protocol, folds, rare)
 
 
-def official_split(dataset: Dataset) -> Partition:
+def official_split(dataset: Dataset, duplicates: Duplicates | None = None) -> Partition:
     parts = {
         name: tuple(i for i, row in enumerate(dataset.rows) if row.split == name)
         for name in ("train", "dev", "test")
@@ -135,29 +188,33 @@ def official_split(dataset: Dataset) -> Partition:
             "--out-of-scope-label",
             *(dataset.name, len(unseen), len(tested), first_few(sorted(set(unseen)))),
         )
-    keys = [turkish.duplicate_key(row.text) for row in dataset.rows]
-    return _partition(dataset, keys, "official split", (Fold(**parts),), set())
+    duplicates = duplicates or duplicates_in(dataset)
+    return _partition(dataset, duplicates, "official split", (Fold(**parts),), set())
 
 
 def everything(dataset: Dataset) -> Partition:
     """For a model that is to be shipped: it trains on every row, and is scored on none."""
     if len(dataset.intents) < 2:
         raise InputError(f"{dataset.name}: a classifier needs at least two intents")
-    keys = [turkish.duplicate_key(row.text) for row in dataset.rows]
-    return _partition(dataset, keys, "all rows", (Fold(tuple(range(len(dataset))), ()),), set())
+    fold = Fold(tuple(range(len(dataset))), ())
+    return _partition(dataset, duplicates_in(dataset), "all rows", (fold,), set())
 
 
-def _rare_intents(examples: Sequence[Example], keys: Sequence[str], count: int) -> set[str]:
-    distinct = {(example.intent, key) for example, key in zip(examples, keys, strict=True)}
+@functools.cache
+def _published_fingerprints() -> set[str | None]:
+    return {read_card(path).fingerprint for path in builtin_cards().values()}
+
+
+def _rare_intents(examples: Sequence[Example], duplicates: Duplicates, count: int) -> set[str]:
+    distinct = set(zip((example.intent for example in examples), duplicates.texts, strict=True))
     sizes = Counter(intent for intent, _ in distinct)
     return {intent for intent, size in sizes.items() if size < count}
 
 
 def _partition(
-    dataset: Dataset, keys: list[str], protocol: str, folds: tuple[Fold, ...], rare: set[str]
+    dataset: Dataset, duplicates: Duplicates, protocol: str, folds: tuple[Fold, ...], rare: set[str]
 ) -> Partition:
-    numbers: dict[str, int] = {}
-    groups = tuple(numbers.setdefault(key, len(numbers)) for key in keys)
+    groups = tuple(duplicates.numbers())
     leaked = 0
     for fold in folds:
         trained = {groups[i] for i in fold.train}

@@ -6,9 +6,10 @@ A trial is a job whose test rows are validation rows: the dev part, or some of t
 import dataclasses
 import logging
 from collections.abc import Mapping, Sequence
+from itertools import compress
 
 from niyet.data.dataset import Dataset
-from niyet.data.folds import Fold, stratify
+from niyet.data.folds import Fold, duplicates_in, held_out_folds
 from niyet.errors import InputError
 from niyet.results.predictions import read_predictions
 from niyet.results.schema import JobResult, SearchRecord, TrialRecord
@@ -24,7 +25,6 @@ logger = logging.getLogger(__name__)
 
 Searches = Mapping[Job, Sequence[Job]]
 """The trials of each job that searches."""
-_VALIDATION_PARTS = (5, 4, 3, 2)
 
 
 def plan_trials(jobs: Sequence[Job]) -> dict[Job, list[Job]]:
@@ -106,17 +106,8 @@ def _validation_fold(dataset: Dataset, outer: Fold) -> Fold:
     if outer.dev:
         return Fold(outer.train, outer.dev)
     rows = [dataset.rows[i] for i in outer.train]
-    intents = len({row.intent for row in rows})
-    for parts in _VALIDATION_PARTS:
-        held_out = [part == 0 for part in stratify(rows, parts, seed=0)]
-        scored = len({row.intent for row, held in zip(rows, held_out, strict=True) if held})
-        # An intent with fewer distinct texts than parts isn't scored, so small ones need fewer.
-        if scored >= max(2, intents / 2 if parts > min(_VALIDATION_PARTS) else 0):
-            pairs = list(zip(outer.train, held_out, strict=True))
-            return Fold(
-                train=tuple(i for i, held in pairs if not held),
-                test=tuple(i for i, held in pairs if held),
-            )
+    for held in held_out_folds(rows, seed=0, duplicates=duplicates_in(dataset, rows))[:1]:
+        return Fold(tuple(compress(outer.train, ~held)), tuple(compress(outer.train, held)))
     raise InputError(
         f"{dataset.name}: a search needs a dev part, or two intents with at least two distinct "
         "training texts each"
