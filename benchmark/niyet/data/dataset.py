@@ -39,6 +39,12 @@ class Entity:
     role: str | None = None
     group: str | None = None
 
+    @property
+    def label(self) -> str:
+        """Its type with any role and group, such as ``"city (from)"``. Span F1 compares these."""
+        parts = filter(None, [self.role, self.group and f"group {self.group}"])
+        return f"{self.type} ({details})" if (details := ", ".join(parts)) else self.type
+
     def fields(self) -> dict[str, int | str]:
         """As files hold it."""
         span: dict[str, int | str] = {"start": self.start, "end": self.end, "type": self.type}

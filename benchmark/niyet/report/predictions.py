@@ -15,7 +15,7 @@ def _text(prediction: Prediction | str) -> str:
     lines = [
         prediction.text,
         f"  {f'fallback ({prediction.reason}); ' if prediction.fallback else ''}{intents}",
-        *(f"  {entity.type}: {entity.value}" for entity in prediction.entities),
+        *(f"  {entity.label}: {entity.value}" for entity in prediction.entities),
     ]
     return "".join(f"{printable(line)}\n" for line in lines)
 

@@ -1,11 +1,12 @@
 """The stored table of a job's predictions, and how it is read into arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from niyet.data.dataset import Entity
 from niyet.results.arrays import Array, Labels, SeedPredictions
 from niyet.results.schema import OUT_OF_SCOPE, TYPED
 
@@ -22,6 +23,11 @@ PREDICTIONS = pa.schema(
         ("entities", pa.list_(_SPAN)),
     ]
 )
+
+
+def stored_spans(entities: Iterable[Entity]) -> list[dict[str, int | str]]:
+    """A stored `type` includes any role and group, so a span with the wrong one is a miss."""
+    return [{"start": one.start, "end": one.end, "type": one.label} for one in entities]
 
 
 def read_predictions(

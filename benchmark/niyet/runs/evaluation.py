@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,11 +11,12 @@ import pyarrow as pa
 from niyet.data.dataset import Entity, Row
 from niyet.data.perturbations import perturb
 from niyet.models.interface import ExtractsEntities, Probabilities, checked_probabilities
-from niyet.results.predictions import PREDICTIONS
+from niyet.results.predictions import PREDICTIONS, stored_spans
 from niyet.results.schema import OUT_OF_SCOPE, TOP_LABELS, TYPED, Costs, JobRecord, JobResult
 from niyet.runs import costs
 from niyet.runs.fitting import Progress, fresh_model, training_inputs
 from niyet.runs.jobs import Job
+from niyet.scoring.metrics.spans import scorable
 
 PredictionColumns = dict[str, list[Any]]
 
@@ -42,7 +42,8 @@ def evaluate_job(
     examples, context = training_inputs(job, progress, warnings.append, log, micro_batches)
     test = [dataset.rows[i] for i in job.rows.test]
     texts = [row.text for row in test]
-    annotated = any(row.entities for row in dataset.rows)
+    folds = job.benchmark.partition.folds
+    annotated = any(dataset.rows[i].entities for fold in folds for i in fold.test)
     with fresh_model(job) as model:
         memory = costs.PeakMemory(context.device)
         with memory if alone else nullcontext():
@@ -127,8 +128,10 @@ def _golds(
 
 
 def _spans(rows: Sequence[Row], found: Sequence[Sequence[Entity]] | None) -> PredictionColumns:
-    spans = {"gold_entities": [list(map(asdict, row.entities)) for row in rows]}
-    return spans if found is None else spans | {"entities": [list(map(asdict, f)) for f in found]}
+    spans = {"gold_entities": [stored_spans(row.entities) for row in rows]}
+    if found is not None:
+        spans["entities"] = list(map(stored_spans, scorable(rows, found)))
+    return spans
 
 
 def _table(columns: PredictionColumns) -> pa.Table:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from niyet.data.dataset import Dataset
 from niyet.errors import InputError, first_few
+from niyet.results.predictions import stored_spans
 from niyet.results.schema import Entry, JobResult, SearchRecord
 from niyet.runs.entries import describe
 from niyet.runs.jobs import Benchmark
@@ -168,10 +169,7 @@ def differing_rows(submission: Submission, dataset: Dataset) -> str:
             if new.intent != old["gold"]
         ],
         "with other entities": [
-            new.id
-            for old, new in pairs
-            if old["gold_entities"]
-            != [{"start": s.start, "end": s.end, "type": s.type} for s in new.entities]
+            new.id for old, new in pairs if old["gold_entities"] != stored_spans(new.entities)
         ],
     }
     if [name for name in ids if name in here] != [name for name in here if name in known]:

@@ -9,6 +9,7 @@ import pyarrow as pa
 from niyet.data.dataset import Dataset
 from niyet.data.out_of_scope import scored_texts
 from niyet.errors import first_few
+from niyet.results.predictions import stored_spans
 from niyet.results.schema import OUT_OF_SCOPE, TOP_LABELS, JobResult
 from niyet.submissions.layout import NO_PREDICTION
 from niyet.submissions.sets import TEST, rows_of
@@ -105,9 +106,7 @@ def _entity_problems(rows: pa.Table, dataset: Dataset | None) -> Iterator[str]:
         spans = [None] if gold is None else [*gold, *(row["entities"] or [])]
         if any(span is None or None in span.values() for span in spans):
             broken.append(row_id)
-        elif dataset and [tuple(span.values()) for span in gold] != [
-            (span.start, span.end, span.type) for span in true[row_id]
-        ]:
+        elif dataset and gold != stored_spans(true[row_id]):
             changed.append(row_id)
     yield from _in_rows({"incomplete entities": broken, "changed gold entities": changed})
 

@@ -77,6 +77,22 @@ policies:
 """
 
 
+def test_roles_and_groups_go_to_rasa_and_come_back():
+    spans = (
+        niyet.Entity(0, 3, "şehir", role="kalkış"),
+        niyet.Entity(8, 11, "şehir", "MSR", group="1"),
+    )
+    data = translation.training_data([niyet.Example("Van'dan Muş'a", "bakiye", spans)], context())
+    [example] = data["rasa_nlu_data"]["common_examples"]
+    assert example["entities"] == [
+        {"start": 0, "end": 3, "entity": "şehir", "value": "Van", "role": "kalkış"},
+        {"start": 8, "end": 11, "entity": "şehir", "value": "MSR", "group": "1"},
+    ]
+    by_a_lookup = {"start": 0, "end": 3, "entity": "şehir", "value": "Van"}
+    found = translation.entities({"entities": [*example["entities"], by_a_lookup]})
+    assert found == [niyet.Entity(0, 3, "şehir", "Van", "kalkış"), spans[1]]
+
+
 def test_names_stay_unless_rasa_would_misread_or_merge_them():
     assert translation.rasa_names(["kart_iptal", "şifre", "a+b"]) == ["kart_iptal", "şifre", "a+b"]
     names = translation.rasa_names(AWKWARD_NAMES)

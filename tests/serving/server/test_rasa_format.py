@@ -39,7 +39,20 @@ def test_a_payload_is_its_intent_and_entities(text, intent, entities):
 
 
 @pytest.mark.parametrize(
-    "text", ["bakiye", "/", "//", "/ ", "/bakiyem ne kadar", "/usr/bin", "a/b"]
+    "text",
+    [
+        "bakiye",
+        "/",
+        "//",
+        "/ ",
+        "/bakiyem ne kadar",
+        "/usr/bin",
+        "a/b",
+        "/ merhaba",
+        " /\tbakiye",
+        "/...",
+        "/selam.",
+    ],
 )
 def test_another_text_is_left_to_the_model(text):
     assert RASA.payload(text) is None
@@ -53,6 +66,13 @@ def test_a_retrieval_intent_is_named_without_its_key():
         assert selectors["default"] == selectors["faq"]
         assert selectors["default"]["response"]["utter_action"] == "utter_faq/saat"
         assert selectors["default"]["response"]["intent_response_key"] == "faq/saat"
+
+
+def test_an_entity_has_its_role_and_group():
+    cities = (Entity(0, 3, "şehir", "Van", role="kalkış"), Entity(4, 7, "şehir", "Muş", group="1"))
+    first, second = parsed(("bakiye", 0.9), entities=cities)["entities"]
+    assert (first["role"], second["group"]) == ("kalkış", "1")
+    assert "group" not in first and "role" not in second
 
 
 def test_a_fallback_goes_before_the_intent_that_it_replaces():

@@ -17,8 +17,8 @@ from niyet.serving.server.schemas import Text
 
 FALLBACK, OUT_OF_SCOPE = "nlu_fallback", "out_of_scope"
 _RANKING_LENGTH = 10
-_PAYLOAD = re.compile(r"/(?P<label>[^{@]+)(?:@(?P<confidence>[\d.]+))?(?P<entities>\{.+\})?")
-_INTENT = re.compile(r"[\w.+:-]+")
+_PAYLOAD = re.compile(r"/(?!\s)(?P<label>[^{@]+)(?:@(?P<confidence>[\d.]+))?(?P<entities>\{.+\})?")
+_INTENT = re.compile(r"\w([\w.+:-]*\w)?")
 Ranking = Sequence[tuple[str, float]]
 
 
@@ -37,7 +37,11 @@ class RasaIntent(BaseModel):
 
 
 class RasaEntity(BaseModel):
-    entity: str
+    """With `role` and `group` only where it has them, as from Rasa."""
+
+    model_config = ConfigDict(extra="allow", validate_by_name=True)
+
+    entity: str = Field(validation_alias="type")
     value: Any
     start: int
     end: int
@@ -75,10 +79,7 @@ class RasaTranslator:
         return self._response(text, [(label, _payload_confidence(found["confidence"]))], entities)
 
     def prediction(self, prediction: Prediction) -> ParseResponse:
-        entities = [
-            RasaEntity(entity=one.type, value=one.value, start=one.start, end=one.end)
-            for one in prediction.entities
-        ]
+        entities = [RasaEntity.model_validate(one.fields()) for one in prediction.entities]
         reason = prediction.reason
         if reason == "out_of_scope" and _intent_of(prediction.intent) == OUT_OF_SCOPE:
             # That is one of Rasa's own intents, and a bot with rows of it has a rule for it.

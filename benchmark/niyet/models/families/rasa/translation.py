@@ -91,12 +91,8 @@ def training_data(
 
     def spans(example: Example) -> list[dict[str, Any]]:
         return [
-            {
-                "start": e.start,
-                "end": e.end,
-                "entity": e.type,
-                "value": e.value or example.text[e.start : e.end],
-            }
+            {"value": example.text[e.start : e.end]}
+            | {"entity" if name == "type" else name: given for name, given in e.fields().items()}
             for e in example.entities
         ]
 
@@ -127,10 +123,10 @@ def probabilities(parsed: Sequence[Mapping[str, Any]], labels: Sequence[str]) ->
 
 
 def entities(message: Mapping[str, Any]) -> list[Entity]:
-    """Two extractors that find the same span have found one entity."""
-    found = {
-        (e["start"], e["end"], e["entity"]): str(e["value"])
-        for e in message["entities"] or []
-        if e.get("start") is not None
-    }
-    return [Entity(*span, value) for span, value in sorted(found.items())]
+    """Two extractors that find the same span have found one entity, with either's role."""
+    found: dict[tuple[int, int, str], dict[str, str]] = {}
+    for e in message["entities"] or []:
+        if e.get("start") is not None:
+            given = {key: str(e[key]) for key in ("value", "role", "group") if key in e}
+            found.setdefault((e["start"], e["end"], e["entity"]), {}).update(given)
+    return [Entity(*span, **given) for span, given in sorted(found.items())]
