@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import niyet
+from niyet.report.outputs import OutputFile
 from support.command import PRIOR, niyet_here, write
 from support.disk import full_disk, snapshot
 
@@ -34,37 +35,76 @@ def mine():
     return path
 
 
+WRITERS = [
+    "leaderboard --output out.html",
+    "leaderboard --output out.tex",
+    "errors --model Prior --output out.xlsx",
+    "errors --model Prior --output out.csv",
+    "collocations mine.csv --min-count 1 --pool out.csv",
+    "collocations mine.csv --min-count 1 --gold gold.txt --plot out.svg",
+    "predict model --file mine.csv --output out.xlsx",
+    "predict model --file mine.csv --output out.csv",
+]
+
+
+@pytest.mark.parametrize("command", WRITERS)
+def test_a_command_replaces_its_own_output_until_that_is_edited(mine, command):
+    write("gold.txt", "kredi kartı\n")
+    if "predict" in command:
+        niyet.train("tfidf-svm", mine, "model", threshold=0, progress=False)
+    *_, name = words = command.split()
+    before = set(Path().iterdir())
+    assert [niyet_here(*words).returncode for _ in range(2)] == [0, 0]
+    assert set(Path().iterdir()) - before <= {Path(name), Path("cache")}
+    with Path(name).open("ab") as file:
+        file.write(b"\n")
+    assert f"{name} has been edited" in refused(*words)
+    Path(name).unlink()
+    assert niyet_here(*words).returncode == 0
+
+
+@pytest.mark.parametrize("command", WRITERS[:-2])
+def test_a_file_of_someone_elses_is_refused_before_any_work(command):
+    *_, name = words = command.split()
+    write("mine.csv", TABLE)
+    write(name, "mine")
+    assert "move or delete it, or name another file" in refused(*words)
+
+
+def test_neither_a_copy_nor_another_commands_output_is_replaced(mine):
+    niyet_here(*ERRORS, "out.csv")
+    shutil.copy("out.csv", "kept.csv")
+    assert "niyet errors didn't write it" in refused(*ERRORS, "kept.csv")
+    assert "niyet leaderboard didn't write it" in refused("leaderboard", "--output", "out.csv")
+
+
+def test_an_empty_file_is_replaced_and_so_is_an_output_whose_folder_has_moved(mine):
+    assert niyet_here(*ERRORS, write("first/out.csv", "")).returncode == 0
+    Path("first").rename("second")
+    assert niyet_here(*ERRORS, "second/out.csv", "--part", "intents").returncode == 0
+
+
+def test_an_edit_that_is_saved_while_the_command_works_is_kept():
+    file = OutputFile(Path("out.csv"), "errors")
+    write("out.csv", "labels")
+    with pytest.raises(niyet.InputError, match=r"out\.csv has been edited"):
+        file.write("predictions")
+    assert Path("out.csv").read_text() == "labels"
+
+
+def test_without_a_cache_the_output_is_still_written(mine, monkeypatch):
+    monkeypatch.setenv("NIYET_CACHE_DIR", str(mine / "cache"))
+    done = niyet_here(*ERRORS, "out.csv")
+    assert (done.returncode, Path("out.csv").exists()) == (0, True)
+    assert "a second run won't replace out.csv" in done.stderr
+
+
 def test_the_dataset_is_not_written_over_by_any_spelling_or_link(mine):
     Path("link.csv").symlink_to(mine)
     os.link(mine, "hard.csv")
-    for name in (mine, mine.resolve(), "results/../mine.csv", "link.csv", "hard.csv"):
-        assert "is the dataset mine" in refused(*ERRORS, name)
-        assert "is the dataset mine" in refused("leaderboard", "--output", name)
-    assert "is the dataset mine" in refused(*ERRORS, "new/../mine.csv")
-    assert "is the dataset mine" in refused(*ERRORS, mine.rename("renamed.csv"))
-
-
-@pytest.mark.parametrize("content", [TABLE, TABLE + "yeni,aç\n", 'broken"\n"'])
-@pytest.mark.parametrize("data", ["data/mine.csv", "data", "data/card.yaml", "."])
-def test_nor_from_another_folder_after_an_edit(tmp_path, monkeypatch, data, content):
-    path = write("project/data/mine.csv", TABLE).resolve()
-    if "card" in data:
-        write("project/data/card.yaml", "files: [mine.csv]")
-    monkeypatch.chdir(path.parent if data == "." else "project")
-    run(data, out=tmp_path / "kept/results")
-    path.write_text(content, encoding="utf-8")
-    monkeypatch.chdir(tmp_path / "kept")
-    assert "is the dataset" in refused(*ERRORS, "../project/data/mine.csv", folder=tmp_path)
-
-
-def test_nor_are_the_other_files_of_a_card_or_of_a_named_dataset(monkeypatch):
-    write("sets/own/rows.csv", TABLE)
-    write("sets/own/strays.jsonl", '{"text": "hava nasıl"}\n')
-    write("sets/own/card.yaml", "files: [rows.csv]\nout_of_scope: strays.jsonl")
-    monkeypatch.setenv("NIYET_DATA_DIR", "sets")
-    run("own")
-    for name in ("rows.csv", "strays.jsonl", "card.yaml"):
-        assert "is the dataset own" in refused(*ERRORS, f"sets/own/{name}")
+    for name in (mine, mine.resolve(), "new/../mine.csv", "link.csv", "hard.csv"):
+        assert "didn't write it" in refused(*ERRORS, name)
+        assert "didn't write it" in refused("leaderboard", "--output", name)
 
 
 def test_nor_are_the_results_own_files(mine):
@@ -74,6 +114,13 @@ def test_nor_are_the_results_own_files(mine):
         assert "part of the results" in refused(*ERRORS, name)
     for name in ("leaderboard/README.md", submission / "submission.json"):
         assert "part of the results" in refused("leaderboard", "leaderboard", "--output", name)
+
+
+def test_nor_is_a_leaderboards_readme_that_someone_wrote(mine):
+    niyet.submit("results", "Prior", author="A")
+    write("leaderboard/README.md", "# Our models\n")
+    for command in ("submit results --model Prior --author A", "verify --update"):
+        assert "didn't write leaderboard/README.md" in refused(*command.split())
 
 
 def test_nor_are_a_gold_list_and_a_corpus():
@@ -101,13 +148,6 @@ def test_a_place_that_is_in_use_is_known_through_a_folder_that_is_not_there(mine
     assert "taken" in refused(*command.split())
 
 
-def test_an_earlier_report_is_replaced_even_if_it_has_the_datasets_name(mine):
-    for name in ("reports/mine.csv", "results/errors.csv"):
-        write(name, "earlier")
-        assert niyet_here(*ERRORS, name).returncode == 0
-        assert "Answered as" in Path(name).read_text(encoding="utf-8")
-
-
 @pytest.mark.parametrize(
     ("command", "fitting"),
     [
@@ -121,8 +161,9 @@ def test_an_earlier_report_is_replaced_even_if_it_has_the_datasets_name(mine):
     ],
 )
 def test_a_full_disk_is_one_line_and_changes_nothing(mine, command, fitting):
-    for name in ("earlier.md", "earlier.svg", "gold.txt"):
-        write(name, "kredi kartı\n")
+    write("gold.txt", "kredi kartı\n")
+    if "earlier" in command:
+        assert niyet_here(*command.split()).returncode == 0
     before = snapshot()
     with full_disk(fitting):
         done = niyet_here(*command.split())

@@ -162,7 +162,7 @@ def test_a_model_without_mistakes_or_confidences_has_a_report():
         ("errors --model m", "choose a dataset with --data: d, tickets"),
         ("errors --model m --data tikets", "The results are for: d, tickets"),
         ("errors --model m --data d --format xlsx", "pass --output"),
-        ("errors --model m --data tickets.jsonl --output tickets.jsonl", "is the dataset"),
+        ("errors --model m --data tickets.jsonl --output tickets.jsonl", "can't write"),
         ("leaderboard --precision 95", "such as 0.95"),
         ("leaderboard --cost latency", "did you mean 'latency_ms'"),
         ("leaderboard --output board.xlsx", "can't write this report as board.xlsx"),

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from niyet.api.arguments import Location
-from niyet.api.overwriting import dataset_files, protect_files
 from niyet.collocations.corpus import Corpus, Sentence, sentences_of
 from niyet.collocations.corpus_files import SUFFIXES, corpus_files, read_sentences
 from niyet.collocations.evaluation import Evaluation, evaluate, pool
@@ -32,7 +31,6 @@ from niyet.data.loading import load_dataset, supplied_folders
 from niyet.data.read_options import ReadOptions
 from niyet.data.sources.card import CARD_NAME, builtin_cards
 from niyet.errors import InputError
-from niyet.files import real_path
 
 logger = logging.getLogger(__name__)
 
@@ -174,16 +172,6 @@ def pool_collocations(
     queries = _pool_queries(methods, top, options)
     corpus = Corpus.of(_load(sources, texts, options, queries[0].unit)[0])
     return list(map(corpus.words, pool(corpus, queries)[0].tolist()))
-
-
-def protect_inputs(
-    output: Path, sources: Sequence[str], gold: Path | None, options: dict[str, Any]
-) -> None:
-    """Refuses an output that would take the place of the gold list, a corpus or a dataset."""
-    protect_files(output, [gold.expanduser()] if gold else [], "the gold list")
-    for source in sources if real_path(output).is_file() else ():
-        files = _corpus_files(source) or dataset_files(source, _reading(options))
-        protect_files(output, files, f"read as {source}")
 
 
 def _load(

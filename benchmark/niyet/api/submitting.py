@@ -67,7 +67,7 @@ def submit(
     >>> len(niyet.submit("results", "tfidf-svm", author="Deniz", to="leaderboard"))
     1
     """
-    store, root = Store(_path(folder)), leaderboard_root(_path(to))
+    store, root = Store(_path(folder)), leaderboard_root(_path(to), rewriting=True)
     entries = choose_entries(store, model, several(data))
     included = [_path(file) for file in several(include)]
     details = SubmissionDetails(
@@ -124,7 +124,7 @@ def verify(
     if not _path(folder).exists():
         raise InputError(f"no such folder: {folder}; `niyet submit` starts a leaderboard")
     references = References(several(data), ReadOptions.of(reading))
-    verifier = Verifier(leaderboard_root(_path(folder)), references)
+    verifier = Verifier(leaderboard_root(_path(folder), update or rerun), references)
     if rerun:
         verifier.rerun(several(models), device)
     return verifier.conclude(update or rerun, allow_unchecked)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from niyet.cli.options import argument, option
 from niyet.cli.output import emit, require_suffix, say
 from niyet.errors import InputError, require_choice
-from niyet.files import is_stream, real_path
+from niyet.report.outputs import OutputFile
 
 _METHODS = (
     "frequency, pmi, t-test, chi-square, log-likelihood (the default), mean-variance, smadja or "
@@ -74,22 +74,19 @@ def collocations(
         "min_spread": min_spread,
         **reading,
     }
-    if output := plot or pool:
-        api.protect_inputs(output, sources, gold, options)
     if gold:
         if plot:
             require_choice("picture format", plot.suffix.lower(), report.PLOT_SUFFIXES)
+        file = plot and OutputFile(plot, "collocations")
         evaluation = api.evaluate_collocations(*sources, gold=gold, methods=methods, **options)
         emit(report.render_evaluation(evaluation, output_format))
-        if plot:
-            report.draw_curves(evaluation, plot)
+        if file:
+            file.write(report.draw_curves(evaluation, file.path.suffix))
     elif pool:
         require_suffix(pool, (".csv", ".txt"), "a pool")
-        real = real_path(pool)
-        if real.is_file() and real.stat().st_size and not is_stream(pool):
-            raise InputError(f"{pool} exists, and may hold labels; name a new file")
+        file = OutputFile(pool, "collocations")
         pairs = api.pool_collocations(*sources, methods=methods, **options)
-        emit(report.pool_csv(pairs), pool)
+        file.write(report.pool_csv(pairs))
         say(f"Wrote {len(pairs)} pairs. Put 1 beside each collocation, then pass --gold {pool}")
     elif len(methods) > 1:
         raise InputError("several methods need --gold or --pool; a list has one")

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from niyet.errors import InputError, NiyetError
-from niyet.files import write_errors, write_output
+from niyet.files import write_errors
+from niyet.report.outputs import OutputFile
 from niyet.report.text import printable
 
 _reserved: list[TextIO] = []
@@ -21,10 +22,10 @@ def say(message: str) -> None:
         print(printable(message), file=sys.stderr, flush=True)
 
 
-def emit(content: str | bytes, output: Path | None = None) -> None:
+def emit(content: str | bytes, output: OutputFile | Path | None = None) -> None:
     """Bytes only ever go to a file."""
     if output is not None:
-        write_output(output, content)
+        (OutputFile(output, "predict") if isinstance(output, Path) else output).write(content)
         return
     assert isinstance(content, str)
     stream = _reserved[-1] if _reserved else sys.stdout

@@ -9,7 +9,8 @@ import niyet
 from niyet.cli.options import TableOrJson, argument, option
 from niyet.cli.output import emit, require_suffix, say
 from niyet.errors import InputError, require_choice
-from niyet.files import write_errors
+from niyet.files import real_path, write_errors
+from niyet.report.outputs import OutputFile
 
 Folder = Annotated[Path, argument("DIR", "A results or leaderboard folder.")]
 Metric = Annotated[
@@ -23,6 +24,7 @@ _COST = (
 )
 _COLUMN = "Only this column: a metric, a cost or gain; repeatable."
 _DETAILS = "In Markdown or LaTeX, write every table, in place of one of models by datasets."
+_RESULTS_FOLDERS = ("entries", "folds", "jobs", "logs")
 _FORMAT_OF_SUFFIX = {
     ".txt": "table",
     ".json": "json",
@@ -75,7 +77,7 @@ def leaderboard(
     if any(reading.values()) and not with_texts:
         raise InputError("only --with-texts reads data, so the reading options go with it")
     output = output or (Path("leaderboard.html") if show else None)
-    _protect(output, folder, data or [], reading)
+    file = output and _output_file(output, "leaderboard", folder)
     board = niyet.leaderboard(
         folder,
         metric=metric,
@@ -90,7 +92,7 @@ def leaderboard(
     text = niyet.render(
         board, chosen, columns=column or (), details=details, texts=texts, **reading
     )
-    emit(text, output)
+    emit(text, file)
     if show and output:
         opened = webbrowser.open(output.resolve().as_uri())
         say(f"wrote {output}" + ("" if opened else "; no browser was found, so open it yourself"))
@@ -125,21 +127,21 @@ def errors(
     """List a model's worst intents, confusions and errors."""
     from niyet.report import mistakes
 
-    _protect(output, folder, [data] if data else [], reading)
     chosen = _format(output_format, output, ("table", "json", "csv", "xlsx"))
     require_choice("part", part, mistakes.PARTS)
     if chosen == "xlsx" and output is None:
         raise InputError("a workbook needs a file: pass --output errors.xlsx")
+    file = output and _output_file(output, "errors", folder)
     report = niyet.mistakes(folder, model, data, **reading)
     if chosen == "xlsx":
         with write_errors(output):  # openpyxl drafts its sheets on the disk
-            emit(mistakes.errors_xlsx(report), output)
+            emit(mistakes.errors_xlsx(report), file)
     elif chosen == "csv":
-        emit(mistakes.errors_csv(report, part), output)
+        emit(mistakes.errors_csv(report, part), file)
     elif chosen == "json":
-        emit(mistakes.errors_json(report), output)
+        emit(mistakes.errors_json(report), file)
     else:
-        emit(mistakes.errors_text(report, top), output)
+        emit(mistakes.errors_text(report, top), file)
 
 
 def _format(given: str | None, output: Path | None, formats: Collection[str]) -> str:
@@ -156,9 +158,12 @@ def _format(given: str | None, output: Path | None, formats: Collection[str]) ->
     return given or _FORMAT_OF_SUFFIX.get(output.suffix.lower(), "table")
 
 
-def _protect(output: Path | None, folder: Path, data: list[str], reading: dict[str, Any]) -> None:
-    from niyet.api.overwriting import protect_results
-    from niyet.data.read_options import ReadOptions
+def _output_file(output: Path, command: str, folder: Path) -> OutputFile:
+    """Among the results, even a new file would be read as one of them."""
+    from niyet.submissions.board import own_paths
 
-    if output:
-        protect_results(output, folder, data, ReadOptions.of(reading))
+    folder = folder.expanduser()
+    own = own_paths(folder) or [folder / name for name in _RESULTS_FOLDERS]
+    if any(real_path(output).is_relative_to(real_path(path)) for path in own):
+        raise InputError(f"{output} is part of the results in {folder}; name another file to write")
+    return OutputFile(output, command)

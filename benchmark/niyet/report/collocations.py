@@ -5,7 +5,6 @@ import json
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, fields
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,6 @@ import numpy as np
 from niyet.collocations.evaluation import Evaluation
 from niyet.collocations.gold import POOL_HEADER, WordPair
 from niyet.collocations.ranking import Collocation
-from niyet.files import write_output
 from niyet.report.formats import csv_text, json_text, plain_table
 from niyet.report.tables import Table
 
@@ -104,7 +102,7 @@ def _flat(value: Any) -> Any:
     return " ".join(map(str, value)) if isinstance(value, tuple) else value
 
 
-def draw_curves(evaluation: Evaluation, path: Path) -> None:
+def draw_curves(evaluation: Evaluation, suffix: str) -> bytes:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(7, 4.5), dpi=150, layout="constrained")
@@ -127,5 +125,5 @@ def draw_curves(evaluation: Evaluation, path: Path) -> None:
     axes.grid(alpha=0.3)
     figure.legend(loc="outside right center", frameon=False)
     picture = io.BytesIO()
-    figure.savefig(picture, format=path.suffix.lower().removeprefix("."))
-    write_output(path, picture.getvalue())
+    figure.savefig(picture, format=suffix.lower().removeprefix("."))
+    return picture.getvalue()

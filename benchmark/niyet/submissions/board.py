@@ -63,18 +63,21 @@ def status_of(submission: Path, reproduction: Reproduction | None) -> Status:
     return "reproduced" if unchanged else "submitted"
 
 
-def leaderboard_root(folder: Path) -> Path:
+def leaderboard_root(folder: Path, rewriting: bool) -> Path:
     """Refuses a folder that is in use for something else, whose README must not be replaced."""
     root = _root_of(real_path(folder) if ".." in folder.parts and not folder.exists() else folder)
     if root.is_file():
         raise InputError(f"{root} is a file, not a leaderboard folder")
     visible = [path for path in root.glob("[!.]*") if path != root / RESULTS]
     visible += root.glob(f"{RESULTS}/[!.]*")
-    if visible and not _submissions(root) and _GENERATED.encode() not in _readme_bytes(root):
+    is_generated = _GENERATED.encode() in _readme_bytes(root)
+    if visible and not _submissions(root) and not is_generated:
         raise InputError(
             f"{root} is not a leaderboard: it holds other files, and no "
             f"{RESULTS}/MODEL/DATASET/{SUBMISSION}"
         )
+    if rewriting and _readme_bytes(root) and not is_generated:
+        raise InputError(f"Niyet didn't write {root / README}, and would replace it; move it")
     return root
 
 
