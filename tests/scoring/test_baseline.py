@@ -1,10 +1,13 @@
 import csv
 import json
+from pathlib import Path
 
 import pytest
 
 import niyet
+from support.command import NOISY, write
 from support.results import Simulated
+from support.utterances import labelled_texts, write_jsonl
 
 
 @pytest.fixture
@@ -50,3 +53,16 @@ def test_the_baseline_joins_the_picked_models_and_a_lucky_gain_is_called_one(boa
     assert "may be luck" not in niyet.render(board)
     Simulated("bank").add("twin", 0.803, like="today")
     assert "which may be luck." in niyet.render(niyet.leaderboard(models="twin", baseline="today"))
+
+
+@pytest.mark.parametrize(
+    ("baseline", "names"), [("old", ["config", "config-baseline"]), ("old/../new", ["config"])]
+)
+def test_a_baseline_in_a_file_of_the_same_name_runs_unless_it_is_the_same_model(baseline, names):
+    for folder, skill in {"new": 1, "old": 0.5}.items():
+        write(f"{folder}/config.yml", json.dumps({"family": NOISY, "params": {"skill": skill}}))
+    data = write_jsonl(Path("d.jsonl"), labelled_texts({"alpha": 30, "beta": 30}))
+    report = niyet.run(data=data, models="new/config.yml", baseline=f"{baseline}/config.yml")
+    results = report.leaderboard.results
+    assert ([row.model for row in results], report.leaderboard.baseline) == (names, names[-1])
+    assert [row.scores["accuracy"] == 1 for row in results] == [name == "config" for name in names]

@@ -33,7 +33,11 @@ def plan_with_baseline(
             builtin = (path.stem for path in MODELS_FOLDER.glob("*.yaml"))
             require_choice("baseline", reference, {*planned, *stored, *builtin})
         raise
-    if name in planned:
+    # Files in two folders may give one name, as new/config.yml and old/config.yml do.
+    own_name = f"{name}-baseline" if name in planned else name
+    added = (ModelChoice(model=reference, name=own_name), Origin())
+    both = plan_for(replace(suite, models=[*suite.models, added]))
+    identities = {job.model.name: job.model.identity for job in both.whole}
+    if name in planned and identities.get(name) == identities.get(own_name):
         return plan, name
-    added = (ModelChoice(model=reference), Origin())
-    return plan_for(replace(suite, models=[*suite.models, added])), name
+    return both, own_name
