@@ -142,3 +142,16 @@ class Spy(Prior):
 class Guesser(Diarist):
     def fit(self, examples, context):
         Noisy.fit(self, examples, context)
+
+
+class Worried(Prior):
+    """Warns with a figure that differs from fold to fold, and names its table."""
+
+    def __init__(self, table=None, checkpoint=None):
+        super().__init__()
+        self.table = table
+
+    def fit(self, examples, context):
+        super().fit(examples, context)
+        letters = sum(len(example.text) for example in examples)
+        context.warn(f"looks undertrained on {letters} letters of '{self.table}'")

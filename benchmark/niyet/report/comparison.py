@@ -7,6 +7,7 @@ from niyet.report.formats import json_text, plain_table
 from niyet.report.labels import MODEL_WRITTEN
 from niyet.report.tables import Table
 from niyet.report.text import percent
+from niyet.report.warnings import as_notes
 from niyet.scoring.bootstrap import ALPHA
 from niyet.scoring.comparison import Difference
 from niyet.scoring.metrics import METRICS
@@ -37,7 +38,11 @@ def _summary(differences: Sequence[Difference]) -> Table:
     ]
     headers = ["Dataset", first.model_a, first.model_b, "Difference", "95% interval", "p", "Better"]
     title = f"{METRICS[first.metric].label}, paired bootstrap"
-    return Table(title, headers, rows, text_columns=(0, 6))
+    notes = []
+    for d in differences:
+        notes += as_notes(d.model_a, d.dataset, d.warnings_a)
+        notes += as_notes(d.model_b, d.dataset, d.warnings_b)
+    return Table(title, headers, rows, notes, text_columns=(0, 6))
 
 
 def _wins_table(d: Difference, top: int) -> Table:

@@ -11,6 +11,7 @@ from pydantic import Field, JsonValue, field_validator
 from niyet.config import Section, validate
 from niyet.data.escaping import quoted
 from niyet.errors import InputError
+from niyet.report.privacy import without_paths
 from niyet.results.groups import EntryResults
 from niyet.runs.suite import DatasetChoice
 from niyet.scoring.claims import claimed_scores, headline
@@ -60,8 +61,9 @@ def recipe_of(loaded: EntryResults) -> Recipe:
     entry = loaded.entry
     if entry.self_reported or entry.settings is None:
         return Recipe({}, None)
-    model = _yaml({"name": entry.model, "family": entry.family, **entry.search_keys})
-    files = {_MODEL: model + (f"params:\n{_yaml(entry.params, '  ')}" if entry.params else "")}
+    params, search_keys = without_paths(entry.params), without_paths(entry.search_keys)
+    model = _yaml({"name": entry.model, "family": entry.family, **search_keys})
+    files = {_MODEL: model + (f"params:\n{_yaml(params, '  ')}" if params else "")}
     for path in loaded.credit.included:
         if path.stat().st_size <= _MAX_SHOWN_BYTES:
             files[path.name] = path.read_text(encoding="utf-8", errors="replace")
@@ -70,9 +72,9 @@ def recipe_of(loaded: EntryResults) -> Recipe:
         "format_version": 1,
         "model": entry.model,
         "family": entry.family,
-        "params": entry.params,
-        **entry.search_keys,
-        "data": {"dataset": entry.dataset, **(entry.data or {})},
+        "params": params,
+        **search_keys,
+        "data": without_paths({"dataset": entry.dataset, **(entry.data or {})}),
         **entry.settings,
         "seeds": list(entry.jobs),
         "retype": [

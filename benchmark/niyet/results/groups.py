@@ -38,6 +38,10 @@ class EntryResults:
         """The seed of median accuracy. Reports on single rows use this one."""
         return sorted(self.runs, key=lambda run: run.correct.sum())[(len(self.runs) - 1) // 2]
 
+    @property
+    def warnings(self) -> list[str]:
+        return list(dict.fromkeys(text for job in self.jobs for text in job.warnings))
+
 
 @dataclass(frozen=True)
 class Incomplete:

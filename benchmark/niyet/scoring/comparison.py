@@ -55,6 +55,8 @@ class Difference:
     wins_a, wins_b : list of IntentGap
         The intents on which that model has the higher F1, those that move weighted F1 most first.
         These gaps are not tested.
+    warnings_a, warnings_b : list of str
+        What that model warned of in training, such as that it looks undertrained.
     """
 
     dataset: str
@@ -69,6 +71,8 @@ class Difference:
     p_value: float
     wins_a: list[IntentGap]
     wins_b: list[IntentGap]
+    warnings_a: list[str]
+    warnings_b: list[str]
 
 
 def compare_models(
@@ -107,6 +111,8 @@ def _difference(group: ResultGroup, model_a: str, model_b: str, metric: str) -> 
         p_value=gap.p_value,
         wins_a=[one for one in gaps if one.f1_a > one.f1_b],
         wins_b=[one for one in gaps if one.f1_b > one.f1_a],
+        warnings_a=a.warnings,
+        warnings_b=b.warnings,
     )
 
 

@@ -12,6 +12,7 @@ from niyet.data.sources.card import builtin_cards
 from niyet.errors import InputError, NiyetError, first_few, suggest
 from niyet.files import creating_folder, read_bytes, write_errors
 from niyet.models.registry import BUILTINS, package_of
+from niyet.report.privacy import last_part, texts_in, without_paths
 from niyet.results.schema import Entry, JobResult, SearchRecord
 from niyet.results.store import Store
 from niyet.submissions import layout
@@ -20,7 +21,6 @@ from niyet.submissions.board import write_readme
 from niyet.submissions.checks import problems_of
 from niyet.submissions.layout import INCLUDED, RESULTS, SUBMISSION, Claims, place_of
 from niyet.submissions.opening import Submission, open_submission
-from niyet.submissions.privacy import last_part, texts_in, without_paths
 from niyet.submissions.references import References
 from niyet.submissions.scores import scores_of
 from niyet.submissions.sets import shared_names, slimmed

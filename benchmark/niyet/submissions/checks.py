@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from niyet.data.dataset import Dataset
 from niyet.errors import InputError, first_few
+from niyet.report.privacy import leaks
 from niyet.results.predictions import stored_spans
 from niyet.results.schema import Entry, JobResult, SearchRecord
 from niyet.runs.entries import describe
@@ -12,7 +13,6 @@ from niyet.runs.jobs import Benchmark
 from niyet.scoring.claims import DIGITS, headline
 from niyet.submissions.layout import IMPORTED, SUBMISSION, place_of
 from niyet.submissions.opening import Submission
-from niyet.submissions.privacy import leaks
 from niyet.submissions.references import Reference, References
 from niyet.submissions.rows import row_problems
 from niyet.submissions.scores import scores_of

@@ -8,6 +8,7 @@ from niyet.report.leaderboard.columns import header, points, score_cell
 from niyet.report.leaderboard.rankings import dataset_table, mean_table
 from niyet.report.tables import Table, table_of
 from niyet.report.text import in_words, percent
+from niyet.report.warnings import warning_notes
 from niyet.runs.train_sizes import describe_size
 from niyet.scoring.curves import CurvePoint
 from niyet.scoring.rows import Leaderboard, Result
@@ -101,11 +102,9 @@ def _curve_table(board: Leaderboard, curve: list[CurvePoint]) -> Table:
     sizes = dict.fromkeys(map(size, ordered))
     columns = [(name, [cells.get((model, name), "") for model in models]) for name in sizes]
     title = f"{curve[0].dataset}: {header(board.metric)} by the rows trained on"
-    return table_of(title, [("Model", models), *columns])
+    return table_of(title, [("Model", models), *columns], notes=warning_notes(board, curve))
 
 
 def _threshold(value: float) -> str:
     """An overconfident model's thresholds all start with 0.99."""
     return f"{value:.3f}" if value < 0.99 else f"{value:.6f}"
-
-

@@ -7,6 +7,7 @@ from typing import Any
 from niyet.report import thesis
 from niyet.report.formats import csv_text, json_text
 from niyet.report.labels import CREDITS
+from niyet.report.warnings import warnings_of
 from niyet.scoring.curves import CurvePoint
 from niyet.scoring.out_of_scope import OutOfScope
 from niyet.scoring.rows import Leaderboard, Result
@@ -25,10 +26,10 @@ def to_json(board: Leaderboard) -> str:
         "cost": board.cost,
         "target_precision": board.target_precision,
         "baseline": board.baseline,
-        "results": [_flat(result) for result in board.results],
+        "results": [_with_warnings(board, result) for result in board.results],
         "means": [_flat(mean) for mean in board.means],
         "verdicts": [{"datasets": names, **asdict(board.verdict(rows))} for names, rows in tables],
-        "learning_curves": [_flat(point) for point in board.curves],
+        "learning_curves": [_with_warnings(board, point) for point in board.curves],
         "incomplete": [asdict(missing) for missing in board.incomplete],
         "superseded": board.superseded,
     }
@@ -49,6 +50,10 @@ def to_csv(board: Leaderboard) -> str:
     for row, result in zip(rows, board.results, strict=True):
         row |= _gain_cells(board, result) | _seed_cells(result)
     names |= dict.fromkeys(name for row in rows for name in row)
+    warnings = [" | ".join(warnings_of(board, result)) for result in board.results]
+    if any(warnings):
+        rows = [row | {"warnings": text} for row, text in zip(rows, warnings, strict=True)]
+        names["warnings"] = None
     return csv_text([names, *(map(row.get, names) for row in rows)])
 
 
@@ -56,6 +61,10 @@ def _flat(row: LeaderboardRow | CurvePoint) -> dict[str, Any]:
     fields = asdict(row)
     numbers = {**fields.pop("scores"), **fields.pop("costs", {})}
     return {"model": row.model, **numbers, **fields}
+
+
+def _with_warnings(board: Leaderboard, row: Result | CurvePoint) -> dict[str, Any]:
+    return _flat(row) | {"warnings": warnings_of(board, row)}
 
 
 def _out_of_scope_cells(found: OutOfScope) -> dict[str, Any]:

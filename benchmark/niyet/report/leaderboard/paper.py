@@ -10,6 +10,7 @@ from niyet.report.leaderboard import columns
 from niyet.report.leaderboard.notes import missing_notes
 from niyet.report.tables import Table
 from niyet.report.text import in_words, percent
+from niyet.report.warnings import warning_notes
 from niyet.results.schema import TURKISH
 from niyet.scoring.metrics import METRICS
 from niyet.scoring.rows import Leaderboard, Result
@@ -46,6 +47,7 @@ def paper_table(board: Leaderboard, picked: Sequence[str] = ()) -> Table:
         " ".join(_legend(board, names, rows, bool(bold))),
         " ".join(f"{block.name}: {block.about}." for block in blocks),
         *missing_notes(board),
+        *warning_notes(board, board.results),
     ]
     title = f"{in_words([columns.header(name) for name in names])} by model and dataset"
     return Table(title, headers, rows, [note for note in notes if note], (0,), bold, spans)

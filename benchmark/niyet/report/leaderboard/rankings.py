@@ -14,6 +14,7 @@ from niyet.report.leaderboard.columns import (
 from niyet.report.leaderboard.verdicts import Rows, verdict_lines
 from niyet.report.tables import Table, TableColumns, table_of
 from niyet.report.text import percent
+from niyet.report.warnings import warning_notes
 from niyet.scoring.metrics import HEADLINE_METRICS, METRICS
 from niyet.scoring.rows import Leaderboard, Mean, Result
 from niyet.scoring.verdicts import SAME_EVERYWHERE
@@ -23,8 +24,12 @@ _TEXTS = {"Model", "On", "Pareto", *CREDITS.values()}
 
 def dataset_table(board: Leaderboard, results: list[Result], picked: Sequence[str] = ()) -> Table:
     first = results[0]
-    facts = [f"{first.n:,} rows", first.protocol, *dataset_marks(first.model_written, first.language)]
-    notes = []
+    facts = [
+        f"{first.n:,} rows",
+        first.protocol,
+        *dataset_marks(first.model_written, first.language),
+    ]
+    notes = warning_notes(board, results)
     seeds: TableColumns = []
     if any(len(result.seeds) > 1 for result in results):
         seeds.append(("Seeds: range", [_seeds(result, board.metric) for result in results]))
@@ -46,7 +51,9 @@ def mean_table(board: Leaderboard, means: list[Mean], picked: Sequence[str] = ()
     marks = dataset_marks(means[0].model_written, means[0].language)
     title = f"Mean over {', '.join(means[0].datasets)}" + (f" ({', '.join(marks)})" * bool(marks))
     columns = _picked(board, means, picked) if picked else _all(board, means, [])
-    return _ranking(board, title, means, columns, [])
+    models = {mean.model for mean in means}
+    parts = (r for r in board.results if r.model in models and r.dataset in means[0].datasets)
+    return _ranking(board, title, means, columns, warning_notes(board, parts))
 
 
 def _ranking(

@@ -9,6 +9,7 @@ import numpy as np
 
 from niyet.report import thesis
 from niyet.report.page.mistakes import MistakenTexts, errors_command, texts_command
+from niyet.report.privacy import without_folders
 from niyet.report.recipe import recipe_of
 from niyet.results.arrays import SeedPredictions
 from niyet.results.groups import ResultGroup
@@ -124,7 +125,7 @@ def _details(group: ResultGroup, result: Result, mistaken: MistakenTexts | None)
         "errors_command": errors_command(bool(result.status), result.model, group.name),
         "recipe": vars(recipe_of(loaded)),
         "versions": loaded.jobs[0].versions,
-        "warnings": list(dict.fromkeys(text for job in loaded.jobs for text in job.warnings)),
+        "warnings": list(map(without_folders, loaded.warnings)),
     }
 
 

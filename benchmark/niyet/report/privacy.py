@@ -1,4 +1,4 @@
-"""Keeps a submitter's folders and secrets out of what is published."""
+"""Keeps a user's folders and secrets out of what is passed on: a page, or a submission."""
 
 import re
 from collections.abc import Iterator
@@ -6,6 +6,12 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 _ABSOLUTE_PATH = re.compile(r"/[^/\s]+/|~[/\\]|[A-Za-z]:[/\\]|\\\\\w")
+_PATH_KEYS = ("checkpoint", "config", "corpus", "dataset")
+# A folder's name may hold spaces. The look-behind spares URLs, fractions and relative paths.
+_FOLDERS = re.compile(
+    r"""(?<![\w./\\)\]])(?:(?:file://|~)?/|[A-Za-z]:[/\\]+|\\\\)"""
+    r"""(?:(?![\s/\\])[^/\\\n"]*[^\s/\\"'`:=(~][/\\]+)+"""
+)
 _SECRET_KEY = re.compile(
     r"api_?key|secret|password|^(?:(?:access|api|auth|hf)_)?token$|^authorization$", re.IGNORECASE
 )
@@ -15,15 +21,22 @@ def last_part(path: str) -> str:
     return PureWindowsPath(path).name  # which splits at either kind of slash
 
 
-def without_paths(value: Any) -> Any:
+def without_paths(value: Any, key: str = "") -> Any:
     """Each absolute path becomes one beside the config, where a rerun puts included files."""
     if isinstance(value, dict):
-        return {key: without_paths(item) for key, item in value.items()}
+        return {name: without_paths(item, name) for name, item in value.items()}
     if isinstance(value, list):
-        return [without_paths(item) for item in value]
-    if isinstance(value, str) and _ABSOLUTE_PATH.match(value):
+        return [without_paths(item, key) for item in value]
+    if not isinstance(value, str):
+        return value
+    if _ABSOLUTE_PATH.match(value) or (key in _PATH_KEYS and value.startswith("/")):
         return f"./{last_part(value)}"
-    return value
+    return without_folders(value) if key in _PATH_KEYS else value  # such as hf:/home/ada/rows
+
+
+def without_folders(text: str) -> str:
+    """A message, with only the last part of each absolute path in it."""
+    return _FOLDERS.sub("./", text)
 
 
 def texts_in(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
