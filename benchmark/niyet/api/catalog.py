@@ -91,13 +91,15 @@ def load_dataset(data: Location, **reading: Unpack[ReadKeywords]) -> Dataset:
     return loading.load_dataset(data, reading=ReadOptions.of(reading))
 
 
-def convert(data: Location, to: str = "jsonl", **reading: Unpack[ReadKeywords]) -> str:
+def convert(
+    data: Location | Sequence[Location], to: str = "jsonl", **reading: Unpack[ReadKeywords]
+) -> str:
     """Convert a dataset to another format.
 
     Parameters
     ----------
-    data : str or path
-        A dataset's name, or a file, a card or a folder.
+    data : str, path or sequence of them
+        A dataset's name, or a file, a card or a folder. Several are joined, as `train` does.
     to : {"jsonl", "csv", "rasa"}, default="jsonl"
         The format to write.
     **reading
@@ -114,14 +116,14 @@ def convert(data: Location, to: str = "jsonl", **reading: Unpack[ReadKeywords]) 
     300
     """
     require_choice("format", to, WRITERS)
-    dataset = load_dataset(data, **reading)
+    dataset = loading.load_datasets(several(data), ReadOptions.of(reading))
     if lost := len(dataset.out_of_scope) - len(dataset.out_of_scope_rows):
         logger.warning("left out the %d texts of the card's out_of_scope file", lost)
     return write_dataset(dataset, to)
 
 
 def audit(
-    data: Location,
+    data: Location | Sequence[Location],
     *,
     folds: int = 3,
     ignore: str | Sequence[str] = (),
@@ -131,8 +133,8 @@ def audit(
 
     Parameters
     ----------
-    data : str or path
-        A dataset's name, or a file, a card or a folder.
+    data : str, path or sequence of them
+        A dataset's name, or a file, a card or a folder. Several are joined, as `train` does.
     folds : int, default=3
         The number of folds that each intent needs enough rows for.
     ignore : str or sequence of str, default=()
@@ -155,7 +157,8 @@ def audit(
     for check in ignored:
         require_choice("check", check, CHECKS)
     validate(SuiteFile, {"folds": folds}, "")
-    return audit_dataset(load_dataset(data, **reading), folds, ignored)
+    dataset = loading.load_datasets(several(data), ReadOptions.of(reading))
+    return audit_dataset(dataset, folds, ignored)
 
 
 def init(data: Location, output: Location = "suite.yaml", **reading: Unpack[ReadKeywords]) -> Path:

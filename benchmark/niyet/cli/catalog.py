@@ -11,6 +11,10 @@ from niyet.cli.options import Data, TableOrJson, argument, option
 from niyet.cli.output import emit, require_suffix, say
 from niyet.errors import require_choice
 
+Sources = Annotated[
+    list[str], argument("NAME|PATH...", "Datasets' names, files, cards or folders, read as one.")
+]
+
 
 def list_names(
     kind: Annotated[
@@ -30,7 +34,7 @@ def list_names(
 
 
 def convert(
-    data: Data,
+    data: Sources,
     to: Annotated[str, option("FORMAT", "Such as jsonl, csv or rasa.")] = "jsonl",
     **reading: Any,
 ) -> None:
@@ -39,7 +43,7 @@ def convert(
 
 
 def audit(
-    data: Data,
+    data: Sources,
     format: TableOrJson = "table",
     strict: Annotated[
         bool, option(None, "Exit with 1 on an error or warning.", "--strict")

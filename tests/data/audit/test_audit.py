@@ -1,14 +1,17 @@
 import dataclasses
 import json
 import random
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import niyet
-from niyet.data.audit import audit_dataset
+from niyet.data.audit import audit_dataset, warn_of_faults
 from niyet.data.audit.findings import CHECKS
+from niyet.data.loading import load_datasets
+from niyet.data.read_options import ReadOptions
 from support.command import PRIOR, niyet_here, write
 
 MINI = [{"text": row.text, "intent": row.intent} for row in niyet.load_dataset("bnkd-mini").rows]
@@ -102,6 +105,48 @@ def test_an_intent_that_only_the_domain_has_is_found():
     [case] = found.cases
     assert "domain.yml" in case.note
     assert case.note.endswith("  iade")
+
+
+@pytest.mark.parametrize("typo", ["alarm_kru", "alarm_kurr", "alarm_ku", "larm_kur", "alarm_kür_"])
+def test_a_rare_name_may_be_a_typo_in_any_letter(typo):
+    names = ["alarm_kur", "kart_aç", "kart_al", "kayıp", "ayıp"]
+    pairs = [(f"{name} {number}", name) for name in names for number in range(4)]
+    found = found_in([*pairs, ("yeni", typo)])
+    checks = found.keys() & {"same_names", "similar_names"}
+    notes = [case.note for check in checks for case in found[check].cases]
+    assert notes == [f"'alarm_kur' (4 rows), '{typo}' (1 row)"]
+
+
+@pytest.fixture
+def bot_and_fixes():
+    texts = {"alarm_set": "yediye alarm kur", "weather_query": "hava nasıl", "diger": "bilmem"}
+    examples = "".join(f"- intent: {n}\n  examples: |\n    - {t}\n" for n, t in texts.items())
+    write("bot/data/nlu.yml", f"nlu:\n{examples}")
+    write("bot/domain.yml", f"intents: [{', '.join(texts)}, alarm_remove]")
+    fixes = ["uyandır,Alarm_Set", "kaldır,alarm set", "yağar mı,weather_qeury"]
+    fixes += ["Hava nasıl?,alarm_set", "bilmem,alarm_set"]
+    return ["bot", write("fixes.csv", "\n".join(["text,intent", *fixes]))]
+
+
+def test_several_sources_are_audited_and_converted_as_one(bot_and_fixes):
+    content = json.loads(niyet_here("audit", *bot_and_fixes, "--format", "json").stdout)
+    cases = {finding["check"]: finding["cases"] for finding in content["findings"]}
+    assert {"same_names", "similar_names"} <= cases.keys()
+    files = {row["place"].split(":")[0] for row in cases["conflicts"][0]["rows"]}
+    assert files == {str(Path("bot/data/nlu.yml")), "fixes.csv"}
+    converted = niyet_here("convert", *bot_and_fixes).stdout
+    assert len(converted.splitlines()) == content["rows"] == 8
+    assert converted == niyet.convert(bot_and_fixes)
+
+
+def test_the_faults_that_a_model_would_learn_are_named(bot_and_fixes, caplog):
+    warn_of_faults(load_datasets(bot_and_fixes, ReadOptions(out_of_scope_label="diger")))
+    conflicts, spellings, empty, typos = caplog.messages
+    assert "'hava nasıl' under weather_query and alarm_set" in conflicts
+    assert "'bilmem' under alarm_set and diger" in conflicts
+    assert "'Alarm_Set' (1 row), 'alarm set' (1 row)" in spellings
+    assert ("alarm_remove" in empty, "diger" in empty) == (True, False)
+    assert "'weather_qeury' (1 row)" in typos
 
 
 def test_a_swapped_label_is_the_first_suspect():

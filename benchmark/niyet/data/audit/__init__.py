@@ -1,10 +1,14 @@
 """Tells what is wrong with a dataset before anything is trained on it."""
 
+import logging
 from collections.abc import Collection
 
 from niyet.data.audit import intents, letters, repeats
-from niyet.data.audit.findings import CHECKS, Audit, Finding, IndexedDataset
+from niyet.data.audit.findings import CHECKS, Audit, Case, Finding, IndexedDataset
 from niyet.data.dataset import Dataset
+from niyet.errors import first_few
+
+logger = logging.getLogger(__name__)
 
 
 def audit_dataset(dataset: Dataset, folds: int, ignore: Collection[str] = ()) -> Audit:
@@ -31,6 +35,26 @@ def quick_summary(dataset: Dataset, folds: int) -> str:
     if not findings:
         return f"{size}; the quick checks found nothing"
     return f"{size}; {'; '.join(finding.title for finding in findings)} (see niyet audit)"
+
+
+def warn_of_faults(dataset: Dataset) -> None:
+    """A warning for each kind of fault that a model would learn. It fits no model."""
+    data = IndexedDataset(dataset, folds=0)
+    checks = (
+        repeats.conflicts,
+        letters.broken_letters,
+        intents.same_names,
+        intents.empty_intents,
+        intents.similar_names,
+    )
+    for finding in _in_order([check(data) for check in checks]):
+        cases = first_few(list(map(_in_brief, finding.cases)), 5)
+        logger.warning("%s: %s (see niyet audit)", finding.title, cases)
+
+
+def _in_brief(case: Case) -> str:
+    labels = " and ".join(dict.fromkeys(row.intent for row in case.rows))
+    return f"[{case.note}]" if case.note else f"['{case.rows[0].text:.100}' under {labels}]"
 
 
 def _quick_findings(data: IndexedDataset) -> list[Finding]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from niyet.data.dataset import Dataset, Row
-from niyet.text import turkish
+from niyet.data.duplicates import Duplicates, text_key
 
 Severity = Literal["error", "warning", "hint"]
 # Most serious first. A hint takes a person's judgment, so it never fails a strict audit.
@@ -84,12 +84,14 @@ class IndexedDataset:
     folds: int
 
     @cached_property
-    def keys(self) -> list[str]:
-        return [turkish.duplicate_key(row.text) for row in self.dataset.rows]
+    def duplicates(self) -> Duplicates:
+        return Duplicates.of(self.dataset.rows)
 
     @cached_property
     def by_text(self) -> dict[str, list[Row]]:
-        return grouped(self.keys, self.dataset.rows)
+        """With the out-of-scope rows, which a shipped model learns too."""
+        rows = (*self.dataset.rows, *self.dataset.out_of_scope_rows)
+        return grouped((text_key(row.text) for row in rows), rows)
 
     @cached_property
     def by_intent(self) -> dict[str, list[Row]]:

@@ -11,6 +11,8 @@ from niyet.text import turkish
 IMBALANCE = 10
 # In shorter words one letter changes the meaning: aç and al, yaz and yaş.
 MIN_LETTERS_FOR_A_TYPO = 5
+# Unless one name has at most this share of the other's rows, as a slip of the hand would.
+RARE = 0.25
 MAX_NAME_LETTERS = 80
 # Rasa raises these itself, so they need no example.
 _RASA_DEFAULTS = {"restart", "back", "out_of_scope", "session_start", "nlu_fallback"}
@@ -36,7 +38,8 @@ def unseen_intents(data: IndexedDataset) -> Finding:
 
 def empty_intents(data: IndexedDataset) -> Finding:
     # A domain declares the retrieval intent faq/ücret as faq.
-    present = {name for intent in data.by_intent for name in (intent, intent.partition("/")[0])}
+    labels = {*data.by_intent, *(row.intent for row in data.dataset.out_of_scope_rows)}
+    present = {name for intent in labels for name in (intent, intent.partition("/")[0])}
     declared = data.dataset.declared_intents
     empty = [name for name in declared if name not in present and name not in _RASA_DEFAULTS]
     return Finding(
@@ -49,7 +52,9 @@ def empty_intents(data: IndexedDataset) -> Finding:
 
 def small_intents(data: IndexedDataset) -> Finding:
     folds = len({row.fold for row in data.dataset.rows if row.fold}) or data.folds
-    distinct = set(zip((row.intent for row in data.dataset.rows), data.keys, strict=True))
+    distinct = set(
+        zip((row.intent for row in data.dataset.rows), data.duplicates.texts, strict=True)
+    )
     sizes = Counter(intent for intent, _ in distinct)
     small = sorted((size, intent) for intent, size in sizes.items() if size < folds)
     return Finding(
@@ -90,17 +95,22 @@ def same_names(data: IndexedDataset) -> Finding:
 def similar_names(data: IndexedDataset) -> Finding:
     """Two names are a typo apart if they, less one letter at the most, are the same."""
     spellings = _by_spelling(data)
-    near: dict[str, list[str]] = defaultdict(list)
+    sizes = {key: sum(len(data.by_intent[n]) for n in names) for key, names in spellings.items()}
+    near: dict[str, dict[str, bool]] = defaultdict(dict)
     for spelling, names in spellings.items():
         if len(spelling) <= MAX_NAME_LETTERS:
-            for shorter in {spelling, *_less_a_letter(_words(names[0]))}:
-                near[shorter].append(spelling)
-    pairs = sorted({pair for alike in near.values() for pair in pairwise(alike)})
+            for shorter, is_minor in [(spelling, True), *_less_a_letter(_words(names[0]))]:
+                near[shorter][spelling] = is_minor or near[shorter].get(spelling, False)
+    pairs = set()
+    for alike in near.values():
+        ranked = sorted(alike, key=sizes.__getitem__)
+        pairs.update(pairwise(spelling for spelling in ranked if alike[spelling]))
+        pairs.update((one, ranked[-1]) for one in ranked if sizes[one] <= RARE * sizes[ranked[-1]])
     return Finding(
         "similar_names",
         f"{counted(len(pairs), 'pair')} of intent names a letter apart",
         "If one is a typo of the other, rename it.",
-        [_case(data, spellings[one] + spellings[other]) for one, other in pairs],
+        [_case(data, spellings[one] + spellings[other]) for one, other in sorted(pairs)],
     )
 
 
@@ -119,12 +129,16 @@ def _by_spelling(data: IndexedDataset) -> dict[str, list[str]]:
     return spellings
 
 
-def _less_a_letter(words: list[str]) -> Iterator[str]:
+def _less_a_letter(words: list[str]) -> Iterator[tuple[str, bool]]:
+    """Each with whether that letter is unlikely to be what the name means."""
+    if len("".join(words)) < MIN_LETTERS_FOR_A_TYPO:
+        return
     for at, word in enumerate(words):
-        if word.isalpha() and len(word) >= MIN_LETTERS_FOR_A_TYPO:
-            before, after = "".join(words[:at]), "".join(words[at + 1 :])
+        before, after = "".join(words[:at]), "".join(words[at + 1 :])
+        for i in range(len(word)) if word.isalpha() and len(word) > 1 else ():
             # The first letter is rarely the typo, and often the meaning: kayıp and ayıp.
-            yield from (before + word[:i] + word[i + 1 :] + after for i in range(1, len(word)))
+            is_minor = i > 0 and len(word) >= MIN_LETTERS_FOR_A_TYPO
+            yield before + word[:i] + word[i + 1 :] + after, is_minor
 
 
 def _case(data: IndexedDataset, names: Iterable[str]) -> Case:

@@ -36,7 +36,7 @@ NOT_CHECKED = (
 
 def find_suspects(data: IndexedDataset) -> list[Suspect] | None:
     """The rows that are predicted out of fold as another intent, the most doubtful first."""
-    rows, keys = data.dataset.rows, data.keys
+    rows, keys = data.dataset.rows, data.duplicates.groups
     distinct = sorted({(row.intent, key) for row, key in zip(rows, keys, strict=True)})
     names = [name for name, size in Counter(i for i, _ in distinct).items() if size >= MIN_TEXTS]
     if not 2 <= len(names) <= MAX_INTENTS:
