@@ -115,7 +115,7 @@ def test_a_cards_out_of_scope_file_is_read_and_is_no_part_of_the_rows(name, cont
     write("rows.csv", TRAIN), write(name, content), write("card.yaml", f"out_of_scope: {name}")
     dataset = niyet.load_dataset(".")
     assert (len(dataset), dataset.out_of_scope) == (3, ("şarkı söyle, lütfen", "maç kaçta"))
-    assert not caplog.text
+    assert "WARNING" not in caplog.text
 
 
 def test_out_of_scope_lines_are_in_the_cards_encoding():

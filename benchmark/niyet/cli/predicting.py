@@ -20,7 +20,7 @@ from niyet.errors import InputError, require_choice
 from niyet.files import real_path
 
 if TYPE_CHECKING:
-    from niyet.data.formats.unlabelled import TextTable
+    from niyet.data.formats.grid import Table
     from niyet.serving.classifier import Prediction
 
     Predict = Callable[[list[str]], list[Prediction]]
@@ -70,7 +70,8 @@ def predict(
 
         batches: Iterator[Answers]
         if table:
-            batches = iter([_predict_valid(predict, table.texts, table.places)])
+            found = [table.fields(cells).get("text", "") for _, cells in table.rows]
+            batches = iter([_predict_valid(predict, found, [place for place, _ in table.rows])])
         elif texts:
             batches = iter([[*predict(texts)]])
         else:
@@ -91,16 +92,21 @@ def predict(
         raise Exit(2)
 
 
-def _table(file: Path | None, **reading: str | None) -> "TextTable | None":
+def _table(file: Path | None, **reading: str | None) -> "Table | None":
     if not file or not (file.suffix.lower() in _TABLES or reading["text_column"]):
         if given := [name for name, value in reading.items() if value]:
             flag = f"--{given[0].replace('_', '-')}"
             raise InputError(f"{flag} is for a --file that is a table, such as a .csv or .xlsx")
         return None
-    from niyet.data.formats.unlabelled import read_table
+    from niyet.data.formats.columns import UNLABELLED
+    from niyet.data.formats.input_file import InputFile
+    from niyet.data.formats.table import read_table
     from niyet.data.read_options import ReadOptions
 
-    return read_table(file, ReadOptions.of(reading))
+    options = ReadOptions.of(reading)
+    table = read_table(InputFile(file, options), UNLABELLED)
+    list(table.raw_rows(options))  # refuses a column of row numbers or of names
+    return table
 
 
 def _check_output(output: Path, format: str, file: Path | None, folder: Path) -> None:

@@ -4,11 +4,12 @@ import csv
 import io
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain, count
 
 from niyet.data.escaping import ESCAPED, guard, needs_guard, spell_out, with_byte_order_mark
+from niyet.data.formats.grid import Cell, Table
 from niyet.data.formats.rows import plain_name
-from niyet.data.formats.unlabelled import Cell, TextTable
 from niyet.errors import InputError
 from niyet.serving.classifier import Prediction
 
@@ -24,25 +25,23 @@ _WIDEST_COLUMN, _ROWS_MEASURED = 70, 200
 
 
 def written(
-    table: TextTable | None,
+    table: Table | None,
     answers: Sequence[Prediction | str],
     order: Sequence[int],
     suffix: str | None,
 ) -> str | bytes:
     """`answers` has a prediction or an error for each row. With no table, the texts are one."""
-    table = table or TextTable.of(
-        ["text"],
-        [(f"line {n}", [Cell(getattr(a, "text", ""))]) for n, a in enumerate(answers, 1)],
-        text_at=0,
-    )
-    added = list(map(_cells, answers))
-    used = [i for i in range(len(_COLUMNS)) if i < _ALWAYS or any(row[i].value for row in added)]
-    whole = TextTable(
-        header=table.header + _unused([_COLUMNS[i] for i in used], table.header),
-        rows=[table.rows[row] + [added[row][i] for i in used] for row in order],
-        places=[table.places[row] for row in order],
-        text_at=table.text_at,
-    )
+    if table is None:
+        texts = [(f"line {n}", [getattr(a, "text", "")]) for n, a in enumerate(answers, 1)]
+        table = Table(["text"], texts, {"text": 0}, "")
+    added, width = list(map(_cells, answers)), len(table.header)
+    used = [i for i in range(len(_COLUMNS)) if i < _ALWAYS or any(row[i] for row in added)]
+    rows = [
+        (place, (cells + [""] * width)[:width] + [more[i] for i in used])
+        for (place, cells), more in zip(table.rows, added, strict=True)
+    ]
+    header = table.header + _unused([_COLUMNS[i] for i in used], table.header)
+    whole = replace(table, header=header, rows=[rows[at] for at in order])
     kind = (suffix or "").lower()
     if kind == ".xlsx":
         return _workbook(whole)
@@ -51,16 +50,16 @@ def written(
     return _csv(whole, "\t" if kind == ".tsv" else table.separator)
 
 
-def _cells(answer: Prediction | str) -> list[Cell]:
+def _cells(answer: Prediction | str) -> list[str]:
     if isinstance(answer, str):
-        return list(map(Cell, ["", "", True, "error", "", ""]))
+        return ["", "", Cell(True), "error", "", ""]
     return [
-        Cell(answer.intent),
+        answer.intent,
         Cell(round(answer.confidence, 6), "0.000"),
         Cell(answer.fallback),
-        Cell(answer.reason or ""),
-        Cell(", ".join(f"{intent} {confidence:.3f}" for intent, confidence in answer.top[1:])),
-        Cell(", ".join(f"{entity.type}: {entity.value}" for entity in answer.entities)),
+        answer.reason or "",
+        ", ".join(f"{intent} {confidence:.3f}" for intent, confidence in answer.top[1:]),
+        ", ".join(f"{entity.label}: {entity.value}" for entity in answer.entities),
     ]
 
 
@@ -79,18 +78,18 @@ def _is_risky(text: str) -> bool:
     )
 
 
-def _csv(table: TextTable, separator: str) -> str:
+def _csv(table: Table, separator: str) -> str:
     """A guarded cell is named in a last column, so that Niyet reads the row back as it was."""
     names = ["_".join(plain_name(name).split()) for name in table.header]
-    names[table.text_at] = "text"
+    names[table.columns["text"]] = "text"
 
-    def shown(cell: Cell) -> str:
+    def shown(cell: str) -> str:
         # Where semicolons part the cells, Excel takes 0.953 for a whole number.
-        is_decimal = separator == ";" and isinstance(cell.value, float)
-        return cell.text.replace(".", ",") if is_decimal else cell.text
+        is_decimal = separator == ";" and isinstance(cell, Cell) and isinstance(cell.value, float)
+        return cell.replace(".", ",") if is_decimal else cell
 
     lines, guarded = [], []
-    for cells in [table.header, *(list(map(shown, row)) for row in table.rows)]:
+    for cells in [table.header, *(list(map(shown, row)) for _, row in table.rows)]:
         risky = [at for at, cell in enumerate(cells) if _is_risky(cell)]
         lines.append([guard(cell) if at in risky else cell for at, cell in enumerate(cells)])
         guarded.append(" ".join(names[at] for at in risky))
@@ -103,27 +102,27 @@ def _csv(table: TextTable, separator: str) -> str:
     return with_byte_order_mark(output.getvalue())
 
 
-def _workbook(table: TextTable) -> bytes:
+def _workbook(table: Table) -> bytes:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.styles import Font
     from openpyxl.utils import get_column_letter
 
-    lines = [[_storable(cell) for cell in row] for row in [map(Cell, table.header), *table.rows]]
-    _require_room(lines, ["the header", *table.places])
+    rows = [("the header", table.header), *table.rows]
+    lines = [_storable(cells, place) for place, cells in rows]
     book = Workbook(write_only=True)
     sheet = book.create_sheet("Predictions")
     for column, cells in enumerate(zip(*lines[:_ROWS_MEASURED], strict=True), 1):
-        width = min(max(len(cell.text) for cell in cells) + 5, _WIDEST_COLUMN)
+        width = min(max(map(len, cells)) + 5, _WIDEST_COLUMN)
         sheet.column_dimensions[get_column_letter(column)].width = width
     sheet.freeze_panes = "A2"
     sheet.auto_filter.ref = f"A1:{get_column_letter(len(table.header))}{len(lines)}"
 
-    def stored(cell: Cell, is_header: bool) -> object:
-        made = WriteOnlyCell(sheet, None if cell.value == "" else cell.value)
+    def stored(cell: str, is_header: bool) -> object:
+        made = WriteOnlyCell(sheet, cell.value if isinstance(cell, Cell) else cell or None)
         if isinstance(made.value, str):
             made.data_type = "s"  # or what starts with = would be a formula
-        elif cell.number_format:
+        elif isinstance(cell, Cell) and cell.number_format:
             made.number_format = cell.number_format
         if is_header:
             made.font = Font(bold=True)
@@ -136,19 +135,14 @@ def _workbook(table: TextTable) -> bytes:
     return output.getvalue()
 
 
-def _storable(cell: Cell) -> Cell:
-    """What XML can't hold is spelt out."""
-    is_text = isinstance(cell.value, str)
-    return Cell(spell_out(cell.value.replace("\r\n", "\n"))) if is_text else cell
-
-
-def _require_room(lines: Sequence[Sequence[Cell]], places: Sequence[str]) -> None:
-    """The library would cut a long cell short, and say nothing."""
-    if len(lines[0]) > _MAX_COLUMNS:
+def _storable(cells: Sequence[str], place: str) -> list[str]:
+    """What XML can't hold is spelt out. The library would silently cut a long cell short."""
+    if len(cells) > _MAX_COLUMNS:
         raise InputError(f"a workbook holds at most {_MAX_COLUMNS:,} columns; write a .csv file")
-    for line, place in zip(lines, places, strict=True):
-        if any(len(cell.text) > _MAX_CELL_CHARACTERS for cell in line):
-            raise InputError(
-                f"{place}: a workbook's cell holds at most {_MAX_CELL_CHARACTERS:,} characters; "
-                "write a .csv file"
-            )
+    line = [c if isinstance(c, Cell) else spell_out(c.replace("\r\n", "\n")) for c in cells]
+    if max(map(len, line)) > _MAX_CELL_CHARACTERS:
+        raise InputError(
+            f"{place}: a workbook's cell holds at most {_MAX_CELL_CHARACTERS:,} characters; "
+            "write a .csv file"
+        )
+    return line

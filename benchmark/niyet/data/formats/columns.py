@@ -14,6 +14,9 @@ from niyet.data.read_options import ReadOptions
 from niyet.errors import InputError, first_few, nearest
 from niyet.text import turkish
 
+Kinds = tuple[str, ...]
+"""The columns that a table must have."""
+LABELLED, UNLABELLED = ("text", "intent"), ("text",)
 OPTIONAL = ("id", "split", "fold", "entities", OUT_OF_SCOPE_COLUMN)
 JOIN = "+"
 MIN_ROWS_TO_TELL_NUMBERING = 5
@@ -53,40 +56,48 @@ _LEVELS = {
 
 def candidates(kind: str, names: Sequence[str], options: ReadOptions) -> list[int]:
     """The positions of the names that are equally likely to be the 'text' or 'intent' column."""
-    wanted, other = _asked(kind, options), _asked("intent" if kind == "text" else "text", options)
+    wanted, other = asked(kind, options), asked("intent" if kind == "text" else "text", options)
     if wanted is not None:
         return _named(_parts(wanted, names)[-1] if kind == "intent" else wanted, names)
     free = [(i, name) for i, name in enumerate(names) if _letters(name) != _letters(other or "")]
     if exact := [i for i, name in free if plain_name(name) == kind]:
         return exact
-    for level in _LEVELS[kind]:
+    for level in _LEVELS.get(kind, ()):
         if found := [i for i, name in free if re.fullmatch(level, _letters(name))]:
             return found
     return []
 
 
-def is_header(names: Sequence[str], options: ReadOptions) -> bool:
-    return all(candidates(kind, names, options) for kind in _LEVELS)
+def is_header(names: Sequence[str], options: ReadOptions, kinds: Kinds = LABELLED) -> bool:
+    return all(candidates(kind, names, options) for kind in kinds)
 
 
-def find_columns(names: Sequence[str], options: ReadOptions, place: object) -> dict[str, int]:
-    """The position of each of a row's fields."""
-    asked = {"text": options.text_column, "intent": options.intent_column}
-    if options.intent_column and len(parts := _parts(options.intent_column, names)) == 2:
-        asked["scenario"], asked["intent"] = parts
+def is_certain(header: Sequence[str], options: ReadOptions, kinds: Kinds) -> bool:
+    """Whether each column has the name that was asked for, or else its kind's own."""
+    return all(asked(kind, options) or kind in map(plain_name, header) for kind in kinds)
+
+
+def find_columns(
+    names: Sequence[str], options: ReadOptions, place: object, kinds: Kinds = LABELLED
+) -> dict[str, int]:
+    """The position of each of a row's fields. Only a labelled row has optional ones."""
+    given = {kind: asked(kind, options) for kind in kinds}
+    if (joined := given.get("intent")) and len(parts := _parts(joined, names)) == 2:
+        given["scenario"], given["intent"] = parts
     found = {
         kind: candidates(kind, names, options)
         if wanted is None
         else _named(wanted, names) or _numbered(wanted, names)
-        for kind, wanted in asked.items()
+        for kind, wanted in given.items()
     }
-    if not found["text"] and asked["text"] is None:
+    if found.get("text") == [] and given["text"] is None:
         found["text"] = _one_of(_SPEAKER, names)
-    if missing := {kind: asked[kind] for kind in found if not found[kind]}:
-        raise not_found(missing, names, place)
-    if options.intent_column is None:
-        found["scenario"] = _one_of(_SCENARIO, names)[:1]
-    found |= {kind: [i for i, n in enumerate(names) if plain_name(n) == kind] for kind in OPTIONAL}
+    if missing := {kind: given[kind] for kind in found if not found[kind]}:
+        raise _not_found(missing, names, place)
+    if kinds == LABELLED:
+        if options.intent_column is None:
+            found["scenario"] = _one_of(_SCENARIO, names)[:1]
+        found |= {k: [i for i, n in enumerate(names) if plain_name(n) == k] for k in OPTIONAL}
     for kind, positions in found.items():
         rivals = [f"'{names[i].strip()}'" for i in positions]
         if len(rivals) > len(set(map(plain_name, rivals))):
@@ -96,19 +107,19 @@ def find_columns(names: Sequence[str], options: ReadOptions, place: object) -> d
                 f"{place}: the {kind}s could be in {' or '.join(rivals)}; "
                 f"choose with --{kind}-column"
             )
-    if any(found["text"] == found[kind] for kind in asked if kind != "text"):
+    taken = [found[kind][0] for kind in given]
+    if taken.count(taken[0]) > 1:
         raise InputError(f"{place}: --text-column and --intent-column name the same column")
-    taken = found["text"] + found["intent"]
-    return {k: at[0] for k, at in found.items() if at and (k in _LEVELS or at[0] not in taken)}
+    return {k: at[0] for k, at in found.items() if at and (k in given or at[0] not in taken)}
 
 
 def reject_row_numbers(
     raw_rows: Iterable[RawRow], names: dict[str, str], options: ReadOptions, place: object
 ) -> Iterator[RawRow]:
     """Passes rows on, then refuses a guessed column, such as 'Soru', that held only 1, 2, 3..."""
-    if options.text_column is None and _letters(names["text"]) in _SPEAKER:
+    if options.text_column is None and _letters(names.get("text", "")) in _SPEAKER:
         raw_rows = _reject_names(raw_rows, names["text"], place)
-    guessed = [k for k in _LEVELS if _asked(k, options) is None and plain_name(names[k]) != k]
+    guessed = [k for k in _LEVELS if not asked(k, options) and plain_name(names.get(k, k)) != k]
     counted: dict[str, list[int]] = {kind: [] for kind in guessed}
     for raw in raw_rows:
         for kind, numbers in list(counted.items()):
@@ -164,8 +175,8 @@ def _one_of(known: Sequence[str], names: Sequence[str]) -> list[int]:
     return [i for i, name in enumerate(names) if _letters(name) in known]
 
 
-def _asked(kind: str, options: ReadOptions) -> str | None:
-    return options.text_column if kind == "text" else options.intent_column
+def asked(kind: str, options: ReadOptions) -> str | None:
+    return {"text": options.text_column, "intent": options.intent_column}.get(kind)
 
 
 @lru_cache(maxsize=4096)
@@ -174,7 +185,7 @@ def _letters(name: str) -> str:
     return "".join(filter(str.isalnum, plain))
 
 
-def not_found(kinds: dict[str, str | None], names: Sequence[str], place: object) -> InputError:
+def _not_found(kinds: dict[str, str | None], names: Sequence[str], place: object) -> InputError:
     """Each kind comes with the name that was asked for, if any."""
     present = [name.strip()[:40] for name in names if name.strip()]
     listed = first_few([f"'{name}'" for name in present], 20) or "none"

@@ -1,12 +1,16 @@
-"""Rows of cells under a header, from a text file or a sheet."""
+"""Rows of cells, from any kind of file: which one is the header, and which columns are meant."""
 
 import logging
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
 
 from niyet.data.escaping import ESCAPED, unguard
 from niyet.data.formats import columns
+from niyet.data.formats.columns import LABELLED, Kinds, candidates
 from niyet.data.formats.entity_columns import column_kind
 from niyet.data.formats.rows import NoExamples, RawRow, plain_name
 from niyet.data.read_options import DEFAULT_READ_OPTIONS, ReadOptions
@@ -14,89 +18,164 @@ from niyet.data.read_options import DEFAULT_READ_OPTIONS, ReadOptions
 logger = logging.getLogger(__name__)
 
 MAX_TITLE_ROWS = 50
-Cells = Sequence[str]
+Rows = list[tuple[int, list[str]]]
+"""Those that aren't blank, each with its number in the file."""
+_TWO_WORDS = re.compile(r"[^\W\d]\s+[^\W\d]")
 
 
-def best_header(openings: Sequence[Cells], options: ReadOptions) -> int | None:
-    """The first row that names both columns; one with 'text' and 'intent' beats a title."""
-    headers = [i for i, cells in enumerate(openings) if columns.is_header(cells, options)]
-    exact = [i for i in headers if {"text", "intent"} <= set(map(plain_name, openings[i]))]
-    return next(iter(exact or headers), None)
+class Cell(str):
+    """A number, a truth value or a date, as a spreadsheet shows it: the label 10 is stored as 10.0.
+
+    It keeps its value and its number format, such as 00000 for a postcode, to be written again.
+    """
+
+    value: Any
+    number_format: str | None
+
+    def __new__(cls, value: Any, number_format: str | None = None) -> Self:
+        text = str(value).lower() if isinstance(value, bool) else str(value)
+        if isinstance(value, float):
+            text = "" if math.isnan(value) else text.removesuffix(".0")
+        if number_format and not number_format.strip("0") and text.isdigit():
+            text = text.zfill(len(number_format))
+        cell = super().__new__(cls, text)
+        cell.value, cell.number_format = value, number_format
+        return cell
 
 
-def unnamed_rows(rows: Sequence[tuple[str, Cells]], options: ReadOptions) -> Iterator[RawRow]:
-    """Where no row names both columns: they are given by number, or there are only two."""
-    top = next((i for i, (_, cells) in enumerate(rows) if sum(map(bool, cells)) > 1), 0)
-    (place, first), below = rows[top], [cells for _, cells in rows[top + 1 :]]
-    numbers = [str(number) for number in range(1, len(first) + 1)]
-    if {options.text_column, *(options.intent_column or "").split(columns.JOIN)} <= set(numbers):
-        positions = columns.find_columns(numbers, options, place)
-        label = first[positions["intent"]]
-        # A label that other rows have too is no column's name.
-        if any(cells != first and label in cells[positions["intent"] :][:1] for cells in below):
-            return grid_rows(numbers, rows, options, place)
-        if not any(
-            columns.candidates(kind, [first[positions[kind]]], DEFAULT_READ_OPTIONS)
-            for kind in ("text", "intent")
-        ):
-            if below:
-                logger.info("%s: read as a row; if it is a header, name the columns", place)
-            return grid_rows(numbers, rows, options, place)
-    elif not (options.text_column or options.intent_column) and (names := _guessed(first, below)):
-        logger.info("%s: no header; the texts are in column %d", place, names.index("text") + 1)
-        return grid_rows(names, rows, options, place)
+@dataclass(frozen=True)
+class Table:
+    header: list[str]
+    rows: list[tuple[str, list[str]]]
+    """Each with its place. One may be shorter than the header."""
+    columns: dict[str, int]
+    """The position of each of a row's fields."""
+    place: str
+    """Of the header."""
+    separator: str = ","
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return list(map(plain_name, self.header))
+
+    def fields(self, cells: Sequence[str]) -> dict[str, str]:
+        """Without the guards of a CSV file that Niyet wrote."""
+        fields = {kind: cells[at] for kind, at in self.columns.items() if at < len(cells)}
+        if ESCAPED in self._names[: len(cells)]:
+            guarded = fields.keys() & cells[self._names.index(ESCAPED)].split()
+            fields |= {kind: unguard(fields[kind]) for kind in guarded}
+        return fields
+
+    def raw_rows(self, options: ReadOptions) -> Iterator[RawRow]:
+        """Less the header's repeats, which joined files have."""
+        header, taken = self.header, self.columns.values()
+        extra = [at for at, name in enumerate(header) if column_kind(name) and at not in taken]
+        first = min(taken)
+        longest = len(header[first]) + 4
+
+        def raw_rows() -> Iterator[RawRow]:
+            for place, cells in self.rows:
+                short = len(cells) == len(header) and len(cells[first]) <= longest
+                if not (short and all(map(_is_named, cells, self._names))):
+                    others = {header[at]: cells[at] for at in extra if at < len(cells)}
+                    yield RawRow(place, self.fields(cells), extra=others)
+
+        names = {kind: header[at] for kind, at in self.columns.items()}
+        return columns.reject_row_numbers(raw_rows(), names, options, self.place)
+
+
+def find_header(rows: Rows, kinds: Kinds, options: ReadOptions) -> int | None:
+    """The position of the row that names these columns, below any titles.
+
+    One name may as well be a text, or a title such as 'Müşteri Mesajları'. So its row must stand
+    apart from those above it, and gives way to a wider one.
+    """
+    numbered = any((columns.asked(kind, options) or "").isdigit() for kind in kinds)
+    found: list[int] = []
+    widest = above = 0
+    for at, (number, cells) in enumerate(rows[:MAX_TITLE_ROWS]):
+        # A column's number is its name only in a row of numbers, as pandas writes one.
+        if columns.is_header(cells, options, kinds) and (not numbered or "".join(cells).isdigit()):
+            is_wider = _filled(cells) > widest and at + 1 < len(rows)
+            is_apart = not at or number > above + 1 or columns.is_certain(cells, options, kinds)
+            if len(kinds) > 1 or is_wider or (is_apart and not found):
+                found.append(at)
+        widest, above = max(widest, _filled(cells)), number
+
+    def rank(at: int) -> tuple[bool, bool]:
+        return columns.is_certain(rows[at][1], options, kinds), _filled(rows[at][1]) > 1
+
+    return max(found, key=rank, default=None)
+
+
+def table_of(
+    rows: Rows, header_at: int | None, source: str, kinds: Kinds, options: ReadOptions
+) -> Table:
+    """`source` and a row's number make its place, as in 'a.csv: line 2'."""
+    placed = [(f"{source} {number}", cells) for number, cells in rows]
+    widths = (at for at, (_, cells) in enumerate(rows) if _filled(cells) > 1)
+    top = next(widths, 0) if header_at is None else header_at
+    place, first = placed[top]
+    if header_at is None and (found := _without_header(rows[top:], kinds, options, place)):
+        names = {at: kind for kind, at in found.items()}
+        header = [names.get(at, f"column_{at + 1}") for at in range(len(first))]
+        return Table(header, placed, found, place)
     try:
-        columns.find_columns(first, options, place)
+        found = columns.find_columns(first, options, place, kinds)
     except NoExamples as error:
         raise NoExamples(f"{error} (if there is no header, by number: 1, 2, ...)") from None
-    return grid_rows(first, rows[top + 1 :], options, place)
+    if top:
+        logger.info("%s: read as the header, so what is above it is left out", place)
+    found.pop("entities", None)
+    return Table(first, placed[top + 1 :], found, place)
 
 
-def _guessed(first: Cells, below: Sequence[Cells]) -> list[str] | None:
-    """Two columns: one of sentences, and one of labels that recur, the first row's among them."""
-    pairs = [cells for cells in below if len(cells) == 2 and cells != first]
-    for names in (["text", "intent"], ["intent", "text"]) if len(first) == 2 else ():
-        texts, labels = ([cells[names.index(k)] for cells in pairs] for k in ("text", "intent"))
-        long_texts, long_labels = (sum(map(columns.is_sentence, c)) for c in (texts, labels))
-        if (
-            first[names.index("intent")] in labels
-            and 2 <= len(set(labels)) <= (len(set(texts)) + 1) / 2
-            and long_labels < len(pairs) / 2 <= long_texts
-        ):
-            return names
-    return None
+def _without_header(
+    rows: Rows, kinds: Kinds, options: ReadOptions, place: str
+) -> dict[str, int] | None:
+    """The columns, given by number or told by their cells, unless the first row is a header."""
+    first, *below = (cells for _, cells in rows)
+    numbers = [str(number) for number in range(1, len(first) + 1)]
+    used = [at for at, cell in enumerate(first) if cell.strip()]
+    given = [columns.asked(kind, options) for kind in kinds]
+    if all(set((name or "").split(columns.JOIN)) <= set(numbers) for name in given):
+        found = columns.find_columns(numbers, options, place, kinds)
+    elif any(given) or len(used) != len(kinds):
+        return None
+    elif kinds == LABELLED:
+        orders = (dict(zip(kinds, order, strict=True)) for order in (used, used[::-1]))
+        found = next((at for at in orders if _are_examples(first, below, **at)), {})
+    else:
+        found = {"text": used[0]} if kinds == columns.UNLABELLED else {}
+    # A label that other rows have too is no column's name.
+    if found and not ("intent" in found and _recurs(first, below, found["intent"])):
+        if any(candidates(kind, [first[found[kind]]], DEFAULT_READ_OPTIONS) for kind in kinds):
+            return None
+        logger.info("%s: read as a row; if it is a header, name the columns", place)
+    elif found and not any(given):
+        logger.info("%s: no header; the texts are in column %d", place, found["text"] + 1)
+    return found
 
 
-def grid_rows(
-    header: Cells, rows: Iterable[tuple[str, Cells]], options: ReadOptions, place: str
-) -> Iterator[RawRow]:
-    """`rows` have their places, and `place` is the header's."""
-    positions = columns.find_columns(header, options, place)
-    positions.pop("entities", None)
-    extra = [i for i, n in enumerate(header) if column_kind(n) and i not in positions.values()]
-    plain = [plain_name(name) for name in header]
-    escaped = plain.index(ESCAPED) if ESCAPED in plain else len(header)
-    text_at = positions["text"]
-
-    def raw_rows() -> Iterator[RawRow]:
-        for own, cells in rows:
-            fields = {kind: cells[at] for kind, at in positions.items() if at < len(cells)}
-            short = len(fields.get("text", "")) <= len(header[text_at]) + 4
-            if short and [plain_name(cell) for cell in cells] == plain:
-                continue
-            for kind in cells[escaped].split() if escaped < len(cells) else ():
-                if kind in fields:
-                    fields[kind] = unguard(fields[kind])
-            yield RawRow(own, fields, extra={header[i]: cells[i] for i in extra if i < len(cells)})
-
-    names = {kind: header[at] for kind, at in positions.items()}
-    return columns.reject_row_numbers(raw_rows(), names, options, place)
+def _are_examples(first: list[str], below: list[list[str]], text: int, intent: int) -> bool:
+    """Whether one column has phrases, and the other labels that recur, the first row's too."""
+    pairs = [(row[text], row[intent].strip()) for row in below if len(row) > max(text, intent)]
+    texts, labels = {text for text, _ in pairs}, {label for _, label in pairs}
+    return (
+        _recurs(first, below, intent)
+        and 2 <= len(labels) <= (len(texts) + 1) / 2
+        and sum(columns.is_sentence(label) for _, label in pairs) < len(pairs) / 2
+        and any(map(_TWO_WORDS.search, texts))
+    )
 
 
-def cell_text(value: Any) -> str:
-    """A typed cell as a spreadsheet shows it: the label 10 is stored as 10.0."""
-    if isinstance(value, float):
-        return "" if math.isnan(value) else repr(value).removesuffix(".0")
-    if isinstance(value, bool):
-        return str(value).lower()
-    return "" if value is None else str(value)
+def _recurs(first: list[str], below: list[list[str]], at: int) -> bool:
+    return any(cells != first and cells[at : at + 1] == [first[at]] for cells in below)
+
+
+def _filled(cells: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def _is_named(cell: str, name: str) -> bool:
+    return plain_name(cell) == name

@@ -18,6 +18,11 @@ from niyet.files import decode, read_bytes
 logger = logging.getLogger(__name__)
 
 _LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
+_OPENINGS = {
+    ".json": re.compile(r'\s*(?:\[\s*)?\{\s*"[^"]*"\s*:'),
+    ".yml": re.compile(r"(?s:.*[\r\n])?nlu: *[\r\n]"),
+    ".md": re.compile(r"(?s:.*[\r\n])?## *intent:"),
+}
 _ADVICE = (
     "name its encoding: --encoding cp1254 for a file from Turkish Windows, "
     "or utf-16 for Excel's 'Unicode Text'"
@@ -79,6 +84,14 @@ class InputFile:
     @cached_property
     def text(self) -> str:
         return self.decoded(self.content(), self.path)
+
+    @cached_property
+    def ending(self) -> str:
+        """Editors and mail add .txt to any text, so there the content tells the kind."""
+        if (suffix := self.path.suffix.lower()) == ".txt":
+            found = (end for end, opening in _OPENINGS.items() if opening.match(self.text, 0, 2000))
+            return next(found, suffix)
+        return suffix
 
     @cached_property
     def document(self) -> Any:

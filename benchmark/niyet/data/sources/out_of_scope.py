@@ -1,15 +1,15 @@
 """The file of texts that a card names as `out_of_scope`."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable
+from contextlib import suppress
 
 from niyet.data import limits
 from niyet.data.formats import known_endings
-from niyet.data.formats.documents import keyed_lines
+from niyet.data.formats.columns import UNLABELLED
 from niyet.data.formats.input_file import InputFile, lines_of
-from niyet.data.formats.objects import text_in
-from niyet.data.formats.rows import clean_texts
-from niyet.data.formats.table import text_column
+from niyet.data.formats.rows import NoExamples, clean_texts
+from niyet.data.formats.table import READERS, read_table
+from niyet.data.read_options import ReadOptions
 from niyet.errors import InputError
 
 
@@ -18,17 +18,23 @@ def read_out_of_scope(file: InputFile) -> tuple[str, ...]:
     return tuple(text for place, value in values for text in clean_texts([value], "text", place))
 
 
-def _values(file: InputFile) -> Iterator[tuple[str, Any]]:
-    path, suffix = file.path, file.path.suffix.lower()
-    opening = file.content().removeprefix(b"\xef\xbb\xbf").lstrip()[:1]
-    if opening == b"{" or suffix in (".jsonl", ".ndjson"):
-        yield from ((place, fields.get("text")) for place, fields in keyed_lines(path, "text"))
-    elif opening == b"[" and suffix == ".json":
-        yield from ((str(path), text_in(item)) for item in InputFile(path).document)
-    elif suffix in (".csv", ".tsv"):
-        yield from text_column(file)
-    elif suffix == ".txt" or suffix not in known_endings():
-        for number, line in enumerate(lines_of(file.text, path), 1):
-            yield f"{path}: line {number}", line
-    else:
-        raise InputError(f"{path}: save out-of-scope texts as .txt, .csv, .jsonl or a .json list")
+def _values(file: InputFile) -> Iterable[tuple[str, str | None]]:
+    path, column = file.path, file.options.text_column
+    if file.ending not in READERS:
+        if file.ending in known_endings() and file.ending != ".txt":
+            raise InputError(f"{path}: save out-of-scope texts as .txt, or as a table such as .csv")
+        return ((f"{path}: line {n}", line) for n, line in enumerate(lines_of(file.text, path), 1))
+    # The card's options describe its rows' file, and hold here only as far as they fit.
+    encoding = None if "json" in path.suffix.lower() else file.options.encoding
+    with suppress(NoExamples):
+        if column and not column.isdigit():
+            return _column(InputFile(path, ReadOptions(encoding=encoding, text_column=column)))
+    try:
+        return _column(InputFile(path, ReadOptions(encoding=encoding)))
+    except NoExamples:
+        raise InputError(f"{path}: can't tell the column of texts; name it 'text'") from None
+
+
+def _column(file: InputFile) -> Iterable[tuple[str, str | None]]:
+    rows = read_table(file, UNLABELLED).raw_rows(file.options)
+    return ((raw.place, raw.fields.get("text")) for raw in rows)
