@@ -149,4 +149,5 @@ def _span(span: Mapping[str, Any], text: str) -> SpanFields:
     if not 0 <= start < end <= len(text) or span.get("text") not in (None, text[start:end]):
         raise ValueError("its offsets don't count the text's characters")
     value = None if span.get("value") == text[start:end] else span.get("value")
-    return {"start": start, "end": end, "type": kind, "value": value}
+    structure = {key: span.get(key) for key in ("role", "group")}
+    return {"start": start, "end": end, "type": kind, "value": value, **structure}

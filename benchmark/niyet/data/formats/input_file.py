@@ -1,21 +1,18 @@
 """A reader's input: a file, its read options, and a place for what it holds beside rows."""
 
-import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from niyet.data import limits
-from niyet.data.formats.rows import clean_texts
+from niyet.data.formats.resources import EntityResources
 from niyet.data.formats.trees import SeveralDocuments, parse_json, place_of
 from niyet.data.read_options import DEFAULT_READ_OPTIONS, ReadOptions
 from niyet.errors import InputError
 from niyet.files import decode, read_bytes
-
-logger = logging.getLogger(__name__)
 
 _LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
 _OPENINGS = {
@@ -29,46 +26,6 @@ _ADVICE = (
 )
 
 
-class EntityResources:
-    """The synonyms, regexes and lookups beside the rows, from all files."""
-
-    KINDS = ("synonym", "regex", "lookup")
-
-    def __init__(self) -> None:
-        self.roles_dropped = False
-        self.declared_intents: dict[str, str] = {}
-        """Each with its place."""
-        self.files: list[Path] = []
-        """Every file that was opened."""
-        self._found: dict[str, dict[str, dict[str, None]]] = {kind: {} for kind in self.KINDS}
-
-    def add(self, kind: str, name: Any, items: Iterable[Any], place: object) -> None:
-        names, texts = clean_texts([name], kind, place), clean_texts(items, kind, place)
-        try:
-            for pattern in texts if kind == "regex" else ():
-                re.compile(pattern)
-        except (re.error, ValueError, RecursionError, OverflowError) as error:
-            raise InputError(f"{place}: '{pattern}' is no regular expression: {error}") from None
-        if names and texts:
-            self._found[kind].setdefault(names[0], {}).update(dict.fromkeys(texts))
-
-    def add_entry(self, entity: Any, value: Any, synonyms: Any, place: str) -> None:
-        """One value of a list entity, with the other ways to say it."""
-        others = [s for s in synonyms if s != value] if isinstance(synonyms, list) else []
-        self.add("lookup", entity, [value, *others], place)
-        self.add("synonym", value, others, place)
-
-    def add_foreign_regex(self, name: Any, pattern: Any, place: str) -> None:
-        r"""Other dialects have forms, such as \p{L}, that Python's lacks."""
-        try:
-            self.add("regex", name, [pattern], place)
-        except InputError as error:
-            logger.warning("left out: %s", error)
-
-    def of(self, kind: str) -> dict[str, list[str]]:
-        return {name: list(items) for name, items in self._found[kind].items()}
-
-
 @dataclass(frozen=True)
 class InputFile:
     path: Path
@@ -76,6 +33,8 @@ class InputFile:
     resources: EntityResources = field(default_factory=EntityResources)
     together: frozenset[Path] = frozenset()
     """All the files that are read as one dataset."""
+    language: str = "tr"
+    """The one to read, of an export that has several."""
 
     def content(self) -> bytes:
         self.resources.files.append(self.path)
