@@ -51,17 +51,18 @@ def predict(
     encoding: Annotated[str | None, option("NAME", "A table's encoding, such as cp1254.")] = None,
 ) -> None:
     """Classify texts, or a table's rows, with a saved model."""
+    from niyet.report.outputs import OutputFile
     from niyet.report.predictions import FORMATS
 
     if texts and file:
         raise InputError("give texts or --file, not both")
+    if output:
+        _check_output(output, format, file, folder)
     # Before any of the model's code runs, since that may change the working folder.
-    source, target = file and file.absolute(), output and output.absolute()
+    source, target = file and file.absolute(), output and OutputFile(output, "predict")
     table = _table(file, text_column=text_column, sheet=sheet, encoding=encoding)
     format = format or ("csv" if table or output else "text")
     require_choice("format", format, [*FORMATS, "csv"])
-    if output:
-        _check_output(output, format, file, folder)
     failed = False
     with stoppable("Stopped."), niyet.load_model(folder, trust_code=trust_code) as classifier:
 
@@ -109,10 +110,10 @@ def _table(file: Path | None, **reading: str | None) -> "Table | None":
     return table
 
 
-def _check_output(output: Path, format: str, file: Path | None, folder: Path) -> None:
+def _check_output(output: Path, format: str | None, file: Path | None, folder: Path) -> None:
     if output.suffix.lower() not in _OUTPUTS:
         raise InputError(f"can't write a table as {output}; name a .csv, .tsv or .xlsx file")
-    if format != "csv":
+    if format not in (None, "csv"):
         raise InputError(f"--output writes a table; for {format}, redirect standard output")
     real = real_path(output)
     if real.is_file() and _is_source(real, file):

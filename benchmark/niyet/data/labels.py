@@ -1,6 +1,7 @@
 """What a row's label means, where that takes all of a dataset's rows to tell."""
 
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,9 +18,11 @@ logger = logging.getLogger(__name__)
 # A single row under another scenario is more likely a labelling error than an intent.
 MIN_TEXTS_A_SCENARIO = 2
 MAX_SHARED_FRACTION = 0.05
+_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
 
 
 def resolve_labels(dataset: Dataset, options: ReadOptions) -> Dataset:
+    dataset = _with_whole_numbers(dataset)
     label, every = options.out_of_scope_label, dataset.rows
     if label is not None:
         label = turkish.visible(turkish.compose(label).strip())
@@ -35,6 +38,17 @@ def resolve_labels(dataset: Dataset, options: ReadOptions) -> Dataset:
     elif JOIN not in options.intent_column:
         return dataset
     rows = (replace(row, intent=_joined(row), scenario="") for row in dataset.rows)
+    return replace(dataset, rows=tuple(rows))
+
+
+def _with_whole_numbers(dataset: Dataset) -> Dataset:
+    """pandas writes the label 1 as 1.0 in a column with gaps. Without a 1, it stays as it is."""
+    found = filter(None, map(_WHOLE_NUMBER.fullmatch, dataset.intents))
+    if not (same := {number[0]: number[1] for number in found if number[1] in dataset.intents}):
+        return dataset
+    pairs = first_few([f"'{decimal}' and '{whole}'" for decimal, whole in same.items()])
+    logger.warning("%s: read as one intent: %s", dataset.name, pairs)
+    rows = (replace(row, intent=same.get(row.intent, row.intent)) for row in dataset.rows)
     return replace(dataset, rows=tuple(rows))
 
 

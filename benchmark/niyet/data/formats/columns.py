@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 from niyet.data.formats.rows import OUT_OF_SCOPE_COLUMN, NoExamples, RawRow, plain_name
 from niyet.data.read_options import ReadOptions
@@ -20,6 +21,7 @@ LABELLED, UNLABELLED = ("text", "intent"), ("text",)
 OPTIONAL = ("id", "split", "fold", "entities", OUT_OF_SCOPE_COLUMN)
 JOIN = "+"
 MIN_ROWS_TO_TELL_NUMBERING = 5
+_ROW_NUMBER = re.compile(r" *[0-9]{1,9}\.? *")
 
 _TEXT = (
     "text|utterance|utt|sentence|query|queries|question|message|example|sample|phrase|pattern"
@@ -117,36 +119,28 @@ def reject_row_numbers(
     raw_rows: Iterable[RawRow], names: dict[str, str], options: ReadOptions, place: object
 ) -> Iterator[RawRow]:
     """Passes rows on, then refuses a guessed column, such as 'Soru', that held only 1, 2, 3..."""
-    if options.text_column is None and _letters(names.get("text", "")) in _SPEAKER:
-        raw_rows = _reject_names(raw_rows, names["text"], place)
-    guessed = [k for k in _LEVELS if not asked(k, options) and plain_name(names.get(k, k)) != k]
-    counted: dict[str, list[int]] = {kind: [] for kind in guessed}
+    guessed: dict[str, list[str]] = {
+        kind: []
+        for kind in _LEVELS
+        if not asked(kind, options) and plain_name(names.get(kind, kind)) != kind
+    }
     for raw in raw_rows:
-        for kind, numbers in list(counted.items()):
-            cell = str(raw.fields.get(kind)).strip().removesuffix(".")
-            if re.fullmatch("[0-9]{1,9}", cell) and (not numbers or int(cell) > numbers[-1]):
-                numbers.append(int(cell))
-            elif cell not in ("", "None"):
-                del counted[kind]
+        for kind, cells in guessed.items():
+            cells.append(str(raw.fields.get(kind)))
         yield raw
-    for kind, numbers in counted.items():
-        if len(numbers) >= MIN_ROWS_TO_TELL_NUMBERING:
-            raise InputError(
-                f"{place}: '{names[kind]}' holds row numbers; "
-                f"name the column of {kind}s with --{kind}-column"
-            )
+    for kind, cells in guessed.items():
+        advice = f"name the column of {kind}s with --{kind}-column"
+        if _are_row_numbers(cells):
+            raise InputError(f"{place}: '{names[kind]}' holds row numbers; {advice}")
+        if _letters(names[kind]) in _SPEAKER and 2 * sum(map(is_sentence, cells)) < len(cells):
+            raise InputError(f"{place}: '{names[kind]}' seems to hold names; {advice}")
 
 
-def _reject_names(raw_rows: Iterable[RawRow], column: str, place: object) -> Iterator[RawRow]:
-    sentences = total = 0
-    for raw in raw_rows:
-        sentences += is_sentence(str(raw.fields.get("text")))
-        total += 1
-        yield raw
-    if 2 * sentences < total:
-        raise InputError(
-            f"{place}: '{column}' seems to hold names; name the column of texts with --text-column"
-        )
+def _are_row_numbers(cells: Sequence[str]) -> bool:
+    filled = [cell for cell in cells if cell.strip() not in ("", "None")]
+    if len(filled) < MIN_ROWS_TO_TELL_NUMBERING or not all(map(_ROW_NUMBER.fullmatch, filled)):
+        return False
+    return all(float(above) < float(below) for above, below in pairwise(filled))
 
 
 def is_sentence(cell: str) -> bool:
