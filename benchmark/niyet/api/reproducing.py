@@ -8,6 +8,7 @@ from pathlib import Path
 from niyet.api.arguments import Location
 from niyet.api.running import run
 from niyet.data.escaping import quoted
+from niyet.data.folds import exact_duplicates
 from niyet.data.loading import load_dataset
 from niyet.errors import InputError, NiyetError, require_choice
 from niyet.files import write_errors
@@ -15,8 +16,8 @@ from niyet.models.hardware import DEVICES
 from niyet.models.path_parameters import with_absolute_paths
 from niyet.report.recipe import PortableEntry, read_portable
 from niyet.results.groups import EntryResults
-from niyet.runs.jobs import benchmark_for
 from niyet.scoring.claims import claimed_scores, missed
+from niyet.submissions.references import stored_benchmark
 
 
 @dataclass(frozen=True)
@@ -77,12 +78,14 @@ def reproduce(
     wanted = read_portable(entry)
     source = wanted.data.dataset if data is None else os.fspath(data)
     dataset = load_dataset(source, reading=wanted.data)
-    if benchmark_for(dataset, dict(wanted)).id != wanted.benchmark:
+    found, exact = stored_benchmark(dataset, dict(wanted), lambda one: one.id == wanted.benchmark)
+    if found.id != wanted.benchmark:
         raise InputError(
             f"{source} has other rows or folds here than {wanted.model} was scored on, so the "
             "scores couldn't be compared; --data takes the right copy"
         )
-    loaded = _train(wanted, source, device, progress)
+    with exact_duplicates(exact):
+        loaded = _train(wanted, source, device, progress)
     scores = claimed_scores(loaded.runs)
     return Rerun(
         model=wanted.model,

@@ -3,7 +3,9 @@
 import functools
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,13 +13,13 @@ from numpy.typing import NDArray
 
 from niyet.data.dataset import Dataset, Example
 from niyet.data.duplicates import Duplicates
-from niyet.data.sources.card import builtin_cards, read_card
 from niyet.errors import InputError, first_few
 from niyet.files import digest
 
 logger = logging.getLogger(__name__)
 
 _INNER_FOLDS = (5, 4, 3, 2)
+_EXACT = ContextVar("exact", default=False)
 
 
 @dataclass(frozen=True)
@@ -37,13 +39,23 @@ class Partition:
     """For each row, a number that it shares with its duplicates and near copies."""
     unscored_intents: tuple[str, ...]
     leaked_rows: int
-    """Test rows whose text also occurs in the rows that are trained on."""
+    """Test rows that share a group with a row that is trained on."""
 
 
 def duplicates_in(dataset: Dataset, rows: Sequence[Example] = ()) -> Duplicates:
     """A built-in dataset's folds and intervals are published, so they stay on exact duplicates."""
-    is_published = dataset.fingerprint in _published_fingerprints()
-    return (Duplicates.exact if is_published else Duplicates.of)(rows or dataset.rows)
+    exact = _EXACT.get() or dataset.fingerprint in _published_fingerprints()
+    return (Duplicates.exact if exact else Duplicates.of)(rows or dataset.rows)
+
+
+@contextmanager
+def exact_duplicates(wanted: bool = True) -> Iterator[None]:
+    """Gives any dataset the folds that releases without near copies stored results on."""
+    token = _EXACT.set(wanted)
+    try:
+        yield
+    finally:
+        _EXACT.reset(token)
 
 
 def stratify(
@@ -109,10 +121,8 @@ def held_out_folds(
     return [mask for mask in masks if mask.any()]
 
 
-def cross_validation(
-    dataset: Dataset, count: int, seed: int, duplicates: Duplicates | None = None
-) -> Partition:
-    rows, duplicates = dataset.rows, duplicates or duplicates_in(dataset)
+def cross_validation(dataset: Dataset, count: int, seed: int) -> Partition:
+    rows, duplicates = dataset.rows, duplicates_in(dataset)
     given = sorted({row.fold for row in rows if row.fold}, key=lambda name: (len(name), name))
     if given:
         count = len(given)
@@ -146,7 +156,8 @@ def cross_validation(
         for held_out in range(count)
     )
     if not all(fold.test for fold in folds):
-        raise InputError(f"{dataset.name}: one of the {count} folds has no row to score")
+        advice = "" if given else ", since near copies share one; use fewer, or vary the wording"
+        raise InputError(f"{dataset.name}: one of the {count} folds has no row to score{advice}")
     if rare:
         logger.warning(
             "%s: trained on but not scored, with fewer than %d distinct texts: %s",
@@ -161,7 +172,7 @@ def cross_validation(
     return _partition(dataset, duplicates, protocol, folds, rare)
 
 
-def official_split(dataset: Dataset, duplicates: Duplicates | None = None) -> Partition:
+def official_split(dataset: Dataset) -> Partition:
     parts = {
         name: tuple(i for i, row in enumerate(dataset.rows) if row.split == name)
         for name in ("train", "dev", "test")
@@ -188,8 +199,7 @@ def official_split(dataset: Dataset, duplicates: Duplicates | None = None) -> Pa
             "--out-of-scope-label",
             *(dataset.name, len(unseen), len(tested), first_few(sorted(set(unseen)))),
         )
-    duplicates = duplicates or duplicates_in(dataset)
-    return _partition(dataset, duplicates, "official split", (Fold(**parts),), set())
+    return _partition(dataset, duplicates_in(dataset), "official split", (Fold(**parts),), set())
 
 
 def everything(dataset: Dataset) -> Partition:
@@ -202,6 +212,9 @@ def everything(dataset: Dataset) -> Partition:
 
 @functools.cache
 def _published_fingerprints() -> set[str | None]:
+    # Here, since a model that holds rows out needs none of the file readers.
+    from niyet.data.sources.card import builtin_cards, read_card
+
     return {read_card(path).fingerprint for path in builtin_cards().values()}
 
 
@@ -221,7 +234,8 @@ def _partition(
         leaked += sum(groups[i] in trained for i in fold.test)
     if leaked:
         logger.warning(
-            "%s: %d of %d test rows also occur in training, which flatters the scores (%s)",
+            "%s: %d of %d test rows also occur in training, or near copies do, which flatters the "
+            "scores (%s)",
             *(dataset.name, leaked, sum(len(fold.test) for fold in folds), protocol),
         )
     return Partition(protocol, folds, groups, tuple(sorted(rare)), leaked)

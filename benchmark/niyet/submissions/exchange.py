@@ -19,12 +19,13 @@ from niyet.data.sources.card import builtin_cards
 from niyet.errors import InputError, error_context, first_few, nearest
 from niyet.files import digest, real_path, write_files
 from niyet.models.spec import ModelSpec
-from niyet.results.predictions import PREDICTIONS
+from niyet.results.predictions import PREDICTIONS, stored_spans
 from niyet.results.schema import JobRecord, JobResult
 from niyet.results.store import Store
 from niyet.runs.entries import register
 from niyet.runs.jobs import Job, benchmark_for
 from niyet.submissions.layout import IMPORTED, NO_PREDICTION, json_text, read_json
+from niyet.submissions.references import stored_benchmark
 from niyet.text import turkish
 
 MANIFEST = "folds.json"
@@ -83,7 +84,10 @@ def import_answers(
     choice = {"dataset": manifest.data, **reading.settings()}
     with error_context(folds / MANIFEST):
         dataset = load_dataset(manifest.data, reading=reading)
-        benchmark = benchmark_for(dataset, manifest.model_dump(), choice)
+        found, _ = stored_benchmark(
+            dataset, manifest.model_dump(), lambda found: found.id == manifest.benchmark
+        )
+    benchmark = dataclasses.replace(found, choice=choice)
     if benchmark.id != manifest.benchmark:
         raise InputError(f"{manifest.data} has changed since {folds} was exported from it")
     tests = [[benchmark.dataset.rows[i] for i in fold.test] for fold in benchmark.partition.folds]
@@ -166,6 +170,6 @@ def _prediction(row: Row, intent: str, confidence: float | None) -> dict[str, An
         "gold_probability": confidence if intent == row.intent else None,
         "labels": [intent],
         "probabilities": None if confidence is None else [confidence],
-        "gold_entities": [dataclasses.asdict(span) for span in row.entities],
+        "gold_entities": stored_spans(row.entities),
         "entities": None,
     }

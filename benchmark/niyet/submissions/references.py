@@ -1,16 +1,18 @@
 """The datasets that submissions are checked against. A submission never says where to find one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from niyet.data.dataset import Dataset
+from niyet.data.folds import exact_duplicates
 from niyet.data.loading import load_dataset, supplied_folders
 from niyet.data.read_options import DEFAULT_READ_OPTIONS, ReadOptions
 from niyet.data.sources.card import builtin_cards, read_card
 from niyet.errors import InputError, UnavailableError
-from niyet.results.schema import Entry
+from niyet.results.schema import BenchmarkRecord, Entry
+from niyet.runs.entries import describe
 from niyet.runs.jobs import Benchmark, benchmark_for
 from niyet.submissions.layout import slug
 
@@ -71,14 +73,29 @@ class References:
             return replace(found, name=entry.dataset)
         return Reference(entry.dataset, why_missing="it isn't built in; pass its file with --data")
 
-    def benchmark(self, reference: Reference, entry: Entry) -> Benchmark | None:
+    def benchmark(
+        self, reference: Reference, entry: Entry, stated: BenchmarkRecord | None = None
+    ) -> Benchmark | None:
         """The rows, in the folds that the entry's protocol gives."""
         if reference.dataset is None or entry.settings is None:
             return None
         key = (reference.source, *entry.settings.items())
-        if key not in self._benchmarks:
-            self._benchmarks[key] = benchmark_for(reference.dataset, entry.settings)
+        if key not in self._benchmarks or describe(self._benchmarks[key]) != stated:
+            self._benchmarks[key], _ = stored_benchmark(
+                reference.dataset, entry.settings, lambda found: stated in (None, describe(found))
+            )
         return self._benchmarks[key]
+
+
+def stored_benchmark(
+    dataset: Dataset, settings: Mapping[str, Any], is_it: Callable[[Benchmark], bool]
+) -> tuple[Benchmark, bool]:
+    """Today's if `is_it`, or else that of `exact_duplicates`; and whether it is the second."""
+    with suppress(InputError):
+        if is_it(benchmark := benchmark_for(dataset, settings)):
+            return benchmark, False
+    with exact_duplicates():
+        return benchmark_for(dataset, settings), True
 
 
 def _loaded(source: str, reading: ReadOptions = DEFAULT_READ_OPTIONS) -> Reference:
