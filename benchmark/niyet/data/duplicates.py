@@ -81,14 +81,14 @@ def near_hashes(examples: Iterable[Example]) -> list[str]:
     """
     forms = sorted({(example.intent, _form(example)) for example in examples})
     whole = (_stored("whole", name, key) for name, form in forms for key in form.wholes())
-    cores = (
-        _stored("core", name, core)
+    parts = (
+        _stored("core" if form.cores(deleted) else "original", name, part)
         for deleted in (1, 2)
         for name, form in forms
-        for core in form.cores(deleted)
+        for part in form.originals(deleted)
     )
     kept = set(islice(whole, _MOST_HASHES))
-    kept.update(islice(cores, _MOST_HASHES - len(kept)))
+    kept.update(islice(parts, _MOST_HASHES - len(kept)))
     return [base64.b64encode(b"".join(sorted(kept))).decode()]
 
 
@@ -99,10 +99,11 @@ def has_near_copy(examples: Iterable[Example], hashes: Sequence[str]) -> list[bo
 
     def wanted(example: Example) -> Iterator[bytes]:
         form = _form(example)
-        for key in (*form.wholes(), *form.originals()):
+        for key in (*form.wholes(), *form.originals(1), *form.originals(2)):
             yield _stored("whole", example.intent, key)
         for core in (sum(form.words), *form.cores(1), *form.cores(2)):
             yield _stored("core", example.intent, core)
+        yield _stored("original", example.intent, sum(form.words))
 
     return [not known.isdisjoint(wanted(example)) for example in examples]
 
@@ -118,17 +119,14 @@ class _Form(NamedTuple):
     def wholes(self) -> list[str | int]:
         return [key for key in (self.spelling, self.template, sum(self.words)) if key]
 
-    def originals(self) -> list[int]:
-        """The texts that it could be, with a word or two added that are at most half of it."""
-        return [core for n in (1, 2) if 2 * n <= len(self.words) for core in self._without(n)]
+    def originals(self, added: int) -> list[int]:
+        """The texts that it could be, with so many words added, which are at most half of it."""
+        total, removable = sum(self.words), self.words if 2 * added <= len(self.words) else ()
+        return [total - gone for gone in map(sum, combinations(removable, added))]
 
     def cores(self, deleted: int) -> list[int]:
         """What it could share with a text that has other words in place of the deleted ones."""
-        return self._without(deleted) if 2 * deleted < len(self.words) else []
-
-    def _without(self, deleted: int) -> list[int]:
-        total = sum(self.words)
-        return [total - gone for gone in map(sum, combinations(self.words, deleted))]
+        return self.originals(deleted) if 2 * deleted < len(self.words) else []
 
 
 def _form(example: Example) -> _Form:
@@ -197,7 +195,8 @@ def _cluster(ordered: Sequence[_Form], by_template: bool) -> dict[str, str]:
     cores: dict[int, str] = {}
     for form in ordered:
         own = [key for key in form.wholes() if by_template or key != form.template]
-        leader = next((wholes[key] for key in (*own, *form.originals()) if key in wholes), None)
+        keys = (*own, *form.originals(1), *form.originals(2))
+        leader = next((wholes[key] for key in keys if key in wholes), None)
         if leader is None and by_template:
             shared = form.cores(1) + form.cores(2)
             leader = next((cores[core] for core in shared if core in cores), None)
