@@ -1,6 +1,8 @@
 import json
+import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -8,7 +10,8 @@ from sklearn.metrics import f1_score
 
 import niyet
 from niyet import Entity, Example, InputError
-from niyet.serving.classifier import Classifier
+from niyet.serving.classifier import Classifier, Prediction
+from niyet.serving.evaluation import SavedModel
 from niyet.text import turkish
 from support.command import environment, niyet_here, write
 from support.utterances import write_jsonl
@@ -18,6 +21,8 @@ _DATASET = niyet.load_dataset("bnkd-mini")
 _BY_INTENT = [[r.example() for r in _DATASET.rows if r.intent == i] for i in _DATASET.intents]
 TRAIN = [row for rows in _BY_INTENT for row in rows[:12]]
 TEST = [row for rows in _BY_INTENT for row in rows[12:]]
+FIRST, SECOND = _DATASET.intents[:2]
+_ANSWER = Prediction("", "", 1, False, (), ())
 OFF_TOPIC = ["yarın hava nasıl", "asdfgh", "kart oyunu oynayalım mı", "maç kaç kaç bitti"]
 
 
@@ -78,12 +83,119 @@ def test_a_model_of_a_sixth_of_the_rows_fails_and_one_passes_against_itself(whol
     assert {change["p_value"] for change in scores["against"]["changes"].values()} == {1}
 
 
-def test_models_that_know_different_intents_are_compared_on_all_rows(whole, train_once):
+def test_the_rows_of_a_dropped_intent_count_against_the_new_model(whole, train_once):
     fewer = train_once([*TRAIN[:96], *(Example(t, "chat") for t in OFF_TOPIC)], threshold=0.5)
     status, scores = evaluated(fewer, TEST, "--against", whole)
     assert (status, scores["n"]) == (1, len(TEST))
     lost = list(_DATASET.intents[8:])
     assert scores["against"]["dropped_intents"] == sorted(scores["unknown_intents"]) == lost
+
+
+def renamed(rows, names):
+    return [replace(row, intent=names.get(row.intent, row.intent)) for row in rows]
+
+
+def test_a_dropped_intent_fails_by_name_even_without_rows_of_it(whole, train_once):
+    fewer = train_once(TRAIN[12:], threshold=0.5)
+    for rows in (TEST, [row for row in TEST if row.intent != FIRST]):
+        status, scores = evaluated(fewer, rows, "--against", whole)
+        assert (status, scores["against"]["dropped_intents"]) == (1, [FIRST])
+        assert f"no longer knows {FIRST}," in scores["failures"][0]
+    assert evaluated(fewer, rows, "--against", whole, "--rename", f"{FIRST}=out_of_scope")[0] == 0
+
+
+def test_a_merge_is_compared_only_through_a_map_of_names(whole, train_once):
+    names = {FIRST: "both", SECOND: "both"}
+    merged = train_once(renamed(TRAIN, names), threshold=0.5)
+    status, scores = evaluated(merged, renamed(TEST, names), "--against", whole)
+    against = scores["against"]
+    assert (status, against["new_intents"], against["n"]) == (1, {"both": 6}, len(TEST) - 6)
+    others = evaluated(whole, TEST[6:])[1]["accuracy"]
+    assert against["changes"]["accuracy"]["old"] == others
+    assert evaluated(merged, renamed(TEST[:6], names), "--against", whole)[0] == 1
+
+    with niyet.load_model(whole) as model:
+        said = [names.get(p.intent, p.intent) for p in model.predict([r.text for r in TEST])]
+    right = sum(a == row.intent for a, row in zip(said, renamed(TEST, names), strict=True))
+    for rows in (TEST, renamed(TEST, names)):
+        data = write_jsonl(Path("rows.jsonl"), rows)
+        scores = niyet.evaluate(merged, data, against=whole, rename=names)
+        assert (scores.passed, scores.against.n, scores.unknown_intents) == (True, len(TEST), {})
+        assert scores.against.changes["accuracy"].old == right / len(TEST)
+
+
+def test_rows_that_neither_model_knows_cannot_be_compared(whole):
+    data = write_jsonl(Path("rows.jsonl"), [Example("x", "?")])
+    assert niyet.evaluate(whole, data).n == 1
+    with pytest.raises(InputError, match="knows none of the rows' intents"):
+        niyet.evaluate(whole, data, against=whole)
+
+
+def answering(monkeypatch, **answers):
+    """Each model, by its folder's name, answers a row as its function says."""
+
+    def predict(model, rows):
+        found = [answers[model.folder](row) for row in rows]
+        return [
+            replace(_ANSWER, **{"intent": r.intent, **f}) for r, f in zip(rows, found, strict=True)
+        ]
+
+    monkeypatch.setattr(SavedModel, "predict", predict)
+
+
+@pytest.fixture
+def pair(whole):
+    for name in ("old", "new"):
+        shutil.copytree(whole, name)
+
+
+def test_a_loss_in_entities_fails_whatever_the_metric(pair, monkeypatch):
+    rows = [replace(row, entities=(Entity(0, 2, "x"),)) for row in TEST]
+    answering(
+        monkeypatch,
+        old=lambda row: {"entities": row.entities},
+        new=lambda row: {"entities": row.entities if len(row.text) % 3 else ()},
+    )
+    for flags in ([], ["--metric", "macro_f1"]):
+        status, scores = evaluated("new", rows, "--against", "old", *flags)
+        assert (status, [failure[:7] for failure in scores["failures"]]) == (1, ["Span F1"])
+    assert evaluated("old", rows, "--against", "new")[0] == 0
+
+
+def test_a_file_without_entities_is_left_out_of_span_f1(pair, monkeypatch):
+    marked = [replace(row, entities=(Entity(0, 2, "x"),)) for row in TEST[:9]]
+    answering(monkeypatch, new=lambda _: {"entities": marked[0].entities})
+    files = [write_jsonl(Path("a.jsonl"), marked), write_jsonl(Path("b.jsonl"), TEST[9:])]
+    assert niyet.evaluate("new", files).span_f1 == 1
+
+
+def test_a_loss_in_out_of_scope_recall_fails(whole):
+    rows = [*TEST, *(Example(r.text, "oos") for r in niyet.load_dataset("scld-synth").rows[::80])]
+    status, scores = evaluated(whole, rows, "--against", whole, "--threshold", 0)
+    assert (status, [failure[:19] for failure in scores["failures"]]) == (
+        1,
+        ["Out-of-scope recall"],
+    )
+
+
+def test_learning_the_out_of_scope_rows_hides_no_loss_in_intents(whole, train_once):
+    chat = [Example(row.text, "out_of_scope") for row in niyet.load_dataset("scld-synth").rows]
+    learned = train_once([*TRAIN[::4], *chat[::20]], threshold=0.5)
+    status, scores = evaluated(learned, [*TEST, *chat[1::20]], "--against", whole)
+    assert (status, scores["failures"][0][:11]) == (1, "Weighted F1")
+
+
+def test_one_lost_intent_fails_by_name_though_the_others_make_up_for_it(pair, monkeypatch):
+    rows = [row.example() for row in _DATASET.rows]
+    missed = {row.text for row in rows[15::15]}
+    answering(
+        monkeypatch,
+        old=lambda row: {"intent": FIRST} if row.text in missed else {},
+        new=lambda row: {"intent": SECOND} if row.intent == FIRST else {},
+    )
+    status, scores = evaluated("new", rows, "--against", "old")
+    assert (status, len(scores["failures"])) == (1, 1)
+    assert f"The intent {FIRST} " in scores["failures"][0]
 
 
 def test_a_minimum_fails_only_a_score_below_it(whole):
@@ -110,6 +222,11 @@ def test_a_minimum_fails_only_a_score_below_it(whole):
         (["--min-score", "out_of_scope_recall=0.5"], "no row is out of scope"),
         (["--split", "test"], "names no parts"),
         (["--against", "nowhere"], "no trained model"),
+        (["--rename", FIRST], "FROM=TO"),
+        (["--rename", f"{FIRST}x={SECOND}"], f"did you mean '{FIRST}'"),
+        (["--rename", f"{FIRST}={SECOND}x"], f"did you mean '{SECOND}'"),
+        (["--rename", f"{FIRST}={SECOND}", "--rename", f"{FIRST}=oos"], "two new names"),
+        (["--rename", f"{FIRST}={SECOND}", "--rename", f"{SECOND}={FIRST}"], "renamed too"),
     ],
 )
 def test_a_check_that_cannot_be_made_is_bad_input(whole, flags, message):
@@ -120,8 +237,8 @@ def test_a_check_that_cannot_be_made_is_bad_input(whole, flags, message):
 
 @pytest.mark.parametrize(
     "rows",
-    [TEST[:1], TEST[:3], TEST[::3], TEST[:1] * 5, [Example("asdfgh", "oos")], [Example("x", "?")]],
-    ids=["one row", "one intent", "a row an intent", "duplicates", "out of scope", "unknown"],
+    [TEST[:1], TEST[:3], TEST[::3], TEST[:1] * 5, [Example("asdfgh", "oos")]],
+    ids=["one row", "one intent", "a row an intent", "duplicates", "out of scope"],
 )
 def test_any_labelled_file_is_scored_whole(whole, rows):
     assert evaluated(whole, rows, "--against", whole)[1]["n"] == len(rows)

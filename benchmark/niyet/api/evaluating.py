@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
@@ -11,7 +12,7 @@ from niyet.errors import require_choice
 from niyet.scoring.evaluation import CHECKED, Evaluation
 from niyet.serving.classifier import checked_fraction
 from niyet.serving.evaluation import SavedModel, evaluate_model
-from niyet.serving.labelled import read_labelled
+from niyet.serving.labelled import checked_renames, read_labelled
 
 
 def evaluate(
@@ -19,6 +20,7 @@ def evaluate(
     data: Location | Sequence[Location],
     *,
     against: Location | None = None,
+    rename: Mapping[str, str] | None = None,
     metric: str = "weighted_f1",
     min_score: float | Mapping[str, float] | None = None,
     split: str | None = None,
@@ -37,7 +39,11 @@ def evaluate(
     data : str, path or sequence of them
         The labelled rows, by a dataset's name or path.
     against : str or path, optional
-        An older model's folder. The check fails if `model` is significantly worse on `metric`.
+        An older model's folder. The check fails if `model` is significantly worse in intents, in
+        entities, in out-of-scope recall or on `metric`, or has lost one of its intents.
+    rename : mapping of str to str, optional
+        New names for intents, in the rows and in both models' answers, to compare across a merge
+        or a new name. An intent that was removed on purpose becomes "out_of_scope".
     metric : str, default="weighted_f1"
         What the checks look at: "weighted_f1", "macro_f1", "accuracy", "span_f1", "coverage",
         "precision", "in_scope_accuracy" or "out_of_scope_recall".
@@ -77,6 +83,8 @@ def evaluate(
     known = {*new.manifest.labels, *(old.manifest.labels if old else ())}
     sources = several(data)
     rows, skipped = read_labelled(sources, ReadOptions.of(reading), split, known)
+    renames = checked_renames(rename or {}, known | {row.intent for row in rows})
+    new, old = replace(new, renames=renames), old and replace(old, renames=renames)
     name = ", ".join(sources)
     return evaluate_model(new, old, rows, metric, minimums, data=name, skipped=skipped)
 

@@ -11,7 +11,11 @@ from niyet.cli.options import TableOrJson, argument, option
 from niyet.cli.output import emit, say
 from niyet.errors import InputError, require_choice
 
-_AGAINST = "An older model. Exit with 1 if this one is significantly worse on --metric."
+_AGAINST = (
+    "An older model. Exit with 1 if this one is significantly worse in intents, entities, "
+    "out-of-scope recall or --metric, or has lost an intent."
+)
+_RENAME = "Count an intent as another, to compare across a merge or a new name; repeatable."
 _METRIC = (
     "What the checks look at: weighted_f1, macro_f1, accuracy, span_f1, coverage, precision, "
     "in_scope_accuracy or out_of_scope_recall."
@@ -24,6 +28,7 @@ def evaluate(
     folder: Annotated[Path, argument("DIR", "A saved model.")],
     data: Annotated[list[str], option("NAME|PATH", "The labelled rows; repeatable.")],
     against: Annotated[Path | None, option("DIR", _AGAINST)] = None,
+    rename: Annotated[list[str] | None, option("FROM=TO", _RENAME)] = None,
     metric: Annotated[str, option("NAME", _METRIC)] = "weighted_f1",
     min_score: Annotated[list[str] | None, option("[METRIC=]SCORE", _MIN_SCORE)] = None,
     split: Annotated[str | None, option("train|dev|test", _SPLIT)] = None,
@@ -41,6 +46,7 @@ def evaluate(
         scores = niyet.evaluate(
             *(folder, data),
             against=against,
+            rename=_renames(rename or []),
             metric=metric,
             min_score=_minimums(min_score or [], metric),
             split=split,
@@ -53,6 +59,17 @@ def evaluate(
         for failure in scores.failures if format == "json" else ():
             say(f"failed: {failure}")
         raise Exit(1)
+
+
+def _renames(given: list[str]) -> dict[str, str]:
+    renames: dict[str, str] = {}
+    for item in given:
+        old, _, new = (part.strip() for part in item.partition("="))
+        if not (old and new):
+            raise InputError(f"--rename: should be FROM=TO, not '{item}'")
+        if renames.setdefault(old, new) != new:
+            raise InputError(f"--rename: '{old}' has two new names")
+    return renames
 
 
 def _minimums(given: list[str], metric: str) -> dict[str, float]:

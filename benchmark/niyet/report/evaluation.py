@@ -56,7 +56,7 @@ def _notes(scores: Evaluation) -> Iterator[str]:
     yield f"Fallbacks at the threshold of {shown(scores.threshold)}: {refused}{reasons}."
     if scores.out_of_scope_rows:
         yield f"Out of scope: {_rows(scores.out_of_scope_rows)}."
-    yield f"Seen in training: {_seen(scores.seen_in_training)}."
+    yield f"Seen in training, with near copies: {_seen(scores.seen_in_training)}."
     if scores.unknown_intents:
         yield f"Unknown intents, whose rows count as wrong: {_counted(scores.unknown_intents)}."
         yield "If such a label means that no intent fits, name it with --out-of-scope-label."
@@ -80,23 +80,31 @@ def _changes_table(scores: Evaluation, against: Comparison) -> Table:
         f"{against.broken:,}.",
         f"Seen in the old model's training: {_seen(against.seen_in_training)}.",
     ]
-    if against.dropped_intents:
-        notes.append(f"Intents that only the old one knows: {first_few(against.dropped_intents)}.")
+    if against.new_intents:
+        notes.append(
+            f"Left out, as the old model never knew them: {_counted(against.new_intents)}."
+        )
     if not against.worse:
-        notes.append(f"{LABELS[against.metric]} decides, and is not significantly worse.")
+        checked = ", ".join(LABELS[name] for name in against.checked)
+        notes.append(f"Checked, and not significantly worse: {checked}, and each intent.")
     headers = ["Metric", "Old", "New", "Difference", "95% interval", "p", "Verdict"]
-    title = f"{scores.model} against {against.model}, paired bootstrap"
+    title = f"{scores.model} against {against.model}: {_rows(against.n)}, paired bootstrap"
     return Table(title, headers, rows, notes, (0, 6))
 
 
 def _worse_table(against: Comparison, top: int) -> Table:
     rows = [
-        [_name(one.intent), f"{one.rows:,}", percent(one.old_f1), percent(one.new_f1)]
+        [
+            _name(one.intent),
+            f"{one.rows:,}",
+            *map(percent, (one.old_f1, one.new_f1)),
+            "dropped" if one.intent in against.dropped_intents else "lost" if one.lost else "",
+        ]
         for one in against.worse_intents[:top]
     ]
     title = f"Intents that got worse ({len(rows)} of {len(against.worse_intents):,})"
-    note = "These gaps are not tested, and on a few rows they are often luck."
-    return Table(title, ["Intent", "Rows", "Old F1", "New F1"], rows, [note], (0,))
+    note = "An intent is lost if its right answers fall by half or more, and significantly."
+    return Table(title, ["Intent", "Rows", "Old F1", "New F1", "Verdict"], rows, [note], (0, 4))
 
 
 def _intents_table(scores: Evaluation, top: int) -> Table:

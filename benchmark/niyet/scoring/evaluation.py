@@ -20,6 +20,7 @@ LABELS = {
 """The metrics, each of which is an attribute of `Evaluation`."""
 CHECKED = tuple(name for name in LABELS if name != "unseen_accuracy")
 """Those that are over the same rows for any model, and so can be compared or given a minimum."""
+OF_INTENTS = ("weighted_f1", "macro_f1", "accuracy", "in_scope_accuracy")
 
 
 @dataclass(frozen=True)
@@ -55,12 +56,16 @@ class IntentChange:
         Its rows.
     old_f1, new_f1 : float
         As fractions.
+    lost : bool
+        The new model gets at most half as many of its rows right, and that is no luck: by a sign
+        test, with Bonferroni's correction for the number of intents.
     """
 
     intent: str
     rows: int
     old_f1: float
     new_f1: float
+    lost: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,28 +77,38 @@ class Comparison:
     model : str
         The older model's folder.
     metric : str
-        The one that decides.
+        The one that was asked for.
+    checked : list of str
+        The metrics that decide: that one, one of the intents, and those of the entities and the
+        out-of-scope rows where there are any.
     worse : bool
-        The new model is lower on it, with p below 0.05.
+        The new model is lower on one of them, with p below 0.05, or has dropped or lost an intent.
+    n : int
+        The rows that are compared.
+    new_intents : dict of str to int
+        The intents that the old model never knew, with their rows, which are not compared.
     changes : dict of str to Change
         Each metric that both models have.
     fixed, broken : int
         The rows that only the new model gets right, and those that only the old one does.
     worse_intents : list of IntentChange
-        Those whose F1 fell, the most rows' worth first. These gaps are not tested.
+        Those whose F1 fell, the most rows' worth first, after any that are lost.
     dropped_intents : list of str
         The intents that only the old model knows.
     seen_in_training : int or None
-        The rows that the old model was trained on.
+        The rows that the old model was trained on, with near copies.
     """
 
     model: str
     metric: str
-    worse: bool
-    changes: dict[str, Change]
-    fixed: int
-    broken: int
-    worse_intents: list[IntentChange]
+    checked: list[str] = field(default_factory=list)
+    worse: bool = False
+    n: int
+    new_intents: dict[str, int]
+    changes: dict[str, Change] = field(default_factory=dict)
+    fixed: int = 0
+    broken: int = 0
+    worse_intents: list[IntentChange] = field(default_factory=list)
     dropped_intents: list[str]
     seen_in_training: int | None
 
@@ -129,7 +144,8 @@ class Evaluation:
     out_of_scope_recall, in_scope_accuracy : float or None
         The fraction of those that fall back, and the accuracy on the rest. None without such rows.
     seen_in_training : int or None
-        The rows that the model was trained on. None for a folder with no hashes of its rows.
+        The rows that the model was trained on, with near copies. None for a folder with no hashes
+        of its rows.
     unseen_accuracy : float or None
         The accuracy on the rest, where some rows were seen and some not.
     intervals : dict of str to (float, float)

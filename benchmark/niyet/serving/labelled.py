@@ -3,10 +3,10 @@
 import logging
 import os
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from niyet.data.dataset import Dataset, Row
+from niyet.data.dataset import Dataset, Row, mark_unannotated
 from niyet.data.formats.rows import SPLITS, plain_name
 from niyet.data.loading import load_dataset
 from niyet.data.out_of_scope import INTENT as OUT_OF_SCOPE
@@ -18,8 +18,9 @@ from niyet.text import turkish
 logger = logging.getLogger(__name__)
 
 
-def scored_as(intent: str) -> str:
+def scored_as(intent: str, renames: Mapping[str, str]) -> str:
     """Rows and predictions of no intent are scored under one label, whatever they are called."""
+    intent = renames.get(intent, intent)
     return OUT_OF_SCOPE if is_fallback_intent(intent) else intent
 
 
@@ -38,13 +39,34 @@ def read_labelled(
     plain = reading.model_copy(update={"out_of_scope_label": None})
     datasets = [load_dataset(source, reading=plain) for source in sources]
     rows = [row for dataset in datasets for row in _named_as(dataset, known)]
+    rows = mark_unannotated(rows, [at for at, dataset in enumerate(datasets) for _ in dataset.rows])
     rows += [row for dataset in datasets for row in _outside(dataset)]
     if reading.out_of_scope_label is not None:
         rows = _marked(rows, reading.out_of_scope_label)
     if split is not None:
         rows = _part(rows, SPLITS[plain_name(split)])
     skipped = sum(len(dataset.skipped) for dataset in datasets)
-    return [replace(row, intent=scored_as(row.intent)) for row in rows], skipped
+    return rows, skipped
+
+
+def checked_renames(renames: Mapping[str, str], known: Collection[str]) -> dict[str, str]:
+    """`known` has the intents of the rows and of the models."""
+    names = {_typed(old): _typed(new) for old, new in renames.items()}
+    for old, new in names.items():
+        for name in (old, new):
+            if name not in known and not is_fallback_intent(name):
+                raise InputError(
+                    f"rename: no row or model has the intent '{name}'; {suggest(name, known)}"
+                )
+        if names.get(new, new) != new:
+            raise InputError(
+                f"rename: '{old}' becomes '{new}', which is renamed too; give each its last name"
+            )
+    return names
+
+
+def _typed(name: str) -> str:
+    return turkish.visible(turkish.compose(name).strip())
 
 
 def _outside(dataset: Dataset) -> list[Row]:
@@ -56,7 +78,7 @@ def _outside(dataset: Dataset) -> list[Row]:
 
 def _named_as(dataset: Dataset, known: Collection[str]) -> Sequence[Row]:
     """Whether intents are named scenario/intent depends on a file's rows, so two may differ."""
-    if any(scored_as(intent) != OUT_OF_SCOPE and intent in known for intent in dataset.intents):
+    if any(not is_fallback_intent(intent) and intent in known for intent in dataset.intents):
         return dataset.rows
 
     def name(row: Row) -> str:
@@ -67,7 +89,7 @@ def _named_as(dataset: Dataset, known: Collection[str]) -> Sequence[Row]:
 
 
 def _marked(rows: list[Row], label: str) -> list[Row]:
-    label = turkish.visible(turkish.compose(label).strip())
+    label = _typed(label)
     if not any(row.intent == label for row in rows):
         logger.warning("no row has the out-of-scope label '%s'", label)
     return [replace(row, intent=OUT_OF_SCOPE) if row.intent == label else row for row in rows]
