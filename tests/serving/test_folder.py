@@ -21,6 +21,11 @@ pathlib.Path.rename = lambda path, to: os._exit(9) if path.name == "new" else re
 with folder.atomic_directory(pathlib.Path("bot")):
     pass
 """
+_KILLED_IN_THRESHOLD = """
+import os, niyet
+os.fsync = lambda _: os._exit(9)
+niyet.set_threshold("bot", 0.9)
+"""
 
 
 def train(out="bot", threshold=0.5):
@@ -36,6 +41,8 @@ def train(out="bot", threshold=0.5):
         lambda: Path("bot/a").symlink_to(".."),
         lambda: Path("bot/a").symlink_to("nowhere"),
         lambda: write("bot/a__pycache__", "mine"),
+        lambda: write("bot/a.partial", "mine"),
+        lambda: write("bot/a.pyc", "mine"),
     ],
 )
 def test_a_folder_with_anything_foreign_is_refused(holds_a_model, add):
@@ -45,6 +52,32 @@ def test_a_folder_with_anything_foreign_is_refused(holds_a_model, add):
     with pytest.raises(InputError, match="other files, such as a"):
         train()
     assert sorted(Path("bot").iterdir()) == before
+
+
+@pytest.mark.parametrize("holds_a_model", [False, True])
+def test_what_a_desktop_leaves_does_not_stop_training(holds_a_model):
+    train() if holds_a_model else None
+    for name in (".DS_Store", "._.DS_Store", "Thumbs.db", "Desktop.ini", "__pycache__/a.pyc"):
+        write(f"bot/{name}", "")
+    assert train(threshold=0.25) == 0.25
+
+
+def test_nor_does_what_a_killed_change_of_the_threshold_leaves():
+    train()
+    killed = subprocess.run([sys.executable, "-c", _KILLED_IN_THRESHOLD], env=environment())
+    assert killed.returncode == 9
+    assert list(Path("bot").glob(".*"))
+    assert train(threshold=0.25) == 0.25
+    assert not list(Path("bot").glob(".*"))
+
+
+@pytest.mark.parametrize("name", [".env", "._notes", "Thumbs.db/a.txt", "__pycache__/a.txt"])
+def test_a_users_file_that_only_looks_like_a_leftover_is_safe(name):
+    train()
+    write(f"bot/{name}", "mine")
+    with pytest.raises(InputError, match="other files"):
+        train()
+    assert Path("bot", name).read_text() == "mine"
 
 
 def test_another_programs_manifest_and_a_link_loop_are_refused():

@@ -11,6 +11,10 @@ FORMAT_VERSION = 3
 DESCRIPTION = "niyet.json"
 
 
+class NewerFormatError(InputError):
+    """Not damage: a later release can open it."""
+
+
 def write_description(folder: Path, **fields: Any) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     content = json.dumps({"format_version": FORMAT_VERSION, **fields}, ensure_ascii=False)
@@ -19,6 +23,10 @@ def write_description(folder: Path, **fields: Any) -> None:
 
 def read_description(folder: Path) -> dict[str, Any]:
     fields: dict[str, Any] = json.loads(read_stored(folder / DESCRIPTION))
-    if fields["format_version"] > FORMAT_VERSION:
-        raise InputError(f"{folder}: saved by a newer release of Niyet; upgrade to open it")
+    require_known_format(fields, FORMAT_VERSION, folder)
     return fields
+
+
+def require_known_format(fields: dict[str, Any], newest: int, folder: Path) -> None:
+    if fields["format_version"] > newest:
+        raise NewerFormatError(f"{folder}: saved by a newer release of Niyet; upgrade to open it")

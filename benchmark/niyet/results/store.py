@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from niyet.errors import InputError, NiyetError, summarize
 from niyet.files import digest, os_error, replacing
+from niyet.leftovers import is_leftover
 from niyet.results.migrations import migrate
 from niyet.results.schema import (
     FORMAT_VERSION,
@@ -27,6 +28,8 @@ logger = logging.getLogger(__name__)
 RecordT = TypeVar("RecordT", bound=StoredRecord)
 T = TypeVar("T")
 DAMAGE = (OSError, ValueError, KeyError, TypeError, pa.ArrowException)
+FOLDERS = ("entries", "folds", "jobs", "logs")
+_LOCK = ".lock"
 
 
 class Store:
@@ -38,7 +41,7 @@ class Store:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Holds the folder for one run. The system frees it however the process ends."""
-        lock = FileLock(self.root / ".lock", blocking=False)
+        lock = FileLock(self.root / _LOCK, blocking=False)
         try:
             self.root.mkdir(parents=True, exist_ok=True)
             lock.acquire()
@@ -54,6 +57,13 @@ class Store:
             yield
         finally:
             lock.release()
+
+    def holds_other_files(self) -> bool:
+        """In place of results. The lock is no sign of them, since Windows deletes it."""
+        if any(any(self.root.glob(f"{name}/{'[0-9a-f]' * 32}.*")) for name in FOLDERS):
+            return False
+        paths = self.root.iterdir() if self.root.exists() else ()
+        return not all(path.name in (*FOLDERS, _LOCK) or is_leftover(path) for path in paths)
 
     def is_finished(self, key: str) -> bool:
         return self.job(key) is not None

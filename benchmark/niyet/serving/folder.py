@@ -15,9 +15,10 @@ from filelock import FileLock
 
 from niyet.errors import InputError, first_few
 from niyet.files import write_errors
-from niyet.inference.description import DESCRIPTION
+from niyet.inference.description import DESCRIPTION, NewerFormatError
+from niyet.leftovers import is_leftover
 from niyet.models.own_code.saved import CODE
-from niyet.serving.manifest import NAME, NewerFormatError, read_manifest
+from niyet.serving.manifest import NAME, read_manifest
 
 logger = logging.getLogger(__name__)
 _SCRATCH = re.compile(r"\.(.+)\.\w{8}\.partial", re.DOTALL)
@@ -64,8 +65,7 @@ def _require_replaceable(folder: Path) -> bool:
     ours = {path for name in map(PurePosixPath, files) for path in (name, *name.parents)}
     for path in folder.rglob("*"):
         name = PurePosixPath(path.relative_to(folder).as_posix())
-        is_cache = files and "__pycache__" in name.parts
-        if not (name in ours or is_cache):
+        if not (name in ours or is_leftover(path)):
             raise InputError(f"{folder} holds other files, such as {name}; pass another --out")
     return True
 
@@ -89,7 +89,7 @@ def _carry_over(folder: Path, draft: Path) -> None:
     kept = []
     for path in sorted(folder.rglob("*")):
         name = path.relative_to(folder)
-        if os.path.lexists(draft / name) or "__pycache__" in name.parts:
+        if os.path.lexists(draft / name) or is_leftover(path):
             continue
         if path.is_dir() and not path.is_symlink():
             (draft / name).mkdir()

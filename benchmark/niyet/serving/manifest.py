@@ -1,5 +1,6 @@
 """What a trained model's folder says of itself, beside its family's own files."""
 
+import hashlib
 import json
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,8 +9,9 @@ from pydantic import BaseModel, Field
 
 from niyet.errors import InputError, summarize
 from niyet.files import read_text, sha256_of
+from niyet.inference.description import FORMAT_VERSION, require_known_format
+from niyet.leftovers import is_leftover
 
-FORMAT_VERSION = 3
 NAME = "manifest.json"
 MAX_MEGABYTES = 64
 
@@ -47,11 +49,10 @@ class Manifest(BaseModel):
         files = {
             path.relative_to(folder).as_posix(): sha256_of(path) if path.is_file() else None
             for path in sorted(folder.rglob("*"))
-            if "__pycache__" not in path.relative_to(folder).parts
-            and not (path.is_dir() and any(path.iterdir()))
+            if not (is_leftover(path) or (path.is_dir() and any(path.iterdir())))
         }
-        content = self.model_copy(update={"files": files}).model_dump_json(indent=1)
-        (folder / NAME).write_text(content, encoding="utf-8")
+        manifest = self.model_copy(update={"format_version": FORMAT_VERSION, "files": files})
+        (folder / NAME).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
 
     def verify(self, folder: Path) -> None:
         for name, checksum in self.files.items():
@@ -59,7 +60,7 @@ class Manifest(BaseModel):
             try:
                 if not (path.is_file() if checksum else path.exists()):
                     raise InputError(f"{folder} lacks {name}; copy the whole folder")
-                if checksum and sha256_of(path) != checksum:
+                if checksum and not _has_checksum(path, checksum):
                     raise InputError(
                         f"{path} is damaged: it has changed since it was saved; "
                         "copy the folder again, or train again"
@@ -68,8 +69,13 @@ class Manifest(BaseModel):
                 raise InputError(f"can't read {path}: {error.strerror}") from None
 
 
-class NewerFormatError(InputError):
-    """Not damage: a later release can open it."""
+def _has_checksum(path: Path, checksum: str) -> bool:
+    """A text file may have either line ending, since git changes them on Windows."""
+    if sha256_of(path) == checksum:
+        return True
+    unix = path.read_bytes().replace(b"\r\n", b"\n")
+    endings = () if b"\0" in unix else (unix, unix.replace(b"\n", b"\r\n"))
+    return any(hashlib.sha256(content).hexdigest() == checksum for content in endings)
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -78,10 +84,7 @@ def read_manifest(folder: Path) -> Manifest:
         if not path.is_file():
             raise InputError(f"{folder} holds no trained model; `niyet train` saves one")
         fields = json.loads(read_text(path, MAX_MEGABYTES))
-        if fields["format_version"] > FORMAT_VERSION:
-            raise NewerFormatError(
-                f"{folder}: saved by a newer release of Niyet; upgrade to open it"
-            )
+        require_known_format(fields, FORMAT_VERSION, folder)
         if fields["format_version"] == 1:
             fields |= {"row_hashes": None, "files": dict.fromkeys(fields.get("files", []))}
         return Manifest.model_validate(fields)

@@ -6,7 +6,8 @@ from pkgutil import resolve_name
 from typing import Any
 
 from niyet.errors import InputError
-from niyet.serving.manifest import Manifest, NewerFormatError
+from niyet.inference.description import require_known_format
+from niyet.serving.manifest import Manifest
 
 FORMAT_VERSION = 1
 NAME, ENCODER = "export.json", "encoder"
@@ -30,8 +31,7 @@ def mark_as_export(folder: Path, precision: str) -> None:
 
 
 def load_export(folder: Path, family: str) -> Any:
-    if json.loads((folder / NAME).read_bytes())["format_version"] > FORMAT_VERSION:
-        raise NewerFormatError(f"{folder}: saved by a newer release of Niyet; upgrade to open it")
+    require_known_format(json.loads((folder / NAME).read_bytes()), FORMAT_VERSION, folder)
     if family not in PREDICTORS:
         raise InputError(f"{folder}: this release of Niyet can't open an export of '{family}'")
     predictor = resolve_name(PREDICTORS[family])
