@@ -1,13 +1,26 @@
 """How many threads to work on."""
 
+import math
 import os
-from collections.abc import Callable, Iterable
+import sys
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import product
+from pathlib import Path
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
 _MOST_THREADS = 4
+_CGROUPS, _OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+_QUOTA_FILES = (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"])  # versions 2 and 1
+
+
+def allowed_cores() -> int:
+    """Logical ones, under a scheduler's or `taskset`'s choice and a container's quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min([cores or 1, *_quotas()])
 
 
 def chosen_threads() -> int | None:
@@ -17,8 +30,14 @@ def chosen_threads() -> int | None:
 
 def usual_threads() -> int:
     """The user's choice, or else a few of the cores that this process may run on."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return chosen_threads() or min(cores or 1, _MOST_THREADS)
+    return chosen_threads() or min(allowed_cores(), _MOST_THREADS)
+
+
+def limit_torch_threads() -> None:
+    """torch, if it is in use, starts a thread for each core, whatever a container's quota."""
+    torch = sys.modules.get("torch")
+    if torch and not chosen_threads() and torch.get_num_threads() > allowed_cores():
+        torch.set_num_threads(allowed_cores())
 
 
 def wait_without_spinning() -> None:
@@ -33,5 +52,19 @@ def wait_without_spinning() -> None:
 
 def in_threads(work: Callable[[Item], Output], items: Iterable[Item]) -> list[Output]:
     """For reading many Parquet files, which releases the interpreter's lock."""
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+    with ThreadPoolExecutor(min(allowed_cores(), _MOST_THREADS)) as pool:
         return list(pool.map(work, items))
+
+
+def _quotas() -> Iterator[int]:
+    """In cores, of this process's cgroup and of each one above it."""
+    lines = _OWN_CGROUPS.read_bytes().splitlines() if os.access(_OWN_CGROUPS, os.R_OK) else []
+    for line in lines:
+        _, controllers, name = os.fsdecode(line).split(":", 2)
+        own = Path(name.lstrip("/"))
+        for group, files in product([own, *own.parents], _QUOTA_FILES):
+            with suppress(OSError, ValueError):  # no such file, or "max"
+                texts = [(_CGROUPS / controllers / group / file).read_bytes() for file in files]
+                quota, period = map(int, b" ".join(texts).split())
+                if quota > 0:
+                    yield math.ceil(quota / period)

@@ -188,7 +188,8 @@ def test_the_hardware_has_the_cores_that_the_job_had(monkeypatch):
     [("max 100000", "", "8"), ("250000 100000", "", "3 of 8"), ("200000 100000", "6", "2 of 8")],
 )
 def test_a_containers_quota_counts(monkeypatch, quota, threads, share):
-    monkeypatch.setattr(costs, "_CPU_QUOTA", write("cpu.max", quota))
+    monkeypatch.setattr("niyet.threads._OWN_CGROUPS", write("cgroup", "0::/"))
+    monkeypatch.setattr("niyet.threads._CGROUPS", write("cgroups/cpu.max", quota).parent)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8), raising=False)
     monkeypatch.setattr(psutil, "cpu_count", lambda logical=True: 8)
     monkeypatch.setenv("OMP_NUM_THREADS", threads)

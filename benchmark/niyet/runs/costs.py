@@ -1,7 +1,6 @@
 """Measures what a model costs, while it lives."""
 
 import itertools
-import math
 import os
 import platform
 import re
@@ -20,7 +19,7 @@ import numpy as np
 import psutil
 
 from niyet.errors import summarize
-from niyet.threads import chosen_threads
+from niyet.threads import allowed_cores, chosen_threads
 
 LATENCY_TEXTS = 40
 THROUGHPUT_TEXTS = 256
@@ -28,7 +27,6 @@ JOBS_PER_GPU = "_NIYET_JOBS_PER_GPU"  # how a worker learns that it shares its c
 _SAMPLE_SECONDS = 0.05
 _SAMPLES_BETWEEN_SCANS = 20  # finding child processes means reading every process
 _CPU_INFO = "/proc/cpuinfo"
-_CPU_QUOTA = "/sys/fs/cgroup/cpu.max"
 _LIBRARIES = ("niyet-bench", "numpy", "scikit-learn", "torch", "transformers", "accelerate")
 
 
@@ -131,7 +129,7 @@ def size_on_disk(model: Any, warn: Callable[[str], None]) -> int | None:
 
 def usable_cores() -> int:
     """Physical ones, among those that are left to this process."""
-    return min(_allowed_cores(), psutil.cpu_count(logical=False) or psutil.cpu_count() or 1)
+    return min(allowed_cores(), psutil.cpu_count(logical=False) or psutil.cpu_count() or 1)
 
 
 @cache
@@ -141,7 +139,7 @@ def hardware(device: str) -> str:
         sharing = int(os.environ.get(JOBS_PER_GPU, 1))
         card = sys.modules["torch"].cuda.get_device_name()
         return f"{card}, shared by {sharing} jobs" if sharing > 1 else str(card)
-    cores, allowed = psutil.cpu_count() or 1, _allowed_cores()
+    cores, allowed = psutil.cpu_count() or 1, allowed_cores()
     threads = min(chosen_threads() or allowed, allowed)
     whole = allowed == cores and threads >= usable_cores()
     part = "" if whole else f"{threads} of "
@@ -166,13 +164,6 @@ def _processor() -> str:
     if name and family and model and not re.search(r"\d{3}", name):
         return f"{name} (CPUID {family}:{model})"
     return name or platform.processor() or platform.machine()
-
-
-def _allowed_cores() -> int:
-    """Logical ones, under a scheduler's or `taskset`'s choice and a container's quota."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    quota, period = (_system_fact(_CPU_QUOTA, r"(\d+ \d+)") or f"{cores or 1} 1").split()
-    return min(cores or 1, math.ceil(int(quota) / int(period)))
 
 
 def _system_fact(path: str, pattern: str) -> str | None:
