@@ -1,5 +1,6 @@
 """How much a data file may hold. Each limit is far above real use, and is checked early."""
 
+import unicodedata
 from collections.abc import Iterable
 from itertools import islice
 from typing import TypeVar
@@ -20,6 +21,13 @@ MAX_DEPTH = 100
 MAX_ALIASED_CHARACTERS = 10_000_000
 
 T = TypeVar("T")
+
+
+def characters(text: str) -> int:
+    """As many as a model may read: normalisation spells the one character ﷺ out as 18."""
+    if len(text) > MAX_CHARACTERS:
+        return len(text)
+    return max(len(text), len(unicodedata.normalize("NFKC", text)))
 
 
 def refuse_above(limit: int, amount: float, unit: str, place: object) -> None:

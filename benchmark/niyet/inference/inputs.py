@@ -1,24 +1,34 @@
 """Checks the texts given to a model, and maps its entities back onto them."""
 
 import re
+import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from niyet.data.dataset import Entity
+from niyet.data.limits import MAX_CHARACTERS as MAX_CHARACTERS
+from niyet.data.limits import characters
 from niyet.errors import InputError
 from niyet.text import turkish
 
-MAX_CHARACTERS = 10_000
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def problem_with(text: object) -> str | None:
     if not isinstance(text, str):
         return f"expected a string, not {text!r:.60}"
-    if len(text) > MAX_CHARACTERS:
-        return f"longer than the limit of {MAX_CHARACTERS:,} characters"
+    if characters(text) > MAX_CHARACTERS:
+        why = " once it is normalised" if len(text) <= MAX_CHARACTERS else ""
+        return f"longer than the limit of {MAX_CHARACTERS:,} characters{why}"
     return "not UTF-8 (Turkish Windows saves as cp1254)" if _SURROGATE.search(text) else None
+
+
+def shortened(text: str) -> str:
+    """To the limit, for a row that was made in Python, and so was never checked."""
+    if characters(text) <= MAX_CHARACTERS:
+        return text
+    return unicodedata.normalize("NFKC", text[:MAX_CHARACTERS])[:MAX_CHARACTERS]
 
 
 def checked_texts(texts: Iterable[str]) -> list[str]:

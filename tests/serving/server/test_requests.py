@@ -15,6 +15,7 @@ from support.server import Echo, in_a_thread, raw_request
 TOKEN, HELLO = "12345", {"text": "merhaba"}
 POSTS = ("/predict", "/model/parse")
 POST = b"POST /predict HTTP/1.1\r\nHost: localhost\r\n"
+PARSE = POST.replace(b"/predict", b"/model/parse")
 
 
 @pytest.fixture(scope="module")
@@ -123,8 +124,42 @@ def test_a_stalled_request_is_ended(client, monkeypatch):
 def test_unfinished_bodies_have_a_limit_together(client, monkeypatch):
     monkeypatch.setattr(bodies, "MAX_BYTES_OF_ALL", 100)
     with raw_request(client, POST + b"Content-Length: 99\r\n\r\n" + b" " * 95):
-        wait_until(lambda: client.post("/predict", json=HELLO).status_code == 503)
-    wait_until(lambda: client.post("/predict", json=HELLO).status_code == 200)
+        wait_until(lambda: streamed(client, "/predict", HELLO) == 503)
+        assert client.post("/predict", json=HELLO).status_code == 200, "it comes whole"
+    wait_until(lambda: streamed(client, "/predict", HELLO) == 200)
+
+
+def streamed(client, path, body, **options):
+    """The status for a body whose length isn't said beforehand."""
+    return client.post(path, content=iter([json.dumps(body).encode()]), **options).status_code
+
+
+@pytest.mark.parametrize("start", [POST, PARSE])
+def test_without_the_token_a_large_body_is_refused_before_it_is_sent(locked, start):
+    with raw_request(locked, start + b"Content-Length: %d\r\n\r\n" % bodies.MAX_BYTES) as sent:
+        assert sent.recv(12) == b"HTTP/1.1 401"
+    assert streamed(locked, "/model/parse", {"text": " " * bodies.MAX_BYTES_BEFORE_TOKEN}) == 401
+
+
+def test_unfinished_bodies_without_the_token_crowd_out_none_with_it(locked, monkeypatch):
+    monkeypatch.setattr(bodies, "MAX_BYTES_OF_ALL", 100)
+    bearer = {"Authorization": f"Bearer {TOKEN}"}
+    with raw_request(locked, PARSE + b"Content-Length: 99\r\n\r\n" + b" " * 95):
+        wait_until(lambda: streamed(locked, "/model/parse", HELLO) == 503)
+        assert [streamed(locked, path, HELLO, headers=bearer) for path in POSTS] == [200, 200]
+        assert locked.post("/model/parse", json=HELLO | {"token": TOKEN}).status_code == 200
+
+
+def test_rasas_longest_request_fits_with_its_token_inside(locked):
+    body = json.dumps({"token": TOKEN, "text": "😀" * 10_000, "message_id": "a" * 200})
+    assert locked.post("/model/parse", content=body).status_code == 200
+
+
+@pytest.mark.parametrize("path", POSTS)
+def test_the_limit_on_a_text_holds_after_normalisation(client, path):
+    assert client.post(path, json={"text": "ﷺ" * 555}).status_code == 200
+    refused = client.post(path, json={"text": "ﷺ" * 556})
+    assert (refused.status_code, "10,000 characters" in refused.text) == (422, True)
 
 
 def test_an_answer_is_sent_without_delay(monkeypatch):

@@ -12,9 +12,11 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from niyet import __version__
+from niyet.errors import InputError
+from niyet.inference.inputs import checked_texts
 from niyet.serving.server.access import Access
 from niyet.serving.server.batching import Batcher, ModelError, OverloadedError
-from niyet.serving.server.bodies import BodyReader, validated
+from niyet.serving.server.bodies import MAX_BYTES_BEFORE_TOKEN, BodyReader, validated
 from niyet.serving.server.logs import log_error
 from niyet.serving.server.rasa import ParseRequest, ParseResponse, RasaTranslator
 from niyet.serving.server.schemas import (
@@ -46,6 +48,8 @@ def create_app(batcher: Batcher, description: ModelDescription, access: Access) 
     )
     app.add_middleware(_Guard, access=access)
     reader, rasa = BodyReader(), RasaTranslator(description.intents, description.threshold)
+    # Rasa can send its token only in the body. Such bodies are small, and take no room from others.
+    reader_before_token = BodyReader(MAX_BYTES_BEFORE_TOKEN)
     secured: dict[str, Any] = {"security": [{"bearer": []}]} if access.has_token else {}
 
     def post(path: str, request: type[BaseModel], response: Any) -> Callable[[Any], Any]:
@@ -57,10 +61,17 @@ def create_app(batcher: Batcher, description: ModelDescription, access: Access) 
     @post(_PARSE, ParseRequest, ParseResponse)
     async def parse(request: Request) -> Response:
         """Classify a text as Rasa does. The token may also be in the body, or in `?token=`."""
-        content = await reader.json(request)
-        query_token = request.query_params.get("token")
-        access.require_token(request.headers, content.get("token"), query_token)
-        text = validated(ParseRequest, content).text
+        if access.accepts(request.headers, request.query_params.get("token")):
+            content = await reader.json(request)
+        else:
+            try:
+                content = await reader_before_token.json(request)
+            except HTTPException as error:
+                if error.status_code == 413:  # too large to be searched for a token
+                    access.require_token(request.headers)
+                raise
+            access.require_token(request.headers, content.get("token"))
+        [text] = checked_texts([validated(ParseRequest, content).text])
         if payload := rasa.payload(text):
             return _json(payload)
         [prediction] = await batcher.predict([text], rasa.top)
@@ -70,7 +81,7 @@ def create_app(batcher: Batcher, description: ModelDescription, access: Access) 
     async def predict(request: Request) -> Response:
         """Classify one text, or a batch."""
         asked = validated(PredictRequest, await reader.json(request))
-        texts = [asked.text] if asked.text is not None else asked.texts or []
+        texts = checked_texts([asked.text] if asked.text is not None else asked.texts or [])
         found = await batcher.predict(texts, asked.top, asked.threshold)
         answers = list(map(PredictResponse.of, found))
         return _json(answers[0] if asked.texts is None else BatchResponse(predictions=answers))
@@ -117,6 +128,8 @@ class _Guard:
 def _error_response(error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return JSONResponse({"detail": error.detail}, error.status_code, error.headers)
+    if isinstance(error, InputError):
+        return JSONResponse({"detail": str(error)}, 422)
     if isinstance(error, OverloadedError):
         return JSONResponse({"detail": "the server is overloaded"}, 503, {"Retry-After": "1"})
     if isinstance(error, ModelError):

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
+from niyet.data.limits import characters
 from niyet.serving.classifier import Classifier, Prediction
 from niyet.serving.server.logs import log_error
 
@@ -123,10 +124,11 @@ def _split(texts: list[str]) -> Iterator[tuple[list[str], int]]:
     some: list[str] = []
     cost = 0
     for text in texts:
-        if some and cost + _TEXT_COST + len(text) > _BATCH_COST:
+        own = _TEXT_COST + characters(text)
+        if some and cost + own > _BATCH_COST:
             yield some, cost
             some, cost = [], 0
         some.append(text)
-        cost += _TEXT_COST + len(text)
+        cost += own
     if some:
         yield some, cost

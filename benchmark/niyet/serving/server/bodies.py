@@ -13,6 +13,7 @@ from niyet.serving.server.batching import OverloadedError
 
 Body = TypeVar("Body", bound=BaseModel)
 MAX_BYTES = 2**20
+MAX_BYTES_BEFORE_TOKEN = 2**17  # has room for the longest text, with each character escaped
 MAX_SECONDS = 5.0
 MAX_BYTES_OF_ALL = 32 * MAX_BYTES
 # `curl -d` claims to send a form. A real form's escapes are never JSON, as text/plain may be.
@@ -20,8 +21,8 @@ _TYPES = ("application/json", "application/x-www-form-urlencoded", "")
 
 
 class BodyReader:
-    def __init__(self) -> None:
-        self._held = 0
+    def __init__(self, max_bytes: int = MAX_BYTES) -> None:
+        self._max_bytes, self._held = max_bytes, 0
 
     async def json(self, request: Request) -> dict[str, Any]:
         if request.headers.get("content-type", "").partition(";")[0].strip().lower() not in _TYPES:
@@ -39,15 +40,17 @@ class BodyReader:
         return content
 
     async def _bytes(self, request: Request) -> bytes:
-        _require_small(int(request.headers.get("content-length", 0)))
+        length = int(request.headers.get("content-length", 0))
+        self._require_small(length)
         body = bytearray()
         try:
             async with asyncio.timeout(MAX_SECONDS):
                 async for chunk in request.stream():
                     body += chunk
                     self._held += len(chunk)
-                    _require_small(len(body))
-                    if self._held > MAX_BYTES_OF_ALL:
+                    self._require_small(len(body))
+                    # A body that is whole is kept no longer, so others' can't crowd it out.
+                    if self._held > MAX_BYTES_OF_ALL and len(body) != length:
                         raise OverloadedError
         except TimeoutError:
             message = f"the body took more than {MAX_SECONDS:g} s to arrive"
@@ -55,6 +58,10 @@ class BodyReader:
         finally:
             self._held -= len(body)
         return bytes(body)
+
+    def _require_small(self, size: int) -> None:
+        if size > self._max_bytes:
+            raise HTTPException(413, f"the body is over the limit of {self._max_bytes:,} bytes")
 
 
 def validated(kind: type[Body], content: dict[str, Any]) -> Body:
@@ -64,8 +71,3 @@ def validated(kind: type[Body], content: dict[str, Any]) -> Body:
         first = error.errors(include_input=False, include_url=False)[0]
         place = ".".join(map(str, first["loc"]))[:60]
         raise HTTPException(422, f"{place}: {first['msg']}" if place else first["msg"]) from None
-
-
-def _require_small(size: int) -> None:
-    if size > MAX_BYTES:
-        raise HTTPException(413, f"the body is larger than the limit of {MAX_BYTES:,} bytes")
