@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors.numpy import load, load_file, save_file
+from safetensors.numpy import load, save_file
 
 from niyet.inference.compression import read_stored
 
@@ -14,15 +14,15 @@ _BIG = 2**17
 
 
 def load_arrays(path: Path) -> dict[str, NDArray[Any]]:
-    """In place of safetensors' `load_file`, for any file that an export may hold."""
-    arrays = load_file(path) if path.exists() else load(read_stored(path))
+    """Any file that an export may hold. Unlike safetensors' `load_file`, it maps no memory."""
+    arrays = load(read_stored(path))
     for name in [name for name in arrays if name + _SCALES in arrays]:
         arrays[name] = arrays[name] * arrays.pop(name + _SCALES)
     return arrays
 
 
 def quantize_file(path: Path) -> None:
-    arrays = load_file(path)
+    arrays = load_arrays(path)
     for name, array in list(arrays.items()):
         is_matrix = array.ndim > 1 and array.dtype.kind == "f"
         if is_matrix and array.size >= _BIG and np.isfinite(array).all():

@@ -9,7 +9,7 @@ import torch
 from transformers.utils import logging as transformers_logging
 
 from niyet.errors import NiyetError, first_few
-from niyet.models.nn.checkpoints import read_config
+from niyet.models.nn.checkpoints import is_saved_model, read_config
 
 OWN_DEPTH = "without_pooling_layer"
 """In a saved model's config: the settings that leave out the layer which only others need."""
@@ -31,11 +31,15 @@ def quietly() -> Iterator[None]:
 
 
 def load_weights(auto_class: Any, folder: Path, **options: Any) -> Any:
-    """Safetensors are memory-mapped, so a load per fold is cheap and unread rows take no memory."""
+    """Safetensors are memory-mapped, so a load per fold is cheap and unread rows take no memory.
+
+    A saved model's are read whole, or copying a file over them would crash its server.
+    """
     with quietly():
         model, report = auto_class.from_pretrained(
             folder,
             dtype=torch.float32,
+            disable_mmap=is_saved_model(folder) or None,
             trust_remote_code=False,
             ignore_mismatched_sizes=True,
             output_loading_info=True,

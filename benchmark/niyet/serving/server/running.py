@@ -16,9 +16,10 @@ from fastapi import FastAPI
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from niyet.errors import InputError
-from niyet.serving.classifier import load_model
+from niyet.serving.classifier import Classifier
 from niyet.serving.export.loading import ENCODER, is_export
-from niyet.serving.manifest import read_manifest
+from niyet.serving.manifest import Manifest, read_manifest
+from niyet.serving.opening import open_model
 from niyet.serving.server.access import TOKEN_VARIABLE, Access, is_loopback
 from niyet.serving.server.app import create_app
 from niyet.serving.server.batching import Batcher
@@ -69,14 +70,14 @@ def create_server(app: FastAPI) -> uvicorn.Server:
 
 @contextmanager
 def _loaded(folder: Path, trust_code: bool) -> Iterator[tuple[Batcher, ModelDescription]]:
-    manifest = read_manifest(folder.expanduser())
-    threads = 1  # only an export is known to be thread-safe, and only its encoder frees the GIL
-    if is_export(manifest) and (folder.expanduser() / ENCODER).is_dir():
+    threads = usual_threads()
+    if _runs_in_threads(read_manifest(folder.expanduser())):
         # A short text is too little work to share out, so each core takes texts of its own.
-        threads, os.environ["OMP_NUM_THREADS"] = usual_threads(), "1"
+        os.environ["OMP_NUM_THREADS"] = "1"
+    model, manifest = open_model(folder, trust_code)  # the folder may have been replaced since
     with (
-        load_model(folder, trust_code=trust_code) as classifier,
-        closing(Batcher(classifier, threads)) as batcher,
+        Classifier(model, manifest) as classifier,
+        closing(Batcher(classifier, threads if _runs_in_threads(manifest) else 1)) as batcher,
     ):
         batcher.warm_up()
         description = ModelDescription(
@@ -87,6 +88,11 @@ def _loaded(folder: Path, trust_code: bool) -> Iterator[tuple[Batcher, ModelDesc
             rows=manifest.rows,
         )
         yield batcher, description
+
+
+def _runs_in_threads(manifest: Manifest) -> bool:
+    """Only an export is known to be thread-safe, and only its encoder frees the GIL."""
+    return is_export(manifest) and any(name.startswith(f"{ENCODER}/") for name in manifest.files)
 
 
 def _listen(host: str, port: int, access: Access) -> socket.socket:
