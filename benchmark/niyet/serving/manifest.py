@@ -29,10 +29,10 @@ class Manifest(BaseModel):
     rows: int
     labels: list[str]
     threshold: Annotated[float, Field(ge=0, le=1)]
-    fallback: dict[str, float | bool | None] | None
-    """How the threshold did on rows that didn't choose it; None where it was given."""
-    coverage_curve: list[dict[str, int | float | None]] = []
+    coverage_curve: list[dict[str, Any]] = []
     """The fields of each `CoveragePoint` of the cross-validation. Empty if there was none."""
+    median_confidences: dict[str, float] = {}
+    """For each intent, the highest threshold at which half of its rows were answered rightly."""
     versions: dict[str, str]
     letter_runs: dict[str, int]
     """The character n-grams of the training words, for the gibberish detector."""
