@@ -15,5 +15,9 @@ def spans(dataset):
     return [(row.text[e.start : e.end], e.type) for row in dataset.rows for e in row.entities]
 
 
+def roles(dataset):
+    return [(r.text[e.start : e.end], e.type, e.role) for r in dataset.rows for e in r.entities]
+
+
 def splits(dataset):
     return Counter(row.split for row in dataset.rows)

@@ -11,8 +11,10 @@ from niyet.data.dataset import Dataset, Row, concatenate
 from niyet.data.formats import folder_format
 from niyet.data.formats.documents import OtherYaml
 from niyet.data.formats.entity_columns import with_entities
-from niyet.data.formats.input_file import EntityResources, InputFile
+from niyet.data.formats.input_file import InputFile
+from niyet.data.formats.resources import EntityResources
 from niyet.data.formats.rows import RawRow, build_rows, in_scope
+from niyet.data.formats.templates import filled
 from niyet.data.labels import resolve_labels
 from niyet.data.out_of_scope import only_part, set_aside
 from niyet.data.read_options import DEFAULT_READ_OPTIONS, ReadOptions
@@ -125,15 +127,18 @@ def _from_files(
     name: str,
     place: object,
     options: ReadOptions,
-    file_format: str | None = None,
+    card: Card | None = None,
 ) -> Dataset:
     resources = EntityResources()
-    raw_rows = read_files(parts, InputFile(Path(), options, resources), file_format)
+    card = card or Card()
+    shared = InputFile(Path(), options, resources, language=card.language)
+    raw_rows = filled(read_files(parts, shared, card.format), resources)
     dataset = replace(
         _from_rows(raw_rows, name, place),
         synonyms=resources.of("synonym"),
         regexes=resources.of("regex"),
         lookups=resources.of("lookup"),
+        entity_values=resources.values_by_type(),
         declared_intents=resources.declared_intents,
         files=tuple(path.resolve() for path in dict.fromkeys(resources.files)),
     )
@@ -172,7 +177,7 @@ def _from_card(
     elif card.hub:
         found = _from_hub(card.hub, name, options)
     else:
-        found = _from_files(files, name, name, options, card.format)
+        found = _from_files(files, name, name, options, card)
     rows = found.rows
     if card.only_split:
         rows = tuple(row for row in rows if row.split == card.only_split)

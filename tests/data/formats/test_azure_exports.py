@@ -4,8 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import niyet
 from niyet.data.formats.spans import from_utf16
-from support.exports import load, spans
+from support.command import write
+from support.exports import load, roles, spans, splits
 
 
 def test_luis_children_lists_and_none(caplog):
@@ -25,10 +27,11 @@ def test_luis_children_lists_and_none(caplog):
             ],
         }
     )
-    assert spans(dataset) == [("Van'dan Muş", "yol"), ("Van", "il")]
+    assert roles(dataset) == [("Van'dan Muş", "yol", None), ("Van", "il", "from")]
+    assert dataset.entity_values == {"il": {"Van": ["Tuşba"]}}
     assert (dataset.intents, dataset.out_of_scope) == (("bilet",), ("fıkra anlat",))
     assert (dataset.synonyms, dataset.regexes) == ({"Van": ["Tuşba"]}, {"pnr": [r"\d{6}"]})
-    assert "'patterns'" in caplog.text and "no role" in caplog.text
+    assert "'patterns'" in caplog.text
 
 
 def test_luis_1_counts_tokens(caplog):
@@ -65,7 +68,37 @@ def test_clu_units_and_languages(unit, offset, caplog):
         [("Van", "il")],
         {"Van": ["Tuşba"]},
     )
+    assert dataset.entity_values == {"il": {"Van": ["Tuşba"]}}
     assert "left out en-us" in caplog.text
+    english = niyet.load_dataset(write("a.yaml", "files: [a.json]\nlanguage: en"))
+    assert (english.rows[0].text, english.synonyms) == ("a ticket", {"Van": ["Tushpa"]})
+
+
+@pytest.mark.parametrize("entities", [{"entities": []}, {}])
+def test_a_clu_list_without_entities(entities):
+    rows = [
+        ("uç", "tr", "a", "Train"),
+        ("git", "tr", "b", "Test"),
+        ("fly", "en-us", "a", "Test"),
+        ("saçma", "tr", "None", "Train"),
+    ]
+    keys = ("text", "language", "intent", "dataset")
+    dataset = load([dict(zip(keys, row, strict=True)) | entities for row in rows])
+    assert (splits(dataset), dataset.out_of_scope) == ({"train": 1, "test": 1}, ("saçma",))
+
+
+def test_a_luis_batch_without_entities():
+    dataset = load(
+        [{"text": t, "intent": i, "entities": []} for t, i in [("uç", "a"), ("saçma", "None")]]
+    )
+    assert (dataset.intents, dataset.out_of_scope) == (("a",), ("saçma",))
+
+
+@pytest.mark.parametrize(
+    "more", [{}, {"language": "tr"}, {"dataset": "web"}, {"id": 1, "entities": []}]
+)
+def test_none_is_an_intent_in_an_ordinary_list(more):
+    assert load([{"text": "a", "intent": "None", **more}]).intents == ("None",)
 
 
 @given(st.text("aş😀", max_size=4), st.text("aş😀", min_size=1, max_size=4))

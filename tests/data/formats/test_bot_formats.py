@@ -16,6 +16,7 @@ import niyet
 from niyet import Entity, InputError
 from niyet.data.folds import official_split
 from support.command import write
+from support.exports import roles
 from support.reading import AWKWARD_LABELS, pairs, workbook, zipped
 
 RASA_YAML = r"""version: "3.1"
@@ -29,7 +30,7 @@ nlu:
   metadata: {sentiment: neutral}
   examples:
   - text: |
-      [Van]{"entity": "şehir", "role": "to"} kaç lira
+      [Van]{"entity": "şehir", "role": "to", "group": "1"} kaç lira
     metadata: {checked: true}
   - text: '[5][{"entity": "adet"}, {"entity": "sayı"}] tane'
 - synonym: kredi kartı
@@ -50,7 +51,7 @@ RASA_MARKDOWN = r"""<!-- yorum
 * [kk](ürün:kredi kartı) iptal
 
 ## intent: faq/ücret
-+ [Van]{"entity": "şehir"} kaç lira
++ [Van]{"entity": "şehir", "role": "to", "group": 1} kaç lira
 - [5][{"entity": "adet"}, {"entity": "sayı"}] tane
 ## synonym:kredi kartı
 - kart
@@ -63,7 +64,7 @@ data/iller.txt
 EXPECTED = [
     ("İPTAL İzmir şubesi", "no", (Entity(6, 11, "şehir"),)),
     ("kk iptal", "no", (Entity(0, 2, "ürün", "kredi kartı"),)),
-    ("Van kaç lira", "faq/ücret", (Entity(0, 3, "şehir"),)),
+    ("Van kaç lira", "faq/ücret", (Entity(0, 3, "şehir", role="to", group="1"),)),
     ("5 tane", "faq/ücret", (Entity(0, 1, "adet"), Entity(0, 1, "sayı"))),
 ]
 RASA_JSON = {
@@ -72,8 +73,8 @@ RASA_JSON = {
             "text": text,
             "intent": intent,
             "entities": [
-                {"start": e.start, "end": e.end, "entity": e.type}
-                | {"value": e.value or text[e.start : e.end]}
+                {"start": e.start, "end": e.end, "entity": e.type, "role": e.role}
+                | {"value": e.value or text[e.start : e.end], "group": e.group}
                 for e in spans
             ],
         }
@@ -94,9 +95,7 @@ RASA_FILES = {
 
 def assert_is_the_rasa_sample(dataset):
     assert [(row.text, row.intent, row.entities) for row in dataset.rows] == EXPECTED
-    assert {name: set(items) for name, items in dataset.synonyms.items()} == {
-        "kredi kartı": {"kk", "kart"}
-    }
+    assert dataset.synonyms == {"kredi kartı": ["kart"]}
     assert (dataset.regexes, dataset.lookups) == (
         {"iban": [r"TR\d{24}"]},
         {"şehir": ["Van", "Muş"]},
@@ -222,14 +221,17 @@ DIALOGFLOW_ES = {
     "intents/faq_ücret_usersays_en.json": [{"data": [{"text": "how much"}]}],
     "intents/faq_ücret_usersays_tr.json": [
         {"data": [CITY, {"text": "kaç", "meta": "@sys.ignore"}, {"text": " lira"}]},
-        {"data": [{"text": "@il:il kaç lira"}], "isTemplate": True},
     ],
     "intents/Default Fallback Intent.json": {"name": "Default Fallback Intent"},
     "entities/il.json": {"name": "il"},
     "entities/il_entries_tr.json": [{"value": "Van", "synonyms": ["Van", "Tuşba"]}],
 }
 DIALOGFLOW_CX = {
-    "intents/faq/faq.json": {"name": "0f3c", "displayName": "faq/ücret"},
+    "intents/faq/faq.json": {
+        "name": "0f3c",
+        "displayName": "faq/ücret",
+        "parameters": [{"id": "şehir", "entityType": "@il"}],
+    },
     "intents/faq/trainingPhrases/tr.json": {
         "trainingPhrases": [
             {"parts": [{"text": "Van", "parameterId": "şehir"}, {"text": " kaç lira"}]}
@@ -246,8 +248,126 @@ def test_dialogflow_as_a_folder_and_as_a_zip(files):
     wrapped = zipped("b.zip", {f"my agent/{name}": content for name, content in files.items()})
     for path in ("agent", zipped("a.zip", files), wrapped):
         dataset = niyet.load_dataset(path)
-        assert [(row.text, row.intent, row.entities) for row in dataset.rows] == EXPECTED[2:3]
+        [row] = dataset.rows
+        assert (row.text, row.intent) == ("Van kaç lira", "faq/ücret")
+        assert row.entities == (Entity(0, 3, "il", role="şehir"),)
+        assert dataset.entity_values == {"il": {"Van": ["Tuşba"]}}
         assert (dataset.synonyms, dataset.lookups) == ({"Van": ["Tuşba"]}, {"il": ["Van", "Tuşba"]})
+
+
+def phrases(*texts, **fields):
+    return [{"data": [{"text": text}], **fields} for text in texts]
+
+
+def test_a_dialogflow_synonym_keeps_its_type_also_through_rasas_yaml(caplog):
+    files = {
+        "intents/a_usersays_tr.json": phrases("altın kaç lira"),
+        "entities/kart_entries_tr.json": [{"value": "gold", "synonyms": ["gold", "altın"]}],
+        "entities/maden_entries_tr.json": [{"value": "XAU", "synonyms": ["altın", "sarı"]}],
+    }
+    typed = {"kart": {"gold": ["altın"]}, "maden": {"XAU": ["altın", "sarı"]}}
+    assert niyet.load_dataset(zipped("a.zip", files)).entity_values == typed
+    text = niyet.convert("a.zip", "rasa")
+    assert "Rasa applies a synonym to every entity type" in caplog.text
+    assert niyet.load_dataset(write("a.yml", text)).entity_values == typed
+    edited = niyet.load_dataset(write("a.yml", text.replace("    - sarı\n", "")))
+    assert edited.entity_values["maden"] == {"XAU": ["altın"]}
+
+
+def test_dialogflows_templates_and_system_entities():
+    date = {"text": "yarın", "alias": "gidiş", "meta": "@sys.date"}
+    templates = phrases("@il:nereden ile @il:nereye arası", "@sys.any:ad kim", isTemplate=True)
+    files = {
+        "intents/a_usersays_tr.json": [*templates, {"data": [date]}],
+        "entities/il_entries_tr.json": [{"value": "Van"}, {"value": "Muş"}],
+    }
+    dataset = niyet.load_dataset(zipped("a.zip", files))
+    assert [row.text for row in dataset.rows] == ["Van ile Muş arası", "yarın"]
+    assert roles(dataset) == [
+        ("Van", "il", "nereden"),
+        ("Muş", "il", "nereye"),
+        ("yarın", "gidiş", None),
+    ]
+    assert len(dataset.skipped) == 1
+
+
+def test_an_intent_that_dialogflow_ignores_is_left_out_and_named(caplog):
+    files = {f"intents/{name}_usersays_tr.json": phrases(name) for name in ("yeni", "eski")}
+    files |= {"intents/yeni.json": {"priority": 500000}, "intents/eski.json": {"priority": -1}}
+    assert pairs(zipped("a.zip", files)) == [("yeni", "yeni")]
+    assert "left out the intent 'eski'" in caplog.text
+
+
+def test_intents_without_turkish_are_named_and_a_card_chooses_the_language(caplog):
+    files = {
+        "greet_usersays_tr": phrases("selam", "günaydın"),
+        "greet_usersays_en": phrases("hello", "good morning"),
+        "parcel_usersays_tr": [],
+        "parcel_usersays_en": phrases("where is it", "track it", "has it shipped"),
+        "refund_usersays_en": phrases("money back", "a refund", "return it"),
+    }
+    for name, content in files.items():
+        write(f"agent/intents/{name}.json", json.dumps(content))
+    assert len(niyet.load_dataset("agent")) == 2
+    assert "no example in tr: parcel, refund; a card's `language`" in caplog.text
+    for card in (
+        write("en.yaml", "files: [agent]\nlanguage: en"),
+        write("agent/card.yaml", "language: en"),
+    ):
+        english = niyet.load_dataset(card)
+        assert (len(english), len(english.intents), english.language) == (8, 3, "en")
+    with pytest.raises(InputError, match="has en, tr, and no de"):
+        niyet.load_dataset(write("agent/card.yaml", "language: de"))
+
+
+@pytest.mark.parametrize("kind", ["hesap", '"hesap"', "'hesap'", " “hesap” "])
+def test_quotes_around_a_rasa_entitys_type_are_no_part_of_it(kind):
+    path = write("a.md", f'## intent:a\n- [vadeli]({kind}) ve [vdsz]({kind}:"vadesiz")')
+    [row] = niyet.load_dataset(path).rows
+    assert row.entities == (Entity(0, 6, "hesap"), Entity(10, 14, "hesap", "vadesiz"))
+
+
+SPACED = {"start": 5, "end": 12, "entity": "il", "value": " Konya "}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.yml", "nlu:\n- intent: a\n  examples: |\n    - yarın[ Konya ](il)hava[ ](il)ne"),
+        ("a.md", "## intent:a\n- yarın [Konya\xa0](il)hava ne"),
+        (
+            "a.jsonl",
+            {"text": "yarın Konya hava ne", "intent": "a", "entities": [SPACED | {"value": None}]},
+        ),
+        (
+            "a.json",
+            {
+                "rasa_nlu_data": {
+                    "common_examples": [
+                        {"text": "yarın Konya hava ne", "intent": "a", "entities": [SPACED]}
+                    ]
+                }
+            },
+        ),
+        (
+            "a.json",
+            {
+                "a": [
+                    {
+                        "data": [
+                            {"text": "yarın"},
+                            {"text": " Konya ", "entity": "il"},
+                            {"text": "hava ne"},
+                        ]
+                    }
+                ]
+            },
+        ),
+    ],
+)
+def test_a_span_is_trimmed(name, content):
+    path = write(name, content if isinstance(content, str) else json.dumps(content))
+    assert niyet.load_dataset(path).rows[0].entities == (Entity(6, 11, "il"),)
 
 
 def test_no_name_in_a_zip_becomes_a_path(tmp_path, monkeypatch):

@@ -35,10 +35,11 @@ HARD = [
     *(Example(text, "zor") for text in HARD_TEXTS),
     *(Example("x", label) for label in [*AWKWARD_LABELS, "a: b", "true", "Kart İptali"]),
     Example("kk al", "al", (Entity(0, 2, "a:b", "k}]k"), Entity(0, 2, "ürün"))),
+    Example("Van", "git", (Entity(0, 3, "il", role="nereye", group="1"),)),
 ]
 UNSPELLABLE = [
     Example("[bak](http://a.b) [x]{y} a[1][2]", "bağlantı"),
-    Example("bir iki üç", "iç içe", (Entity(0, 7, "a"), Entity(4, 10, "b"))),
+    Example("bir iki üç", "iç içe", (Entity(0, 7, "a"), Entity(4, 10, "b", role="c"))),
 ]
 
 
@@ -75,10 +76,11 @@ words = st.lists(letters, max_size=10).map("".join)
 def any_example(draw):
     text = f"a{draw(words)}b"[draw(st.integers(0, 1)) :]
     places = [i for i, letter in enumerate(text) if letter.isascii() and not letter.isspace()]
-    span = st.tuples(st.sampled_from(places), st.sampled_from(places), words, words)
+    details = st.lists(words, max_size=3)
+    span = st.tuples(st.sampled_from(places), st.sampled_from(places), words, details)
     spans = [
-        Entity(min(one, other), max(one, other) + 1, f"{kind}t", value or None)
-        for one, other, kind, value in draw(st.lists(span, max_size=2))
+        Entity(min(one, other), max(one, other) + 1, f"{kind}t", *(word or None for word in more))
+        for one, other, kind, more in draw(st.lists(span, max_size=2))
     ]
     return Example(text, draw(words).replace("/", "") + "i", tuple(spans))
 
@@ -87,6 +89,15 @@ def any_example(draw):
 def test_any_rows_survive_every_format(rows):
     with tempfile.TemporaryDirectory() as folder:
         assert_round_trips(write_jsonl(Path(folder, "a.jsonl"), rows))
+
+
+def test_the_mark_of_a_source_without_entities_is_kept_or_named(caplog):
+    write_jsonl(Path("d/a.jsonl"), [*WITH_ENTITIES[:1], EXAMPLES[0]])
+    write("d/b.csv", "text,intent\nVan bileti,bilet\n")
+    for path in (Path("d"), converted(Path("d"), "jsonl")):
+        assert [example.annotated for example in examples(path)] == [True, True, False]
+    niyet.convert("d", "rasa")
+    assert "no mark for the 1 rows whose source marks no entities" in caplog.text
 
 
 def test_csv_keeps_the_fingerprint_and_opens_safely_in_excel():

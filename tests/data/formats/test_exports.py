@@ -65,6 +65,22 @@ def test_the_same_rows_have_one_fingerprint_in_any_format():
     assert len({niyet.load_dataset(path).fingerprint for path in paths}) == 1
 
 
+def test_an_nlpjs_corpus_has_its_entities_with_or_without_tests():
+    entities = {"il": {"options": {"Van": ["Van", "Tuşba"]}}, "pnr": r"/[a-z]\d{4}/gi"}
+    data = [
+        {"intent": "bilet", "utterances": ["@il bileti"]},
+        {"intent": "None", "utterances": ["şey"]},
+    ]
+    dataset = load({"entities": entities, "data": data})
+    assert (spans(dataset), splits(dataset), dataset.out_of_scope) == (
+        [("Van", "il")],
+        {None: 1},
+        ("şey",),
+    )
+    assert dataset.entity_values == {"il": {"Van": ["Tuşba"]}}
+    assert dataset.regexes == {"pnr": [r"(?i:[a-z]\d{4})"]}
+
+
 def test_a_card_names_any_format():
     shutil.copy(SAMPLES / "luis.json", "app.export")
     assert len(niyet.load_dataset(write("a.yaml", "files: [app.export]\nformat: luis"))) == 6

@@ -1,6 +1,6 @@
 import pytest
 
-from niyet import InputError
+from niyet import Entity, InputError
 from support.exports import load, spans
 
 
@@ -54,3 +54,39 @@ def test_json_min_never_takes_a_tasks_data_for_its_intent():
 def test_a_taxonomys_path_is_one_intent():
     task = {"annotation_id": 1, "text": "a", "intent": [{"taxonomy": [["kart", "kayip"]]}]}
     assert load([task]).intents == ("kart/kayip",)
+
+
+def marked(start, words, kind):
+    return {"value": {"start": start, "end": start + len(words), "text": words, "labels": [kind]}}
+
+
+def test_a_dialogues_paragraphs_are_one_text():
+    said = [{"author": "Human", "text": text} for text in ("Van mı", "yok Van değil")]
+    offsets = {"start": "1", "end": "1", "startOffset": 4, "endOffset": 7}
+    span = {**offsets, "text": "Van", "paragraphlabels": ["il"]}
+    result = [choice("intent", "hava"), {"value": span}]
+    full = load([{"data": {"dialogue": said}, "annotations": [{"result": result}]}])
+    flat = load([{"annotation_id": 1, "text": said, "intent": "hava", "slots": [span]}])
+    for [row] in (full.rows, flat.rows):
+        assert (row.text, row.entities) == ("Van mı\nyok Van değil", (Entity(11, 14, "il"),))
+
+
+def test_every_annotators_entities_are_kept_or_named(caplog):
+    results = [
+        [choice("c", "git")],
+        [choice("c", "git"), marked(0, "Van", "il")],
+        [marked(0, "Van ", "il"), marked(4, "yarın", "gün")],
+        [choice("c", "git"), marked(4, "yarın", "kişi")],
+    ]
+    dataset = load(
+        [{"data": {"text": "Van yarın"}, "annotations": [{"result": r} for r in results]}]
+    )
+    assert spans(dataset) == [("Van", "il"), ("yarın", "gün")]
+    [warning] = caplog.messages
+    assert "annotators differ on an entity; kept the first's, and left out 'kişi'" in warning
+
+
+def test_a_line_break_of_two_characters_moves_no_span():
+    result = [choice("c", "git"), marked(4, "Van", "il")]
+    task = {"data": {"text": "a\r\nb Van git"}, "annotations": [{"result": result}]}
+    assert spans(load([task])) == [("Van", "il")]

@@ -45,6 +45,47 @@ def test_a_table_in_a_rasa_project_is_named_and_its_other_parts_are_not(caplog):
     assert caplog.messages == ["d: left out, unless a card lists them: data/b.csv"]
 
 
+def nlu(name, text):
+    return write(name, NLU.replace("- a", f"- {text}"))
+
+
+def test_a_rasa_file_without_entities_truly_has_none():
+    nlu("d/a.yml", "[Van](il)"), nlu("d/chitchat.yml", "selam")
+    assert [row.annotated for row in niyet.load_dataset("d").rows] == [True, True]
+
+
+IMPORTER = "importers: [{name: MultiProjectImporter}]\n"
+
+
+def test_a_rasa_projects_imports_are_read_once_each(caplog):
+    write("d/config.yml", IMPORTER + "imports: [projects/kargo, projects/kargo/config.yml]")
+    write("d/projects/kargo/config.yml", "imports: [../sohbet, ../..]")
+    write("d/projects/kargo/domain.yml", "intents: [kargo]")
+    write("d/projects/kargo/results/errors.json", '[{"text": "hata", "intent": "x"}]')
+    write("d/projects/sohbet/config.yml", "language: tr\nimports: [../kargo]")
+    for name in ("data/nlu", "projects/kargo/data/a", "projects/sohbet/b", "projects/eski/data/c"):
+        nlu(f"d/{name}.yml", Path(name).name)
+    dataset = niyet.load_dataset("d")
+    assert [row.text for row in dataset.rows] == ["nlu", "a", "b"]
+    assert (list(dataset.declared_intents), caplog.text) == (["kargo"], "")
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        (IMPORTER + "imports: [../other]", "left out the import ../other, which is no folder in d"),
+        (IMPORTER + "imports: [gone]", "left out the import gone"),
+        ("imports: [more]", "left out its imports, as Rasa does without MultiProjectImporter"),
+        ("imports: [", "left out d/config.yml: line"),
+    ],
+)
+def test_an_import_that_is_not_read_is_named(config, message, caplog):
+    write("d/config.yml", config)
+    nlu("d/data/nlu.yml", "a"), nlu("d/more/nlu.yml", "b"), nlu("other/nlu.yml", "c")
+    assert pairs("d") == [("a", "x")]
+    assert message in caplog.text.replace("\\", "/")
+
+
 def test_yaml_of_an_unknown_shape_is_named(caplog):
     write("d/nlu.yml", NLU)
     write("d/more.yml", "selam: [merhaba]")

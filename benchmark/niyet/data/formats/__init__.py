@@ -25,6 +25,8 @@ class Format(NamedTuple):
     """Of its files' names."""
     reader: str = "read"
     """The function's name, in a module that has several."""
+    spread: bool = False
+    """A bot's rows lie in several files, so a file without entities truly has none."""
 
     def get(self, name: str, default: Any = None) -> Any:
         return getattr(resolve_name(f"{__name__}.{self.module}:"), name, default)
@@ -33,12 +35,15 @@ class Format(NamedTuple):
 _USUAL = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".yml", ".parquet")
 _JSON, _YAML, _TEXT = (".json",), (".yml", ".yaml"), (".csv", ".tsv", ".txt")
 FORMATS = {
+    "wit": Format("wit", (".zip", *_JSON), spread=True),
+    "lex": Format("lex", (".zip", *_JSON), spread=True),
     "dialogflow": Format("dialogflow", (".zip",)),
-    "dialogflow-intent": Format("dialogflow_intent", _JSON),
+    "dialogflow-intent": Format("dialogflow_intent", _JSON, spread=True),
+    "watson": Format("watson", _JSON),
     "luis": Format("luis", _JSON),
     "clu": Format("clu", _JSON),
-    "snips": Format("snips", _JSON),
-    "snips-yaml": Format("snips_yaml", _YAML),
+    "snips": Format("snips", _JSON, spread=True),
+    "snips-yaml": Format("snips_yaml", _YAML, spread=True),
     "clinc": Format("clinc", _JSON),
     "label-studio": Format("label_studio", _JSON),
     "nlpjs": Format("nlpjs", _JSON),
@@ -50,9 +55,9 @@ FORMATS = {
     "xlsx": Format("workbook", (".xlsx", ".xlsm")),
     "jsonl": Format("documents", (".jsonl", ".ndjson"), "read_jsonl"),
     "massive": Format("documents", (), "read_jsonl"),
-    "yaml": Format("documents", _YAML, "read_yaml"),
+    "yaml": Format("documents", _YAML, "read_yaml", spread=True),
     "json": Format("documents", _JSON, "read_json"),
-    "markdown": Format("rasa_markdown", (".md",)),
+    "markdown": Format("rasa_markdown", (".md",), spread=True),
     "parquet": Format("parquet", (".parquet",)),
     "conll": Format("conll", (".conll",)),
 }
@@ -71,7 +76,10 @@ def folder_format(path: Path) -> Format | None:
 
 def read_rows(file: InputFile, file_format: str | None = None) -> Iterator[RawRow]:
     kind = FORMATS[file_format] if file_format else folder_format(file.path) or _format_of(file)
-    yield from kind.get(kind.reader)(file)
+    raw_rows = kind.get(kind.reader)(file)
+    if len(file.together) > 1 and not kind.spread:
+        raw_rows = (raw._replace(source=file.path) for raw in raw_rows)
+    yield from raw_rows
 
 
 def write_dataset(dataset: Dataset, file_format: str) -> str:
@@ -79,7 +87,7 @@ def write_dataset(dataset: Dataset, file_format: str) -> str:
 
 
 def _format_of(file: InputFile) -> Format:
-    name = file.path.name.lower()
+    name = file.path.stem.lower() + file.ending
     for kind in FORMATS.values():
         if name.endswith(kind.endings) and kind.get("matches", lambda _: True)(file):
             return kind

@@ -3,19 +3,17 @@
 import logging
 import re
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from niyet.data import limits
-from niyet.data.formats.archive import members
+from niyet.data.formats import spans
+from niyet.data.formats.archive import Export
 from niyet.data.formats.input_file import InputFile
+from niyet.data.formats.languages import choose_language
 from niyet.data.formats.rows import NoExamples, RawRow
-from niyet.data.formats.spans import from_segments
-from niyet.data.formats.trees import parse_json, place_of
-from niyet.errors import InputError, first_few
-from niyet.files import MEGABYTE
+from niyet.data.formats.templates import REFERENCE, template
+from niyet.data.formats.trees import dicts_in, place_of
+from niyet.errors import InputError
 
 logger = logging.getLogger(__name__)
 
@@ -38,12 +36,8 @@ def matches_folder(folder: Path) -> bool:
 
 
 def read(file: InputFile) -> Iterator[RawRow]:
-    files = _files(file)
-    phrases = _by_language(files, _PHRASES)
-
-    def parsed(name: str) -> Any:
-        place = f"{file.path}/{name}"
-        return parse_json(file.decoded(files[name], place), place)
+    files = Export(file, _WANTED)
+    phrases, parsed = _by_language(files.names, _PHRASES), files.parsed
 
     def about(stem: str) -> dict[str, Any]:
         short = stem.rpartition("/")[2]
@@ -52,13 +46,17 @@ def read(file: InputFile) -> Iterator[RawRow]:
         return {**found, "name": found.get("displayName") or found.get("name") or short}
 
     if phrases:
-        language = _language(list(phrases), file)
-        entries, intents = _by_language(files, _ENTRIES).get(language, []), phrases[language]
+        taught = {
+            language: [str(about(stem)["name"]) for stem, name in own if _has_phrases(parsed(name))]
+            for language, own in phrases.items()
+        }
+        language = choose_language(taught, file)
+        entries, intents = _by_language(files.names, _ENTRIES).get(language, []), phrases[language]
         entries_key, phrases_key = "entities", "trainingPhrases"
     else:
         # In v1 an intent's or entity's own file holds its list.
         entries, intents = (
-            [(name.removesuffix(".json"), name) for name in sorted(files) if name.startswith(kind)]
+            [(name.removesuffix(".json"), name) for name in files.names if name.startswith(kind)]
             for kind in ("entities/", "intents/")
         )
         entries_key, phrases_key = "entries", "userSays"
@@ -79,59 +77,46 @@ def read(file: InputFile) -> Iterator[RawRow]:
 
 
 def phrase_rows(intent: dict[str, Any], document: Any, key: str, path: str) -> Iterator[RawRow]:
-    """A template, which names entities in place of words, has no text and is skipped."""
+    if str(intent.get("priority")).startswith("-"):
+        logger.warning(
+            "%s: left out the intent '%.60s', which Dialogflow ignores for its negative priority",
+            *(path, intent["name"]),
+        )
+        return
     fallback = intent.get("fallbackIntent") is True or intent.get("isFallback") is True
+    # In CX a part names a parameter, and the intent has that one's entity.
+    types = {
+        str(one.get("id")): one.get("entityType") for one in dicts_in(intent.get("parameters"))
+    }
     for phrase in _list(document, key, path):
         place = place_of(phrase, path, path)
         parts = _list(phrase.get("data") or phrase.get("parts") or [], "", place)
-        fields = {} if phrase.get("isTemplate") else from_segments(parts, _entity_type, place)
+        fields = spans.from_segments((spans.text_of(p, place), _label(p, types)) for p in parts)
+        if phrase.get("isTemplate"):
+            fields = template(fields["text"], REFERENCE, lambda found: spans.slot(*found.groups()))
         yield RawRow(place, {**fields, "intent": intent["name"]}, out_of_scope=fallback)
 
 
-def _entity_type(part: dict[str, Any]) -> str | None:
-    kind = part.get("alias") or part.get("parameterId") or part.get("meta")
-    return str(kind).lstrip("@") if kind and part.get("meta") != "@sys.ignore" else None
+def _label(part: dict[str, Any], types: dict[str, Any]) -> spans.SpanFields | None:
+    name = part.get("alias") or part.get("parameterId")
+    entity = str(part.get("meta") or types.get(str(name)) or "")
+    if entity == "@sys.ignore":
+        return None
+    # The API gives an entity's address in place of its name.
+    return spans.slot(None if "/" in entity else entity.lstrip("@"), name)
 
 
-def _files(file: InputFile) -> dict[str, bytes]:
-    path = file.path
-    if not path.is_dir():
-        found = members(file.content(), file, "a zip file", lambda n: bool(_WANTED.search(n)))
-        files = {}
-        for full, content in found:
-            name = _WANTED.findall(full)[0]
-            if name in files:
-                raise InputError(f"{path}: holds more than one agent, each with {name}")
-            if not full.startswith("__MACOSX/"):
-                files[name] = content
-        return files
-    paths = list(islice(path.rglob("*.json"), limits.MAX_FILES + 1))
-    limits.refuse_above(limits.MAX_FILES, len(paths), "files", path)
-    named = {p.relative_to(path).as_posix(): p for p in paths if p.is_file()}
-    named = {name: p for name, p in named.items() if _WANTED.match(name)}
-    size = sum(p.stat().st_size for p in named.values()) / MEGABYTE
-    limits.refuse_above(limits.MAX_UNPACKED_MEGABYTES, size, "MB unpacked", path)
-    return {name: replace(file, path=p).content() for name, p in named.items()}
+def _has_phrases(document: Any) -> bool:
+    return bool(document.get("trainingPhrases") if isinstance(document, dict) else document)
 
 
-def _by_language(
-    files: dict[str, bytes], kind: re.Pattern[str]
-) -> dict[str, list[tuple[str, str]]]:
+def _by_language(names: list[str], kind: re.Pattern[str]) -> dict[str, list[tuple[str, str]]]:
     found: dict[str, list[tuple[str, str]]] = {}
-    for name in sorted(files):
+    for name in names:
         if match := kind.fullmatch(name):
             stem, language = filter(None, match.groups())
             found.setdefault(language.lower(), []).append((stem, name))
     return found
-
-
-def _language(languages: list[str], file: InputFile) -> str:
-    turkish = sorted(name for name in languages if name.partition("-")[0] == "tr")
-    if len(languages) > 1:
-        if not turkish:
-            raise InputError(f"{file.path}: has {first_few(languages)}, and none is Turkish")
-        logger.info("%s: of the languages %s, reading tr", file.path, first_few(languages))
-    return (turkish or languages)[0]
 
 
 def _list(value: Any, key: str, place: str) -> list[dict[str, Any]]:

@@ -9,7 +9,8 @@ from niyet.data.formats import trees
 from niyet.data.formats.columns import candidates, is_header
 from niyet.data.formats.input_file import InputFile, lines_of
 from niyet.data.formats.objects import group_rows, name_unread_keys, object_rows
-from niyet.data.formats.rasa import rasa_json_rows, rasa_yaml_rows
+from niyet.data.formats.rasa import note_value_types, rasa_json_rows, rasa_yaml_rows
+from niyet.data.formats.rasa_writer import VALUE_TYPES
 from niyet.data.formats.rows import SPLITS, NoExamples, NotData, RawRow, plain_name
 from niyet.errors import InputError, first_few
 
@@ -62,6 +63,7 @@ def read_yaml(file: InputFile) -> Iterator[RawRow]:
         keys = {plain_name(key): key for key in document} if isinstance(document, dict) else {}
         if "nlu" in keys:
             yield from rasa_yaml_rows(document[keys["nlu"]], file)
+            note_value_types(document.get(VALUE_TYPES), file)
         elif keys.keys() & _REST_OF_A_RASA_PROJECT:
             raise NotData(
                 f"{file.path}: no 'nlu' key; name Rasa's NLU file, or the project's folder"

@@ -1,19 +1,23 @@
 """Label Studio's JSON and JSON-MIN exports: a choice is the intent, and labels are entities."""
 
+import logging
 from collections.abc import Iterator
 from typing import Any
 
 from niyet.data.formats import spans
 from niyet.data.formats.columns import candidates, is_header
 from niyet.data.formats.input_file import InputFile
+from niyet.data.formats.objects import text_in
 from niyet.data.formats.rows import RawRow, one_intent
-from niyet.data.formats.trees import dicts_in
+from niyet.data.formats.trees import dicts_in, items_in
 from niyet.data.read_options import DEFAULT_READ_OPTIONS
 from niyet.errors import InputError, first_few
 
+logger = logging.getLogger(__name__)
+
 _BOOKKEEPING = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time"}
-Annotation = tuple[str, dict[str, Any], dict[str, Any], list[dict[str, Any]]]
-"""Its place, the task's data, the choices by field, and the labelled spans."""
+Annotation = tuple[str, dict[str, Any], dict[str, Any], list[list[dict[str, Any]]]]
+"""Its place, the task's data, the choices by field, and each annotator's labelled spans."""
 
 
 def matches(file: InputFile) -> bool:
@@ -25,7 +29,7 @@ def matches(file: InputFile) -> bool:
     # JSON-MIN with neither spans nor a taxonomy is an ordinary list of rows.
     flat = (task for task in tasks if "annotation_id" in task)
     nested = (item for task in flat for value in task.values() for item in dicts_in(value))
-    return any("labels" in item or "taxonomy" in item for item in nested)
+    return any(_types(item) or "taxonomy" in item for item in nested)
 
 
 def read(file: InputFile) -> Iterator[RawRow]:
@@ -40,10 +44,12 @@ def read(file: InputFile) -> Iterator[RawRow]:
     text_key = _field("text", [data for _, data, _, _ in found], apart, file)
     intent_key = _field("intent", [choices for _, _, choices, _ in found], apart, file)
     for place, data, choices, labels in found:
-        text = spans.text_of(data, place, text_key)
-        entities = spans.in_order(
-            (s for label in labels for s in _spans(label, text, place)), place
-        )
+        # A dialogue is a list of paragraphs.
+        paragraphs = [
+            spans.text_of({text_key: text_in(item)}, place, text_key)
+            for item in dicts_in(data.get(text_key)) or [data.get(text_key)]
+        ]
+        text, entities = "\n".join(paragraphs), _merged(labels, paragraphs, place)
         intent = one_intent(choices.get(intent_key), intent_key, place)
         yield RawRow(
             place, {"text": text, "intent": intent, "entities": entities, "id": data.get("id")}
@@ -59,12 +65,14 @@ def _full(task: dict[str, Any], place: str, file: InputFile) -> list[Annotation]
     key = "annotations" if "annotations" in task else "completions"
     done = [one for _, one in file.objects(task, key) if not one.get("was_cancelled")]
     distinct: dict[str, Annotation] = {}
+    labels: list[list[dict[str, Any]]] = []
     for annotation in [one for one in done if one.get("ground_truth")] or done or [{}]:
-        choices, labels = {}, []
+        choices = {}
+        labels.append([])
         for _, result in file.objects(annotation, "result"):
             value = result["value"] if isinstance(result.get("value"), dict) else {}
-            if "labels" in value:
-                labels.append(value)
+            if _types(value):
+                labels[-1].append(value)
             elif "start" not in value and (chosen := _chosen(value)):
                 choices[str(result.get("from_name"))] = chosen
         data = {**task["data"], "id": task.get("id")}
@@ -74,7 +82,7 @@ def _full(task: dict[str, Any], place: str, file: InputFile) -> list[Annotation]
 
 def _flat(task: dict[str, Any], place: str) -> Annotation:
     choices = {name: _chosen(value) for name, value in task.items()}
-    return place, task, {k: v for k, v in choices.items() if v}, _labels(task)
+    return place, task, {k: v for k, v in choices.items() if v}, [_labels(task)]
 
 
 def _chosen(value: Any) -> Any:
@@ -88,7 +96,11 @@ def _chosen(value: Any) -> Any:
 
 
 def _labels(task: dict[str, Any]) -> list[dict[str, Any]]:
-    return [span for value in task.values() for span in dicts_in(value) if "labels" in span]
+    return [span for value in task.values() for span in dicts_in(value) if _types(span)]
+
+
+def _types(label: dict[str, Any]) -> list[Any]:
+    return items_in(label.get("labels") or label.get("paragraphlabels"))
 
 
 def _field(kind: str, rows: list[dict[str, Any]], apart: bool, file: InputFile) -> str:
@@ -107,10 +119,35 @@ def _field(kind: str, rows: list[dict[str, Any]], apart: bool, file: InputFile) 
     return likely[0]
 
 
-def _spans(label: dict[str, Any], text: str, place: str) -> Iterator[spans.SpanFields]:
+def _merged(
+    annotators: list[list[dict[str, Any]]], paragraphs: list[str], place: str
+) -> list[spans.SpanFields]:
+    """Every annotator's entities. Of those who mark the same words differently, the first's."""
+    kept: list[spans.SpanFields] = []
+    for labels in annotators:
+        own = spans.in_order((s for one in labels for s in _spans(one, paragraphs, place)), place)
+        earlier = kept.copy()
+        for span in own:
+            rivals = [s for s in earlier if s["start"] < span["end"] and span["start"] < s["end"]]
+            if not rivals:
+                kept.append(span)
+            elif span not in rivals:
+                logger.warning(
+                    "%s: annotators differ on an entity; kept the first's, and left out '%.60s'",
+                    *(place, span["type"]),
+                )
+    return spans.in_order(kept, place)
+
+
+def _spans(
+    label: dict[str, Any], paragraphs: list[str], place: str
+) -> Iterator[spans.SpanFields | None]:
     start, end = spans.offsets(label, place, "start", "end")
-    for kind in label["labels"] if isinstance(label["labels"], list) else [label["labels"]]:
-        # Older versions counted UTF-16 units, which the quoted words give away.
-        other = spans.from_utf16(text, start, end, kind)
-        is_other = text[start:end] != label.get("text") == text[other["start"] : other["end"]]
-        yield other if is_other else {"start": start, "end": end, "type": kind}
+    if "startOffset" in label and "paragraphlabels" in label:
+        inside = spans.offsets(label, place, "startOffset", "endOffset")
+        start, end = (
+            sum(len(text) + 1 for text in paragraphs[:number]) + offset
+            for number, offset in zip((start, end), inside, strict=True)
+        )
+    for kind in _types(label):
+        yield spans.from_quote("\n".join(paragraphs), start, end, kind, label.get("text"))

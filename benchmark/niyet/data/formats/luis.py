@@ -16,7 +16,9 @@ def matches(file: InputFile) -> bool:
     app = file.as_object()
     if "luis_schema_version" in app or {"culture", "intents", "utterances"} <= app.keys():
         return True
-    return spans.have_offset_key("startPos", file.json)
+    rows = dicts_in(file.json)
+    bare = (row.keys() == {"text", "intent", "entities"} and not row["entities"] for row in rows)
+    return spans.have_offset_key("startPos", rows) or (bool(rows) and all(bare))
 
 
 def read(file: InputFile) -> Iterator[RawRow]:
@@ -35,12 +37,12 @@ def read(file: InputFile) -> Iterator[RawRow]:
     for place, row in file.objects(app, "utterances"):
         text, entities = spans.text_of(row, place), []
         for label in _labels(row, "entities", file):
-            spans.note_role(label, place, file)
             first, last = spans.offsets(label, place, "startPos", "endPos")
             if in_tokens:
-                entities.append(spans.from_tokens(text, first, last, label.get("entity")))
+                span = spans.from_tokens(text, first, last, label.get("entity"))
             else:
-                entities.append(spans.from_utf16(text, first, last + 1, label.get("entity")))
+                span = spans.from_utf16(text, first, last + 1, label.get("entity"))
+            entities.append(span and span | {"role": label.get("role")})
         fields = {**row, "entities": spans.in_order(entities, place)}
         yield RawRow(place, fields, out_of_scope=row.get("intent") == "None")
 

@@ -5,13 +5,15 @@ import re
 from itertools import groupby
 from typing import Any
 
-from niyet.data.dataset import Example
+from niyet.data.dataset import Entity, Example
+from niyet.data.formats.rows import ENTITY_DETAILS
 from niyet.data.limits import MAX_CHARACTERS
 
 _ENTITY = re.compile(
     r"\[(?P<text>[^\]]++)\]"
     r"(?:\((?P<type>[^:)]++)(?::(?P<value>[^)]++))?\)|(?P<json>\{[^}]++\}|\[\s*\{[^\]\n]*+\]))"
 )
+_QUOTED = re.compile(r"""\s*["'“‘]([^"'“”‘’]+)["'”’]\s*""")
 _SIMPLE_TYPE = re.compile(r"[\w./-]+")
 
 
@@ -30,7 +32,10 @@ def parse(annotated: str) -> tuple[str, list[dict[str, Any]]]:
 
 def _details(found: re.Match[str]) -> list[dict[str, Any]]:
     if found["type"]:
-        return [{"entity": found["type"], "value": found["value"]}]
+        # Quotes belong to the JSON form, and are an easy slip in this one.
+        return [
+            {"entity": _unquoted(found["type"]), "value": _unquoted(found["value"] or "") or None}
+        ]
     try:
         details = json.loads(found["json"], parse_int=str, parse_float=str)
     except (ValueError, RecursionError):
@@ -43,6 +48,10 @@ def _details(found: re.Match[str]) -> list[dict[str, Any]]:
     return listed
 
 
+def _unquoted(name: str) -> str:
+    return quoted[1] if (quoted := _QUOTED.fullmatch(name)) else name
+
+
 def annotate(example: Example) -> str:
     """Leaves out an entity that partly overlaps the one before it."""
     text, segments, done = example.text, [], 0
@@ -50,18 +59,19 @@ def annotate(example: Example) -> str:
         if start < done or start == end:
             continue
         spans = list(same)
-        if len(spans) == 1 and not spans[0].value and _SIMPLE_TYPE.fullmatch(spans[0].type):
+        if spans == [Entity(start, end, spans[0].type)] and _SIMPLE_TYPE.fullmatch(spans[0].type):
             details = f"({spans[0].type})"
         else:
-            objects = ", ".join(_object(span.type, span.value) for span in spans)
+            objects = ", ".join(map(_object, spans))
             details = objects if len(spans) == 1 else f"[{objects}]"
         segments += [text[done:start], f"[{text[start:end]}]{details}"]
         done = end
     return "".join([*segments, text[done:]])
 
 
-def _object(kind: str, value: str | None) -> str:
-    fields = {"entity": kind} | ({"value": value} if value else {})
+def _object(span: Entity) -> str:
+    details = {key: text for key, text in span.fields().items() if key in ENTITY_DETAILS}
+    fields = {"entity": span.type} | details
     inside = json.dumps(fields, ensure_ascii=False)[1:-1]
     return "{" + inside.replace("}", r"\u007d").replace("]", r"\u005d") + "}"
 

@@ -11,7 +11,7 @@ from niyet.data.formats import entity_columns
 from niyet.data.formats.columns import OPTIONAL, candidates, is_header, reject_row_numbers
 from niyet.data.formats.entity_columns import column_kind, holds_entities
 from niyet.data.formats.input_file import InputFile
-from niyet.data.formats.rows import RawRow, one_intent, plain_name
+from niyet.data.formats.rows import ANNOTATED_KEY, RawRow, one_intent, plain_name
 from niyet.data.formats.trees import place_of
 from niyet.data.read_options import DEFAULT_READ_OPTIONS, ReadOptions
 from niyet.errors import InputError
@@ -39,7 +39,7 @@ def object_rows(objects: Iterable[tuple[str, Any]], file: InputFile) -> Iterator
     positions = entity_columns.find_columns_beside_tags(names, lists, options, sample[0][0])
     keys = {kind: _plain(names[at]) for kind, at in positions.items()}
     # The first row with entities may come long after the sample.
-    keys |= {kind: kind for kind in OPTIONAL if kind not in keys.values()}
+    keys |= {kind: kind for kind in (*OPTIONAL, ANNOTATED_KEY) if kind not in keys.values()}
 
     def raw_rows() -> Iterator[RawRow]:
         reported = list(keys.values())

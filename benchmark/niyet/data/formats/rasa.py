@@ -3,16 +3,17 @@
 import logging
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from niyet.data import limits
 from niyet.data.dataset import Entity, Example
 from niyet.data.formats import markup
-from niyet.data.formats.input_file import EntityResources, InputFile, lines_of
+from niyet.data.formats.input_file import InputFile, lines_of
 from niyet.data.formats.rasa_writer import ORIGINAL, approximation
-from niyet.data.formats.rows import RawRow, plain_name
-from niyet.data.formats.spans import note_role
-from niyet.data.formats.trees import Scalar, parse_yaml, place_of
+from niyet.data.formats.resources import EntityResources
+from niyet.data.formats.rows import ENTITY_DETAILS, RawRow, plain_name
+from niyet.data.formats.trees import Scalar, items_in, parse_yaml, place_of, value_at
 from niyet.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -20,13 +21,11 @@ logger = logging.getLogger(__name__)
 SECTIONS = ("intent", *EntityResources.KINDS)
 
 
-def annotated_row(annotated: str, intent: Any, place: str, file: InputFile) -> RawRow:
+def annotated_row(annotated: str, intent: Any, place: str) -> RawRow:
     try:
         text, entities = markup.parse(annotated)
     except ValueError as error:
         raise InputError(f"{place}: {error}") from None
-    for span in entities:
-        _note_entity(span, text[span["start"] : span["end"]], place, file)
     return RawRow(place, {"text": text, "intent": intent, "entities": entities})
 
 
@@ -61,7 +60,7 @@ def rasa_yaml_rows(items: Any, file: InputFile) -> Iterator[RawRow]:
             if original := _original(text, metadata):
                 yield RawRow(own, {**original, "intent": name})
             else:
-                yield annotated_row(text or "", name, own, file)
+                yield annotated_row(text or "", name, own)
 
 
 def rasa_json_rows(data: Any, file: InputFile) -> Iterator[RawRow]:
@@ -77,9 +76,7 @@ def rasa_json_rows(data: Any, file: InputFile) -> Iterator[RawRow]:
             items = item.get(field)
             if kind == "lookup" and isinstance(items, str):
                 items = lookup_file(items, place, file)
-            file.resources.add(
-                kind, item.get(name), items if isinstance(items, list) else [items], place
-            )
+            file.resources.add(kind, item.get(name), items_in(items), place)
     for key in ("common_examples", "intent_examples", "entity_examples"):
         for place, item in _objects(data.get(key), key, file):
             text = item.get("text")
@@ -88,14 +85,13 @@ def rasa_json_rows(data: Any, file: InputFile) -> Iterator[RawRow]:
                 # Offsets that make no sense are reported when the row is built.
                 with suppress(KeyError, TypeError, ValueError):
                     covered = str(text)[int(span["start"]) : int(span["end"])]
-                    if span.get("value") == covered:
+                    if span.get("value") in (covered, covered.strip()):
                         del span["value"]
-                    _note_entity(span, covered, place, file)
             yield RawRow(place, {"text": text, "intent": item.get("intent"), "entities": spans})
 
 
 def _objects(items: Any, key: str, file: InputFile) -> Iterator[tuple[str, dict[str, Any]]]:
-    for item in items if isinstance(items, list) else [items] if items else []:
+    for item in items_in(items):
         place = place_of(item, file.path, str(file.path))
         if not isinstance(item, dict):
             raise InputError(f"{place}: '{key}' should be a list of items with keys")
@@ -125,7 +121,9 @@ def _original(annotated: str | None, metadata: Any) -> dict[str, Any] | None:
     with suppress(KeyError, TypeError, ValueError, AttributeError):
         fields = metadata[ORIGINAL]
         spans = tuple(
-            Entity(int(span["start"]), int(span["end"]), span["type"], span.get("value"))
+            Entity(
+                int(span["start"]), int(span["end"]), span["type"], *map(span.get, ENTITY_DETAILS)
+            )
             for span in fields["entities"]
         )
         if approximation(Example(fields["text"], "", spans)) == annotated:
@@ -133,24 +131,42 @@ def _original(annotated: str | None, metadata: Any) -> dict[str, Any] | None:
     return None
 
 
-def _note_entity(span: dict[str, Any], covered: str, place: str, file: InputFile) -> None:
-    if span.get("value") not in (None, covered):
-        file.resources.add("synonym", span["value"], [covered], place)
-    note_role(span, place, file)
+def note_value_types(types: Any, file: InputFile) -> None:
+    """Those that `niyet convert` wrote beside the synonyms, which may have been edited since."""
+    synonyms = file.resources.of("synonym")
+    for entity, values in types.items() if isinstance(types, dict) else ():
+        for value, others in values.items() if isinstance(values, dict) else ():
+            kept = [word for word in items_in(others) if word in synonyms.get(value, ())]
+            file.resources.add_value(entity, value, kept, str(file.path))
 
 
 def note_intents(file: InputFile) -> None:
     """Those that a domain declares, which the audit compares with the examples."""
-    try:
-        documents = parse_yaml(file.text, file.path)
-    except InputError as error:
-        # The rows don't depend on the domain.
-        logger.warning("left out %s", error)
-        return
-    for document in documents:
-        items = document.get("intents") if isinstance(document, dict) else None
+    for document in _settings(file):
+        items = value_at(document, "intents")
         for item in items if isinstance(items, list) else ():
             name = next(iter(item), None) if isinstance(item, dict) else item
             if isinstance(name, str) and name:
                 place = place_of(item, file.path, str(file.path))
                 file.resources.declared_intents.setdefault(str(name), place)
+
+
+def imports(config: Path, is_root: bool) -> list[str]:
+    """The other projects that a config names. Rasa reads them if the root's has the importer."""
+    document = next(iter(_settings(InputFile(config))), None)
+    names = [str(name) for name in items_in(value_at(document, "imports"))]
+    if names and is_root and "MultiProjectImporter" not in str(document.get("importers")):
+        logger.warning(
+            "%s: left out its imports, as Rasa does without MultiProjectImporter", config
+        )
+        return []
+    return names
+
+
+def _settings(file: InputFile) -> list[Any]:
+    """A domain's or a config's documents. The project's own rows don't depend on them."""
+    try:
+        return parse_yaml(file.text, file.path)
+    except InputError as error:
+        logger.warning("left out %s", error)
+        return []

@@ -29,7 +29,7 @@ def read(file: InputFile) -> Iterator[RawRow]:
             continue
         elif line.startswith(("-", "*", "+")) and line.strip("-*"):
             if kind in ("intent", None):
-                yield annotated_row(line[1:].strip(), name, place, file)
+                yield annotated_row(line[1:].strip(), name, place)
             else:
                 file.resources.add(str(kind), name, [line[1:]], place)
         elif line and kind == "lookup":

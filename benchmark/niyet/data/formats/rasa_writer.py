@@ -7,15 +7,18 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
-from niyet.data.dataset import Dataset, Example, Row
+from niyet.data.dataset import Dataset, Entity, Example, Row
 from niyet.data.escaping import CONTROL, quoted
 from niyet.data.formats import markup
+from niyet.data.formats.rows import ENTITY_DETAILS
 from niyet.errors import InputError, first_few
 
 logger = logging.getLogger(__name__)
 
 ORIGINAL = "niyet_original"
 """The metadata of an example that Rasa's markup can't spell."""
+VALUE_TYPES = "niyet_entity_values"
+"""A key beside `nlu`, which Rasa ignores. Its own synonyms have no entity type."""
 # Rasa expands \uXXXX, even inside examples, in a file that is all ASCII. This line prevents that.
 _HEAD = '# Niyet → Rasa\nversion: "3.1"\n\nnlu:\n'
 _PLAIN = re.compile(r"(?!(?i:null|true|false|yes|no|on|off|y|n)$)[^\W\d_][\w/.+-]*")
@@ -39,6 +42,11 @@ def to_rasa(dataset: Dataset) -> str:
             for name, items in named.items()
             if items
         ]
+    if dataset.entity_values:
+        lines = (
+            f"  {quoted(kind)}: {quoted(own)}\n" for kind, own in dataset.entity_values.items()
+        )
+        blocks.append(f"{VALUE_TYPES}:\n{''.join(lines)}")
     _warn(dataset, altered)
     return _HEAD + "\n".join(blocks)
 
@@ -55,10 +63,12 @@ def _example(row: Row) -> tuple[str, bool]:
     annotated = markup.annotate(row)
     with suppress(ValueError):
         text, spans = markup.parse(annotated)
-        found = [(span["start"], span["end"], span["entity"], span.get("value")) for span in spans]
-        wanted = [(span.start, span.end, span.type, span.value) for span in row.entities]
+        found = tuple(
+            Entity(span["start"], span["end"], span["entity"], *map(span.get, ENTITY_DETAILS))
+            for span in spans
+        )
         after_bracket = any(row.text[: span.start].endswith("]") for span in row.entities)
-        if (text, found) == (row.text, wanted) and "][" not in row.text and not after_bracket:
+        if (text, found) == (row.text, row.entities) and "][" not in row.text and not after_bracket:
             return annotated, True
     return approximation(row), False
 
@@ -104,6 +114,17 @@ def _warn(dataset: Dataset, altered: list[str]) -> None:
             "Rasa's YAML has no mark for out-of-scope rows, so they are an intent there: %s; "
             "name it with --out-of-scope-label when Niyet reads the file",
             first_few(labels),
+        )
+    if any(others for values in dataset.entity_values.values() for others in values.values()):
+        logger.warning(
+            "Rasa applies a synonym to every entity type; only Niyet reads their types, under %s",
+            VALUE_TYPES,
+        )
+    if unannotated := sum(not row.annotated for row in dataset.rows):
+        logger.warning(
+            "Rasa's YAML has no mark for the %d rows whose source marks no entities, so a tagger "
+            "will learn that they have none; jsonl keeps the mark",
+            unannotated,
         )
     if any(row.split or row.fold for row in dataset.rows):
         logger.warning("Rasa's YAML has no place for splits and folds; all rows are written")

@@ -22,7 +22,6 @@ class EntityResources:
     KINDS = ("synonym", "regex", "lookup")
 
     def __init__(self) -> None:
-        self.roles_dropped = False
         self.declared_intents: dict[str, str] = {}
         """Each with its place."""
         self.files: list[Path] = []
@@ -45,9 +44,13 @@ class EntityResources:
         others = [s for s in synonyms if s != value] if isinstance(synonyms, list) else []
         self.add("lookup", entity, [value, *others], place)
         self.add("synonym", value, others, place)
+        self.add_value(entity, value, others, place)
+
+    def add_value(self, entity: Any, value: Any, synonyms: list[Any], place: str) -> None:
+        """Confines the value and its synonyms to the entity type."""
         if len(names := clean_texts([entity, value], "entity", place)) == 2:
             own = self._values[names[0]].setdefault(names[1], {})
-            own.update(dict.fromkeys(clean_texts(others, "synonym", place)))
+            own.update(dict.fromkeys(clean_texts(synonyms, "synonym", place)))
 
     def add_foreign_regex(self, name: Any, pattern: Any, place: str) -> None:
         r"""Other dialects have forms, such as \p{L}, that Python's lacks."""

@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from niyet.data import limits, out_of_scope
-from niyet.data.dataset import Entity, Row
+from niyet.data.dataset import Entity, Row, mark_unannotated
 from niyet.errors import InputError, first_few, suggest
 from niyet.text import turkish
 
@@ -30,6 +31,9 @@ SPLITS = {
 }
 OUT_OF_SCOPE_COLUMN = "niyet_out_of_scope"
 """True in the out-of-scope rows of a file that `convert` wrote."""
+ANNOTATED_KEY = "niyet_annotated"
+"""False in the rows that `convert` took from a source that marks no entities."""
+ENTITY_DETAILS = ("value", "role", "group")
 PLACES_IN_A_WARNING = 30
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 
@@ -44,7 +48,7 @@ class NotData(NoExamples):
 
 class RawRow(NamedTuple):
     """What a reader yields. `fields` has text and intent, and may have entities, id, split,
-    fold and scenario.
+    fold and scenario. A template has segments in place of a text.
     """
 
     place: str
@@ -55,6 +59,8 @@ class RawRow(NamedTuple):
     """The file itself says that the text belongs to no intent."""
     extra: Mapping[str, Any] | None = None
     """The row's other columns, by name, in which `with_entities` looks for entities."""
+    source: Path | None = None
+    """Its file, where that may mark no entities though the dataset's other files do."""
 
     def with_fields(self, **fields: Any) -> "RawRow":
         return self._replace(fields={**self.fields, **fields})
@@ -70,6 +76,7 @@ def build_rows(
 ) -> tuple[tuple[Row, ...], tuple[str, ...]]:
     """The rows, and the places of those that lack a text or an intent."""
     kept: list[dict[str, Any]] = []
+    sources: list[Path | None] = []
     skipped: list[str] = []
     characters = 0
     for raw in raw_rows:
@@ -79,6 +86,7 @@ def build_rows(
             raise InputError(f"{raw.place}: {error}") from None
         if row["text"] and row["intent"]:
             kept.append(row)
+            sources.append(raw.source)
         else:
             skipped.append(raw.place)
         characters += len(row["text"]) + len(row["intent"])
@@ -92,7 +100,7 @@ def build_rows(
     if len({row["id"] for row in kept} - {""}) < len(kept):
         for number, row in enumerate(kept, 1):
             row["id"] = str(number)
-    return tuple(Row(**row) for row in kept), tuple(skipped)
+    return tuple(mark_unannotated([Row(**row) for row in kept], sources)), tuple(skipped)
 
 
 def in_scope(raw_rows: Iterable[RawRow], aside: list[Row]) -> Iterator[RawRow]:
@@ -166,7 +174,10 @@ def _row(raw: RawRow) -> dict[str, Any]:
         "text": _clean(text),
         "intent": turkish.visible(cleaned(intent, "intent")),
         "scenario": turkish.visible(cleaned(scenario, "scenario")) if scenario else "",
-        "entities": _entities(spans, text) if text and (spans := get("entities")) else (),
+        "entities": _entities(spans, text, raw.place)
+        if text and (spans := get("entities"))
+        else (),
+        "annotated": get(ANNOTATED_KEY) is not False or bool(get("entities")),
         "id": cleaned(get("id"), "id"),
         "split": SPLITS.get(split),
         "fold": cleaned(get("fold"), "fold") or None,
@@ -196,7 +207,8 @@ def _clean(text: str) -> str:
     return text and turkish.compose(text).replace("\r\n", "\n").replace("\xa0", " ").strip()
 
 
-def _entities(spans: Any, text: str) -> tuple[Entity, ...]:
+def _entities(spans: Any, text: str, place: str) -> tuple[Entity, ...]:
+    """Without the spaces at their ends, which no tagger would find."""
     clean = _clean(text)
 
     def moved(offset: int) -> int:
@@ -212,8 +224,13 @@ def _entities(spans: Any, text: str) -> tuple[Entity, ...]:
             kind = cleaned(span.get("type") or span.get("entity"), "type")
             if not (kind and 0 <= start < end <= len(text)):
                 raise ValueError
-            value = cleaned(span.get("value"), "value") or None
-            entities.append(Entity(moved(start), moved(end), kind, value))
+            words = text[start:end]
+            start, end = end - len(words.lstrip()), start + len(words.rstrip())
+            if start < end:
+                details = (cleaned(span.get(key), key) or None for key in ENTITY_DETAILS)
+                entities.append(Entity(moved(start), moved(end), kind, *details))
+            else:
+                logger.warning("%s: left out an entity that is only spaces", place)
     except (KeyError, TypeError, ValueError, OverflowError):
         raise ValueError(
             "'entities' should be a list of {start, end, type}, with offsets inside the text"

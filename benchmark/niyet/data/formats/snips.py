@@ -27,9 +27,9 @@ def read(file: InputFile) -> Iterator[RawRow]:
     for intent in intents:
         split = _split(intent, file)
         for place, row in file.objects(intents, intent):
-            parts = (part for _, part in file.objects(row, "data"))
             fields = spans.from_segments(
-                parts, lambda p: p.get("slot_name") or p.get("entity"), place
+                (spans.text_of(part, place), spans.slot(part.get("entity"), part.get("slot_name")))
+                for _, part in file.objects(row, "data")
             )
             yield RawRow(place, {**fields, "intent": intent, "split": split})
 

@@ -7,11 +7,12 @@ from typing import Any
 from niyet.data.formats import spans
 from niyet.data.formats.input_file import InputFile
 from niyet.data.formats.rows import RawRow
-from niyet.data.formats.trees import parse_yaml, place_of
+from niyet.data.formats.templates import template
+from niyet.data.formats.trees import items_in, parse_yaml, place_of
 from niyet.errors import InputError
 
 _KIND = re.compile(r"""^type: *["']?(?:intent|entity)\b""", re.MULTILINE)
-_SLOT = re.compile(r"\[([^\[\]:]++)[^\[\]]*+\](?:\(([^()]*+)\))?")
+_SLOT = re.compile(r"\[(?P<slot>[^\[\]:]++):?(?P<entity>[^\[\]]*+)\](?:\((?P<words>[^()]*+)\))?")
 
 
 def matches(file: InputFile) -> bool:
@@ -25,21 +26,28 @@ def read(file: InputFile) -> Iterator[RawRow]:
         items = document.get("values" if kind == "entity" else "utterances") if kind else None
         if kind not in ("intent", "entity") or not isinstance(items or [], list):
             raise InputError(f"{place}: expected an intent with utterances, or an entity")
-        for item in items or []:
-            own = place_of(item, file.path, place)
-            if kind == "intent":
-                yield RawRow(own, {**_utterance(item, own), "intent": document.get("name")})
-            else:
-                value, *synonyms = item if item and isinstance(item, list) else [item]
-                file.resources.add_entry(document.get("name"), value, synonyms, own)
+        placed = [(place_of(item, file.path, place), item) for item in items or []]
+        if kind == "intent":
+            yield from _raw_rows(document, placed, file)
+            continue
+        for own, item in placed:
+            value, *synonyms = items_in(item) or [None]
+            used = str(document.get("use_synonyms")).lower() not in ("false", "no")
+            file.resources.add_entry(document.get("name"), value, synonyms if used else None, own)
 
 
-def _utterance(item: Any, place: str) -> dict[str, Any]:
-    """One that names a slot without words is a template, and is skipped."""
-    before, *groups = _SLOT.split(spans.text_of({"utterance": item}, place, "utterance"))
-    parts = [{"text": before}]
-    for slot, words, after in zip(groups[::3], groups[1::3], groups[2::3], strict=True):
-        if not words:
-            return {}
-        parts += [{"text": words, "slot": slot}, {"text": after}]
-    return spans.from_segments(parts, lambda part: part.get("slot"), place)
+def _raw_rows(
+    intent: dict[str, Any], utterances: list[tuple[str, Any]], file: InputFile
+) -> Iterator[RawRow]:
+    """A slot's entity is named under `slots`, or in any one utterance."""
+    texts = [
+        (own, spans.text_of({"utterance": item}, own, "utterance")) for own, item in utterances
+    ]
+    named = (found for _, text in texts for found in _SLOT.finditer(text) if found["entity"])
+    types = {found["slot"]: found["entity"] for found in named}
+    types |= {
+        str(slot.get("name")): slot.get("entity") for _, slot in file.objects(intent, "slots")
+    }
+    for place, text in texts:
+        fields = template(text, _SLOT, lambda found: spans.slot(types.get(found[1]), found[1]))
+        yield RawRow(place, {**fields, "intent": intent.get("name")})

@@ -2,36 +2,38 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from niyet.data import limits
-from niyet.data.formats.input_file import InputFile
 from niyet.data.formats.trees import dicts_in
 from niyet.errors import InputError
 
 logger = logging.getLogger(__name__)
 
 SpanFields = dict[str, Any]
+_BUILT_IN = ("sys.", "snips/", "AMAZON.")
 _TOKEN = re.compile(r"(\w+)|\S")
 
 
-def from_segments(
-    parts: Iterable[dict[str, Any]], type_of: Callable[[dict[str, Any]], Any], place: str
-) -> dict[str, Any]:
-    """The text and entities of a row that is written as a list of segments."""
-    segments, entities, length = [], [], 0
-    for part in parts:
-        segment = text_of(part, place)
-        if (kind := type_of(part)) and segment.strip():
-            start, end = (
-                length + len(segment) - len(segment.lstrip()),
-                length + len(segment.rstrip()),
-            )
-            entities.append({"start": start, "end": end, "type": kind})
-        segments.append(segment)
-        length += len(segment)
-    return {"text": "".join(segments), "entities": entities}
+def slot(entity: Any, name: Any) -> SpanFields | None:
+    """A slot is a role of its entity. That of a tool's built-in entity is a type of its own."""
+    entity, name = str(entity or name or ""), str(name or entity or "")
+    if entity.startswith(_BUILT_IN):
+        return {"type": name}
+    role = None if name.lower() == entity.lower() else name
+    return {"type": entity, "role": role} if entity else None
+
+
+def from_segments(segments: Iterable[tuple[str, SpanFields | None]]) -> dict[str, Any]:
+    """The text and entities of a row that is written as pieces of text, some with a label."""
+    pieces, entities, length = [], [], 0
+    for piece, label in segments:
+        if label and piece:
+            entities.append({**label, "start": length, "end": length + len(piece)})
+        pieces.append(piece)
+        length += len(piece)
+    return {"text": "".join(pieces), "entities": entities}
 
 
 def from_bio_tags(text: str, tokens: Iterable[tuple[str, str]]) -> list[SpanFields]:
@@ -60,26 +62,36 @@ def from_utf16(text: str, start: int, end: int, kind: Any) -> SpanFields:
     return {"start": moved(start), "end": moved(end), "type": kind}
 
 
+def from_quote(text: str, start: int, end: int, kind: Any, words: Any) -> SpanFields | None:
+    """The quoted words give away a tool that counts UTF-16 units, or a line break as one."""
+    if not isinstance(words, str) or not words.strip() or text[start:end] == words == words.strip():
+        return {"start": start, "end": end, "type": kind}
+    return _nearest(text, words, from_utf16(text, start, end, kind)["start"], kind)
+
+
+def _nearest(text: str, words: str, near: int, kind: Any) -> SpanFields | None:
+    found = re.finditer(r"\s*".join(map(re.escape, words.split())), text, re.IGNORECASE)
+    best = min(found, key=lambda match: abs(match.start() - near), default=None)
+    return {"start": best.start(), "end": best.end(), "type": kind} if best else None
+
+
 def from_tokens(
     text: str, first: int, last: int, kind: Any, words: Any = None
 ) -> SpanFields | None:
     """None where it depends on how punctuation was split, and the entity's `words` don't say."""
     tokens = list(_TOKEN.finditer(text))
     if isinstance(words, str) and words.strip():
-        pattern = r"\s*".join(map(re.escape, words.split()))
         near = tokens[first].start() if 0 <= first < len(tokens) else len(text)
-        found = re.finditer(pattern, text, re.IGNORECASE)
-        best = min(found, key=lambda match: abs(match.start() - near), default=None)
-        return {"start": best.start(), "end": best.end(), "type": kind} if best else None
+        return _nearest(text, words, near, kind)
     if 0 <= first <= last < len(tokens) and all(token[1] for token in tokens[: last + 1]):
         return {"start": tokens[first].start(), "end": tokens[last].end(), "type": kind}
     return None
 
 
 def in_order(spans: Iterable[SpanFields | None], place: str) -> list[SpanFields]:
-    """In the text's order, outer ones first, less those that `from_tokens` couldn't place."""
+    """In the text's order, outer ones first, less those that couldn't be placed."""
     if None in (listed := list(spans)):
-        logger.warning("%s: left out an entity whose tokens can't be found in the text", place)
+        logger.warning("%s: left out an entity whose words can't be found in the text", place)
     return sorted(filter(None, listed), key=lambda span: (span["start"], -span["end"]))
 
 
@@ -103,9 +115,3 @@ def have_offset_key(key: str, rows: Any) -> bool:
     """Whether the entities of a list of rows have this key in place of Niyet's own offsets."""
     labels = (label for row in dicts_in(rows) for label in dicts_in(row.get("entities")))
     return any(key in label and "end" not in label for label in labels)
-
-
-def note_role(span: dict[str, Any], place: str, file: InputFile) -> None:
-    if (span.get("role") or span.get("group")) and not file.resources.roles_dropped:
-        file.resources.roles_dropped = True
-        logger.warning("%s: entities keep their type and value, but no role or group", place)

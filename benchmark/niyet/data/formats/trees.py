@@ -44,6 +44,18 @@ def dicts_in(value: Any) -> list[dict[str, Any]]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
+def items_in(value: Any) -> list[Any]:
+    """One item stands for a list of it."""
+    return value if isinstance(value, list) else [value] if value else []
+
+
+def value_at(value: Any, *keys: str) -> Any:
+    """None where the path of keys ends early."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
 def parse_json_line(line: str, place: str) -> Any:
     if line.count("[") + line.count("{") > limits.MAX_DEPTH:
         _object_lines(line, place)

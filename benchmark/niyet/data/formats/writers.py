@@ -7,7 +7,7 @@ import logging
 
 from niyet.data.dataset import Dataset, Row
 from niyet.data.escaping import ESCAPED, guard, needs_guard, spell_out, with_byte_order_mark
-from niyet.data.formats.rows import OUT_OF_SCOPE_COLUMN
+from niyet.data.formats.rows import ANNOTATED_KEY, OUT_OF_SCOPE_COLUMN
 
 logger = logging.getLogger(__name__)
 
@@ -20,6 +20,7 @@ def to_jsonl(dataset: Dataset) -> str:
         optional: dict[str, object] = {"id": row.id, "split": row.split, "fold": row.fold}
         optional |= {"entities": spans, OUT_OF_SCOPE_COLUMN: outside}
         present = {name: value for name, value in optional.items() if value}
+        present |= {} if row.annotated else {ANNOTATED_KEY: False}
         lines.append(json.dumps(fields | present, ensure_ascii=False) + "\n")
     _warn_of_lost_resources(dataset, "JSON Lines")
     return spell_out("".join(lines))

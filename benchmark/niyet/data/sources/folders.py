@@ -11,7 +11,7 @@ from pathlib import Path
 from niyet.data import limits
 from niyet.data.formats import folder_format, known_endings, read_rows
 from niyet.data.formats.input_file import InputFile
-from niyet.data.formats.rasa import note_intents
+from niyet.data.formats.rasa import imports, note_intents
 from niyet.data.formats.rows import SPLITS, NoExamples, NotData, RawRow, plain_name
 from niyet.data.sources.card import CARD_NAME
 from niyet.errors import InputError, first_few
@@ -24,6 +24,7 @@ _RASA = (".yml", ".yaml", ".md", ".json")
 _IN_SUBFOLDERS = (".yml", ".yaml", ".md", ".parquet")
 _EXACT_SPLITS = ("train", "dev", "val", "valid", "validation", "test")
 _RESULTS = ("entries", "folds", "jobs", "logs")
+_SETTINGS = re.compile("(?:config|domain|endpoints|credentials)(?![a-z])")
 MAX_REASONS_SHOWN = 3
 
 
@@ -48,12 +49,14 @@ def dataset_files(folder: Path, exclude: Collection[Path] = ()) -> list[DatasetF
             DatasetFile(path, spare_in=folder) for path in others if not _is_among(path, exclude)
         ]
         return [DatasetFile(folder), *spares]
-    project = _rasa_project(folder)
+    imported = _imported_projects(folder)
+    project = _rasa_project(folder, imported)
     main, spare = project or _data_files(folder, exclude)
     spares = [
         replace(part, may_be_other=True, spare_in=folder) for part in _with_splits(spare, folder)
     ]
-    domain = [DatasetFile(path, is_domain=True) for path in _domain(folder)] if project else []
+    domains = (path for each in (folder, *imported) for path in _domain(each) if project)
+    domain = [DatasetFile(path, is_domain=True) for path in domains]
     parts = _with_splits(main, folder) + spares + domain
     return [part for part in parts if not _is_among(part.path, exclude)]
 
@@ -115,13 +118,42 @@ def _with_splits(paths: list[Path], folder: Path) -> list[DatasetFile]:
     ]
 
 
-def _rasa_project(folder: Path) -> tuple[list[Path], list[Path]] | None:
+def _rasa_project(folder: Path, imported: list[Path]) -> tuple[list[Path], list[Path]] | None:
     markers = ("domain.yml", "domain.yaml", "domain", "config.yml", "config.yaml")
     if not any((folder / name).exists() for name in markers):
         return None
-    files = _within_limit(_walk(folder / "data"), folder / "data")
+    others = (path for each in imported for path in _walk(each) if _may_be_nlu(path, each))
+    files = _within_limit(list(dict.fromkeys([*_walk(folder / "data"), *others])), folder)
     tables = [path for path in (*_visible(folder), *files) if _ends(path, _ALWAYS_ROWS)]
     return (main, tables) if (main := [path for path in files if _ends(path, _RASA)]) else None
+
+
+def _imported_projects(root: Path) -> list[Path]:
+    """Only those inside the root, so that no name in a file can reach another folder."""
+    projects = [root]
+    for project in projects:
+        configs = (project / name for name in ("config.yml", "config.yaml"))
+        for config in filter(Path.is_file, configs):
+            for name in imports(config, is_root=project == root):
+                # An import is a folder, or the config in it.
+                path = (project / name).parent if (project / name).is_file() else project / name
+                if not (path.is_dir() and path.resolve().is_relative_to(root.resolve())):
+                    logger.warning(
+                        "%s: left out the import %.80s, which is no folder in %s; "
+                        "a card can list files elsewhere",
+                        *(config, name, root),
+                    )
+                elif (inside := root / path.resolve().relative_to(root.resolve())) not in projects:
+                    projects.append(inside)
+                    limits.refuse_above(limits.MAX_FILES, len(projects), "imports", root)
+    return projects[1:]
+
+
+def _may_be_nlu(path: Path, project: Path) -> bool:
+    """Rasa looks through all of an imported project. JSON outside data/ is usually its results."""
+    folders = path.relative_to(project).parts[:-1]
+    is_setting = "domain" in folders or _SETTINGS.match(path.name)
+    return "data" in folders or not (is_setting or _ends(path, (".json",)))
 
 
 def _domain(folder: Path) -> list[Path]:
