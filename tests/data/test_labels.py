@@ -109,6 +109,9 @@ def test_a_label_that_train_lacks_is_found_and_can_be_named_as_out_of_scope():
         ("oos.csv", 'no,Cümle\n1,"şarkı söyle, lütfen"\n2,maç kaçta\n'),
         ("oos.csv", "text\nşarkı söyle, lütfen\nmaç kaçta\n"),
         ("oos.csv", '"şarkı söyle, lütfen"\nmaç kaçta\n'),
+        ("oos.csv", "Kapsam dışı örnekler\n\nid;text\n1;şarkı söyle, lütfen\n2;maç kaçta\n"),
+        ("oos.csv", "Kapsam dışı\n\nMetin\nşarkı söyle, lütfen\nMetin\nmaç kaçta\n"),
+        ("oos.tsv", "Rapor\t\nNo\tMesaj\n1\tşarkı söyle, lütfen\n\t\n2\tmaç kaçta\n"),
     ],
 )
 def test_a_cards_out_of_scope_file_is_read_and_is_no_part_of_the_rows(name, content, caplog):
@@ -123,3 +126,24 @@ def test_out_of_scope_lines_are_in_the_cards_encoding():
     Path("oos.txt").write_text("şarkı söyle", encoding="cp1254")
     write("card.yaml", "out_of_scope: oos.txt\nencoding: cp1254")
     assert niyet.load_dataset(".").out_of_scope == ("şarkı söyle",)
+
+
+def test_the_options_for_a_cards_rows_hold_for_its_out_of_scope_file_where_they_fit():
+    workbook("rows.xlsx", {"Veri": [("gelen", "intent"), ("selam", "a")]})
+    write("same.csv", "gelen,text\nŞarkı,x"), write("own.jsonl", '{"text": "Şarkı"}')
+    Path("same.csv").write_bytes(Path("same.csv").read_text("utf-8").encode("cp1254"))
+    workbook("own.xlsx", {"Başka": [("no", "text"), (1, "Şarkı")]})
+    card = "files: [rows.xlsx]\nsheet: Veri\ntext_column: gelen\nencoding: cp1254\nout_of_scope: "
+    for name in ("same.csv", "own.jsonl", "own.xlsx"):
+        assert niyet.load_dataset(write("card.yaml", card + name)).out_of_scope == ("Şarkı",)
+    write("empty.csv", ""), write("unclear.csv", "a,b\n1,x\n2,y")
+    assert niyet.load_dataset(write("card.yaml", card + "empty.csv")).out_of_scope == ()
+    with pytest.raises(InputError, match="can't tell the column of texts; name it 'text'"):
+        niyet.load_dataset(write("card.yaml", card + "unclear.csv"))
+
+
+def test_a_whole_number_is_one_intent_with_or_without_a_decimal(caplog):
+    labels = ["1.0", "1", "2,00", "2", "3.0", "1.10", "1.1"]
+    path = table("a.csv", "text;label", [("x", label) for label in labels])
+    assert [intent for _, intent in pairs(path)] == ["1", "1", "2", "2", "3.0", "1.10", "1.1"]
+    assert "read as one intent: '1.0' and '1', '2,00' and '2'" in caplog.text

@@ -1,12 +1,14 @@
 """Reads a gold list: a pair on each line, or a pool that somebody has marked."""
 
-import csv
-import io
 import logging
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from niyet.data.formats import delimited
+from niyet.data.formats.grid import Table
+from niyet.data.formats.input_file import InputFile
+from niyet.data.formats.rows import NoExamples
 from niyet.errors import InputError, first_few
 from niyet.files import read_text
 from niyet.text import turkish
@@ -18,7 +20,6 @@ POOL_HEADER = ("w1", "w2", "collocation")
 MAX_MEGABYTES = 64
 _YES = ("1", "x", "yes", "y", "true", "evet", "e", "doğru")
 _NO = ("", "0", "no", "n", "false", "hayır", "h", "yanlış")
-_HEADER = re.compile(r'\bw[12]"? *([,;\t|])|([,;\t|]) *"?w[12]\b', re.IGNORECASE)
 _DECIMALS = re.compile(r"(?<=\d)[.,]0+$")
 _BETWEEN_WORDS = re.compile(r'[\s;|"]+|,(?!\d)|(?<!\d),')
 
@@ -32,10 +33,10 @@ class Gold:
 
 def read_gold(path: Path, unit: str) -> Gold:
     lines = re.split(r"\r\n?|\n", read_text(path, MAX_MEGABYTES))
-    for number, line in enumerate(lines):
-        if header := _HEADER.search(line):
-            return _from_table(lines, number, header[1] or header[2], path)
-    return _from_list(lines, unit, path)
+    try:
+        return _from_table(delimited.read_table(InputFile(path), POOL_HEADER), path)
+    except NoExamples:
+        return _from_list(lines, unit, path)
 
 
 def _from_list(lines: list[str], unit: str, path: Path) -> Gold:
@@ -45,6 +46,8 @@ def _from_list(lines: list[str], unit: str, path: Path) -> Gold:
         words = [turkish.surface_form(word) for word in _BETWEEN_WORDS.split(line) if word]
         if not words or words[0].startswith("#"):
             continue
+        if "w1" in words and (missing := [name for name in POOL_HEADER if name not in words]):
+            raise InputError(f"{path}: no column '{missing[0]}'; needs {', '.join(POOL_HEADER)}")
         if len(words) != 2:
             others.append(number)
             continue
@@ -61,29 +64,21 @@ def _from_list(lines: list[str], unit: str, path: Path) -> Gold:
     return Gold(pairs)
 
 
-def _from_table(lines: list[str], header: int, separator: str, path: Path) -> Gold:
-    reader = csv.reader(io.StringIO("\n".join(lines[header:])), delimiter=separator)
-    try:
-        # The apostrophe is the one that keeps a spreadsheet from running a cell.
-        rows = [[turkish.surface_form(c.strip()).removeprefix("'") for c in row] for row in reader]
-    except csv.Error as error:
-        raise InputError(f"{path}: line {header + reader.line_num}: {error}") from None
-    names = list(map(turkish.ascii_fold, rows[0]))
-    if missing := [name for name in POOL_HEADER if name not in names]:
-        raise InputError(f"{path}: no column '{missing[0]}'; needs {', '.join(POOL_HEADER)}")
+def _from_table(table: Table, path: Path) -> Gold:
     meanings = {turkish.ascii_fold(label): label in _YES for label in (*_YES, *_NO)}
     judged: dict[WordPair, bool] = {}
-    for number, row in enumerate(rows[1:], header + 2):
-        cells = dict(zip(names, row, strict=False))
-        first, second, label = (cells.get(name, "") for name in POOL_HEADER)
-        if not (first or second or label) or row == rows[0]:
+    for raw in table.raw_rows():
+        # The apostrophe is the one that keeps a spreadsheet from running a cell.
+        cells = (raw.fields.get(name, "").strip() for name in POOL_HEADER)
+        first, second, label = (turkish.surface_form(cell).removeprefix("'") for cell in cells)
+        if not (first or second or label):
             continue
         if not (first and second):
-            raise InputError(f"{path}: line {number}: needs both w1 and w2")
+            raise InputError(f"{raw.place}: needs both w1 and w2")
         if (positive := meanings.get(_DECIMALS.sub("", turkish.ascii_fold(label)))) is None:
-            raise InputError(f"{path}: line {number}: mark a pair with 1 or 0, not '{label:.40}'")
+            raise InputError(f"{raw.place}: mark a pair with 1 or 0, not '{label:.40}'")
         if judged.setdefault((first, second), positive) != positive:
-            raise InputError(f"{path}: line {number}: '{first} {second}' is marked both ways")
+            raise InputError(f"{raw.place}: '{first} {second}' is marked both ways")
     if not any(judged.values()):
         raise InputError(f"{path}: nothing is marked; put 1 in the column 'collocation'")
     return Gold({pair for pair, positive in judged.items() if positive}, set(judged))

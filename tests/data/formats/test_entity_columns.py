@@ -103,3 +103,11 @@ def test_parquet_columns_are_numbered_as_in_the_file():
     path = saved([{"x": "-", "y": "bilet", "z": TEXT}], "parquet")
     [row] = niyet.load_dataset(path, text_column="3", intent_column="2").rows
     assert (row.text, row.intent) == (TEXT, "bilet")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("column", ["entities", "slots"])
+def test_a_span_keeps_its_role_and_group(column, kind):
+    span = SPAN | {"role": "varış", "group": 1}
+    [row] = niyet.load_dataset(saved([{"text": TEXT, "intent": "a", column: [span]}], kind)).rows
+    assert row.entities == (Entity(6, 14, "şehir", role="varış", group="1"),)

@@ -1,16 +1,26 @@
-"""Columns, workbooks and Parquet."""
+"""Headers, columns, workbooks and Parquet."""
 
 import csv
 import datetime
+import io
+import json
+import warnings
 from pathlib import Path
 
 import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import python_calamine
+from hypothesis import given
+from hypothesis import strategies as st
 
 import niyet
 from niyet import InputError
+from niyet.data.formats.columns import UNLABELLED
+from niyet.data.formats.input_file import InputFile
+from niyet.data.formats.table import read_table
+from niyet.data.read_options import ReadOptions
 from support.command import niyet_here, write
 from support.reading import AWKWARD_LABELS, pairs, workbook
 
@@ -214,3 +224,103 @@ def test_long_cells_and_many_columns_beside_the_rows_do_no_harm():
         niyet.load_dataset(write("c.csv", f"{',' * 100_000}text,intent\n"))
     with pytest.raises(InputError, match="line 2: a quoted cell runs past the limit of 1,000,000"):
         niyet.load_dataset(write("d.csv", 'text,intent\na,"' + f"{'x' * 1000}\n" * 1001))
+
+
+GREETINGS = [
+    *((text, "SELAM") for text in ("iyi günler", "selam", "merhaba", "kolay gelsin size")),
+    *((text, "VEDA") for text in ("hoşça kal", "görüşürüz", "ben artık kaçtım", "bay bay")),
+    *((text, "TESEKKUR") for text in ("sağ ol", "teşekkürler", "çok teşekkür ederim", "eyvallah")),
+]
+
+
+@pytest.mark.parametrize("line", ["{},{}", "{1}\t{0}", ";{};{};", "{} | {}"])
+def test_short_texts_need_no_header(line):
+    assert pairs(write("a.csv", "\n".join(line.format(*row) for row in GREETINGS))) == GREETINGS
+
+
+def test_numbers_or_single_words_beside_labels_are_not_guessed_to_be_texts():
+    for texts in (range(12), "abcdefghijkl"):
+        lines = (f"{text},{intent}\n" for text, (_, intent) in zip(texts, GREETINGS, strict=True))
+        with pytest.raises(InputError, match="by number"):
+            niyet.load_dataset(write("a.csv", "".join(lines)))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        json.dumps({"intents": [{"tag": i, "patterns": [t]} for t, i in ROWS]}, indent=1),
+        "".join(json.dumps({"text": t, "intent": i}) + "\n" for t, i in ROWS),
+        json.dumps([{"text": t, "intent": i} for t, i in ROWS]),
+        "version: '3.1'\nnlu:\n"
+        + "".join(f"- intent: {i}\n  examples: |\n    - {t}\n" for t, i in ROWS),
+        "".join(f"## intent:{i}\n- {t}\n" for t, i in ROWS),
+    ],
+)
+def test_a_txt_file_is_told_by_its_content(content):
+    assert pairs(write("a.txt", content)) == ROWS
+
+
+def test_merged_cells_are_asked_for_where_they_no_longer_load_by_default(monkeypatch):
+    rows = [("text", "intent"), ("a", "kart"), ("b", None)]
+    path = workbook("a.xlsx", {"a": rows}, merge="B2:B3")
+    book = python_calamine.CalamineWorkbook.from_path(path)
+
+    class LaterWorkbook:
+        sheets_metadata = book.sheets_metadata
+
+        @classmethod
+        def from_filelike(cls, _):
+            return cls()
+
+        def get_sheet_by_name(self, name, *, load_merged_cells=False):
+            assert load_merged_cells
+            with warnings.catch_warnings(action="ignore"):
+                return book.get_sheet_by_name(name)
+
+    monkeypatch.setattr(python_calamine, "CalamineWorkbook", LaterWorkbook)
+    assert pairs(path) == [("a", "kart"), ("b", "kart")]
+
+
+def test_sheets_without_headers_make_a_split_or_are_asked_for():
+    path = workbook("a.xlsx", {"Kapak": [["Rapor"]], "train": GREETINGS, "test": TRAVEL})
+    assert [row.split for row in niyet.load_dataset(path).rows] == ["train"] * 12 + ["test"] * 6
+    with pytest.raises(InputError, match=r"Ocak, Şubat all hold examples.*--sheet"):
+        niyet.load_dataset(workbook("b.xlsx", {"Ocak": GREETINGS, "Şubat": GREETINGS}))
+
+
+def texts_of(path, **reading):
+    found = read_table(InputFile(Path(path), ReadOptions(**reading)), UNLABELLED)
+    return [found.fields(cells)["text"] for _, cells in found.rows]
+
+
+def test_a_text_that_is_a_columns_name_or_number_is_no_header():
+    texts = ["iki\nsatır", "soru", "2", "mesaj"]
+    assert texts_of(write("a.csv", '"iki\nsatır"\nsoru\n2\nmesaj')) == texts
+    write("b.csv", '2;"iki\nsatır"\n1;soru\n2;2\n3;mesaj')
+    assert texts_of("b.csv", text_column="2") == texts
+
+
+def test_columns_that_pandas_named_by_number_are_found_by_those_names():
+    path = write("a.csv", "0,1,2\n" + "".join(f"x,{text},{intent}\n" for text, intent in ROWS))
+    assert pairs(path, text_column="1", intent_column="2") == ROWS
+
+
+@given(
+    st.lists(st.sampled_from(["a, b", "c; d", 'e "f"', "soru", "2", "g\nh", "i|j"]), min_size=1),
+    st.sampled_from(",;\t|"),
+    st.sampled_from([[], [["Müşteri Mesajları"]], [["Rapor, Ocak"], ["Tarih", "1.2.2024"], []]]),
+    st.permutations(["No", "Müşteri\nMesajı", "Niyet"]),
+    st.booleans(),
+)
+def test_a_table_has_the_same_texts_for_every_purpose(texts, separator, titles, header, by_number):
+    cells = ({"No": "7", "Müşteri\nMesajı": text, "Niyet": "a"} for text in texts)
+    content = io.StringIO()
+    rows = ([row[name] for name in header] for row in cells)
+    csv.writer(content, delimiter=separator).writerows([*titles, header, *rows])
+    Path("a.csv").write_bytes(content.getvalue().encode())
+    reading = {"text_column": str(header.index("Müşteri\nMesajı") + 1)} if by_number else {}
+    assert [text for text, _ in pairs("a.csv", **reading)] == texts
+    assert texts_of("a.csv", **reading) == texts
+    card = write("card.yaml", "files: [b.csv]\nout_of_scope: a.csv")
+    write("b.csv", "text,intent\na,b")
+    assert list(niyet.load_dataset(card).out_of_scope) == texts

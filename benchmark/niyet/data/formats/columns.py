@@ -11,7 +11,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from niyet.data.formats.rows import OUT_OF_SCOPE_COLUMN, NoExamples, RawRow, plain_name
-from niyet.data.read_options import ReadOptions
+from niyet.data.read_options import DEFAULT_READ_OPTIONS, ReadOptions
 from niyet.errors import InputError, first_few, nearest
 from niyet.text import turkish
 
@@ -74,9 +74,17 @@ def is_header(names: Sequence[str], options: ReadOptions, kinds: Kinds = LABELLE
     return all(candidates(kind, names, options) for kind in kinds)
 
 
+def is_named(kind: str, cells: Sequence[str], options: ReadOptions) -> bool:
+    """Whether a row names that column. One that is given by number needs a usual name."""
+    if (wanted := asked(kind, options)) and wanted.isdigit():
+        cells, options = [cells[at] for at in _numbered(wanted, cells)], DEFAULT_READ_OPTIONS
+    return bool(candidates(kind, cells, options))
+
+
 def is_certain(header: Sequence[str], options: ReadOptions, kinds: Kinds) -> bool:
     """Whether each column has the name that was asked for, or else its kind's own."""
-    return all(asked(kind, options) or kind in map(plain_name, header) for kind in kinds)
+    names = [asked(kind, options) or kind for kind in kinds]
+    return all(_named(name, header) and not name.isdigit() for name in names)
 
 
 def find_columns(

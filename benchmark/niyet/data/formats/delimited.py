@@ -10,9 +10,8 @@ from typing import Any
 
 from niyet.data import limits
 from niyet.data.formats.columns import Kinds, is_certain
-from niyet.data.formats.grid import MAX_TITLE_ROWS, Rows, Table, find_header, table_of
+from niyet.data.formats.grid import MAX_TITLE_ROWS, EmptyFile, Rows, Table, find_header, table_of
 from niyet.data.formats.input_file import InputFile, lines_of
-from niyet.data.formats.rows import NoExamples
 from niyet.errors import InputError
 
 MAX_COLUMNS = 100_000
@@ -52,7 +51,7 @@ def _layout(file: InputFile, kinds: Kinds) -> tuple[str, Rows, int | None]:
     """The separator, the first rows, and the header's position among them."""
     openings = {s: _opening(file, s) for s in (_NO_SEPARATOR, *_SEPARATORS)}
     if not all(openings.values()):
-        raise NoExamples(f"{file.path}: the file is empty")
+        raise EmptyFile(f"{file.path}: the file is empty")
     widest = max(len(cells) for rows in openings.values() for _, cells in rows)
     limits.refuse_above(MAX_COLUMNS, widest, "columns", file.path)
     alike = {s: min(_rows_alike(openings[s]), _MIN_ROWS_ALIKE) for s in _SEPARATORS}

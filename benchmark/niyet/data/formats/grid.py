@@ -18,9 +18,15 @@ from niyet.data.read_options import DEFAULT_READ_OPTIONS, ReadOptions
 logger = logging.getLogger(__name__)
 
 MAX_TITLE_ROWS = 50
+_MAX_TITLES = 4
+"""Above a name that only a blank row sets apart."""
 Rows = list[tuple[int, list[str]]]
 """Those that aren't blank, each with its number in the file."""
 _TWO_WORDS = re.compile(r"[^\W\d]\s+[^\W\d]")
+
+
+class EmptyFile(NoExamples):
+    pass
 
 
 class Cell(str):
@@ -66,7 +72,7 @@ class Table:
             fields |= {kind: unguard(fields[kind]) for kind in guarded}
         return fields
 
-    def raw_rows(self, options: ReadOptions) -> Iterator[RawRow]:
+    def raw_rows(self, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Iterator[RawRow]:
         """Less the header's repeats, which joined files have."""
         header, taken = self.header, self.columns.values()
         extra = [at for at, name in enumerate(header) if column_kind(name) and at not in taken]
@@ -76,7 +82,7 @@ class Table:
         def raw_rows() -> Iterator[RawRow]:
             for place, cells in self.rows:
                 short = len(cells) == len(header) and len(cells[first]) <= longest
-                if not (short and all(map(_is_named, cells, self._names))):
+                if not (short and list(map(plain_name, cells)) == self._names):
                     others = {header[at]: cells[at] for at in extra if at < len(cells)}
                     yield RawRow(place, self.fields(cells), extra=others)
 
@@ -90,17 +96,16 @@ def find_header(rows: Rows, kinds: Kinds, options: ReadOptions) -> int | None:
     One name may as well be a text, or a title such as 'Müşteri Mesajları'. So its row must stand
     apart from those above it, and gives way to a wider one.
     """
-    numbered = any((columns.asked(kind, options) or "").isdigit() for kind in kinds)
     found: list[int] = []
-    widest = above = 0
+    widest = 0
     for at, (number, cells) in enumerate(rows[:MAX_TITLE_ROWS]):
-        # A column's number is its name only in a row of numbers, as pandas writes one.
-        if columns.is_header(cells, options, kinds) and (not numbered or "".join(cells).isdigit()):
+        if all(columns.is_named(kind, cells, options) for kind in kinds):
             is_wider = _filled(cells) > widest and at + 1 < len(rows)
-            is_apart = not at or number > above + 1 or columns.is_certain(cells, options, kinds)
-            if len(kinds) > 1 or is_wider or (is_apart and not found):
+            is_apart = not at or (at <= _MAX_TITLES and _is_blank_between(rows[at - 1], number))
+            is_first = not found and (is_apart or columns.is_certain(cells, options, kinds))
+            if len(kinds) > 1 or is_wider or is_first:
                 found.append(at)
-        widest, above = max(widest, _filled(cells)), number
+        widest = max(widest, _filled(cells))
 
     def rank(at: int) -> tuple[bool, bool]:
         return columns.is_certain(rows[at][1], options, kinds), _filled(rows[at][1]) > 1
@@ -138,6 +143,8 @@ def _without_header(
     numbers = [str(number) for number in range(1, len(first) + 1)]
     used = [at for at, cell in enumerate(first) if cell.strip()]
     given = [columns.asked(kind, options) for kind in kinds]
+    if "".join(first).isdigit() and columns.is_header(first, options, kinds):
+        return None  # as pandas names columns
     if all(set((name or "").split(columns.JOIN)) <= set(numbers) for name in given):
         found = columns.find_columns(numbers, options, place, kinds)
     elif any(given) or len(used) != len(kinds):
@@ -173,9 +180,9 @@ def _recurs(first: list[str], below: list[list[str]], at: int) -> bool:
     return any(cells != first and cells[at : at + 1] == [first[at]] for cells in below)
 
 
+def _is_blank_between(above: tuple[int, list[str]], number: int) -> bool:
+    return number > above[0] + 1 + "".join(above[1]).count("\n")
+
+
 def _filled(cells: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
-
-
-def _is_named(cell: str, name: str) -> bool:
-    return plain_name(cell) == name

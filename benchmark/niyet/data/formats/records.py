@@ -9,7 +9,7 @@ from niyet.data import limits
 from niyet.data.formats import parquet
 from niyet.data.formats.columns import Kinds, find_columns
 from niyet.data.formats.documents import json_lines
-from niyet.data.formats.grid import Cell, Table
+from niyet.data.formats.grid import Cell, EmptyFile, Table
 from niyet.data.formats.input_file import InputFile
 from niyet.errors import InputError
 
@@ -22,7 +22,7 @@ def read_table(file: InputFile, kinds: Kinds) -> Table:
         for place, item in limits.within_row_limit(_items(file), file.path)
     ]
     if not objects:
-        raise InputError(f"{file.path}: the file is empty")
+        raise EmptyFile(f"{file.path}: the file is empty")
     for place, item in objects:
         if not isinstance(item, dict):
             raise InputError(f"{place}: expected a text, or an object with one")

@@ -61,7 +61,7 @@ def _tables(file: InputFile, kinds: Kinds, whole: bool = False) -> dict[str, Tab
             tables[name] = table_of(rows, headers[name], source, kinds, file.options)
         except NoExamples as error:
             advice = f"; --sheet chooses among {first_few(list(sheets), 20)}" * (len(sheets) > 1)
-            raise InputError(f"{error}{advice}") from None
+            raise NoExamples(f"{error}{advice}") from None
     return tables
 
 

@@ -1,11 +1,11 @@
 """The file of texts that a card names as `out_of_scope`."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 
 from niyet.data import limits
 from niyet.data.formats import known_endings
 from niyet.data.formats.columns import UNLABELLED
+from niyet.data.formats.grid import EmptyFile
 from niyet.data.formats.input_file import InputFile, lines_of
 from niyet.data.formats.rows import NoExamples, clean_texts
 from niyet.data.formats.table import READERS, read_table
@@ -26,15 +26,13 @@ def _values(file: InputFile) -> Iterable[tuple[str, str | None]]:
         return ((f"{path}: line {n}", line) for n, line in enumerate(lines_of(file.text, path), 1))
     # The card's options describe its rows' file, and hold here only as far as they fit.
     encoding = None if "json" in path.suffix.lower() else file.options.encoding
-    with suppress(NoExamples):
-        if column and not column.isdigit():
-            return _column(InputFile(path, ReadOptions(encoding=encoding, text_column=column)))
-    try:
-        return _column(InputFile(path, ReadOptions(encoding=encoding)))
-    except NoExamples:
-        raise InputError(f"{path}: can't tell the column of texts; name it 'text'") from None
-
-
-def _column(file: InputFile) -> Iterable[tuple[str, str | None]]:
-    rows = read_table(file, UNLABELLED).raw_rows(file.options)
-    return ((raw.place, raw.fields.get("text")) for raw in rows)
+    for name in dict.fromkeys([None if (column or "").isdigit() else column, None]):
+        options = ReadOptions(encoding=encoding, text_column=name)
+        try:
+            rows = read_table(InputFile(path, options), UNLABELLED).raw_rows(options)
+        except EmptyFile:
+            return ()
+        except NoExamples:
+            continue
+        return ((raw.place, raw.fields.get("text")) for raw in rows)
+    raise InputError(f"{path}: can't tell the column of texts; name it 'text'")
