@@ -21,7 +21,7 @@ def resolved(rows, tagged, **resources):
     resolve = fit_resolver(examples, normalizer, context(**resources))
     new = annotated(tagged, "bakiye")
     found = resolve(normalized(new, normalizer).entities, normalizer.aligned(new.text), new.text)
-    return [f"{entity.type}={entity.value}" for entity in found]
+    return [f"{entity.label}={entity.value}" for entity in found]
 
 
 @pytest.mark.parametrize(
@@ -98,3 +98,63 @@ def test_a_regex_that_the_rows_contradict_overrules_nothing():
 def test_a_word_that_resembles_a_lookups_entry_is_none():
     resources = {"lookups": {"il": ["Kars", "Muş", "Söke"]}}
     assert resolved(["[söke](il) için"], "karşında olur musun karsta", **resources) == ["il=kars"]
+
+
+BODY = ["[kaş](bolge) için krem", "[kas](bolge) için krem", "[göz](bolge) için"]
+
+
+@pytest.mark.parametrize(
+    ("synonyms", "expected"),
+    [
+        ({"eyebrow": ["kaş"], "muscle": ["kas"]}, ["eyebrow", "muscle", "eyebrow", "muscle"]),
+        ({"muscle": ["kas"], "eyebrow": ["kaş"]}, ["eyebrow", "muscle", "eyebrow", "muscle"]),
+        ({"eyebrow": ["kaş"]}, ["eyebrow", "kas", "eyebrow", "kas"]),
+        ({"muscle": ["kas"]}, ["kaş", "muscle", "KAŞ", "muscle"]),
+    ],
+)
+def test_the_exact_spelling_decides_between_synonyms(synonyms, expected):
+    words = ["kaş", "kas", "KAŞ", "kaslara"]
+    found = [resolved(BODY, f"[{word}](bolge) için", synonyms=synonyms) for word in words]
+    assert found == [[f"bolge={value}"] for value in expected]
+
+
+def test_diacritics_count_for_nothing_where_one_entry_fits():
+    assert resolved(BODY, "[goz](bolge)", synonyms={"eye": ["göz"]}) == ["bolge=eye"]
+    assert resolved(BODY, "[diş](bolge)", synonyms={"tooth": ["dis"]}) == ["bolge=tooth"]
+
+
+def test_the_word_after_an_entity_may_carry_its_case():
+    rows = ["[konya](sehir.from)dan [van](sehir.to)a", "[rize](sehir.to)ye [muş](sehir.from)tan"]
+    tagged = "[adana](sehir) garına [ardahan](sehir) otogarından"
+    assert resolved(rows, tagged) == ["sehir (to)=adana", "sehir (from)=ardahan"]
+
+
+def test_a_spans_value_belongs_to_its_type():
+    rows = ["[bordo](renk) gömlek", "[Bordo](sehir:BOD) uçuşu", "[kızıl](renk:red) kazak"]
+    assert resolved(rows, "[bordo](renk) [bordo](sehir)") == ["renk=bordo", "sehir=BOD"]
+    assert resolved(rows, "[kızıl](renk) [kızıl](sehir)") == ["renk=red", "sehir=kızıl"]
+
+
+def test_a_listed_value_belongs_to_its_type_and_an_untyped_synonym_to_all():
+    rows = ["[platin](kart) kart", "[gümüş](maden) al", "[altın](renk) olsun"]
+    resources = {
+        "entity_values": {"kart": {"gold": ["altın"]}, "maden": {"XAU": ["altın"]}},
+        "synonyms": {"gold": ["altın"], "XAU": ["altın"], "yellow": ["sarı"]},
+    }
+    tagged = "[altın](kart) [altın](maden) [altın](renk) [sarı](renk) [sarı](kart) xau"
+    values = ["kart=gold", "maden=XAU", "renk=altın", "renk=yellow", "kart=yellow", "maden=XAU"]
+    assert resolved(rows, tagged, **resources) == values
+
+
+@pytest.mark.parametrize(
+    ("tagged", "expected"),
+    [
+        ("[kozlu ?!](sehir)", ["sehir=kozlu"]),
+        ('["kozludan"](sehir)', ["sehir=kozlu"]),
+        ("kozlu[-](sehir)gerze [👋](sehir) [+](sehir)", []),
+        ("[₺50](no) [-3](no) [C#](no)", ["no=₺50", "no=-3", "no=C#"]),
+        ("[⭐⭐](puan) [.org](site)", ["puan=⭐⭐", "site=.org"]),
+    ],
+)
+def test_only_symbols_that_mean_something_begin_or_end_an_entity(tagged, expected):
+    assert resolved([*CITIES, "[1](no) [⭐](puan) [.com](site)"], tagged) == expected

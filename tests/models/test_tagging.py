@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from niyet import Entity, Example
 from niyet.inference.encoding import Encoded
+from niyet.inference.regexes import Regex
 from niyet.inference.tagger import EntityTagger, best_spans, word_vectors
 from niyet.inference.tagger_features import Candidate
 from niyet.models.contract import ODD_TEXTS
@@ -95,6 +96,25 @@ def test_a_word_has_the_mean_of_its_tokens_or_zeros():
     ]
 
 
+def test_unannotated_rows_teach_the_tagger_nothing(monkeypatch, tmp_path):
+    monkeypatch.setattr("niyet.models.tagging.training.FEWEST_STEPS", 1)
+    unmarked = [Example(row.text, row.intent, annotated=False) for row in WITH_ENTITIES]
+    saved = []
+    for rows in (WITH_ENTITIES, [*unmarked, *WITH_ENTITIES]):
+        fitted(rows, **RESOURCES).save(tmp_path)
+        saved.append([path.read_bytes() for path in sorted(tmp_path.glob("tagger.*"))])
+    assert saved[0] == saved[1]
+
+
+def test_of_nested_spans_the_inner_ones_are_learned(caplog):
+    def nested(row):
+        return Example(row.text, row.intent, (Entity(0, len(row.text), "istek"), *row.entities))
+
+    [found] = fitted(list(map(nested, WITH_ENTITIES))).predict_entities(["param ne kadar Van"])
+    assert found == [Entity(15, 18, "şehir", "Van")]
+    assert "20 of 'istek'" in caplog.text
+
+
 def test_there_is_no_tagger_without_entities():
     assert fit_tagger(EXAMPLES, [], None, context()) is None
 
@@ -145,9 +165,8 @@ def test_entities_are_in_order_and_inside_any_text(model, text):
 @pytest.mark.parametrize(
     ("regex", "slow"),
     [
-        (r"(\w+\s?)+@", True),
-        (r"^TR(\d+ ?)*$", True),
-        (r"(x|xx)+y", True),
+        (r"(\w|[a-z])+@", True),
+        (r"(\d|\d\d)+ TL", True),
         (r"(\d+\s?)+", False),
         (r"[\w.]+@\w+(\.\w+)+", False),
     ],
@@ -157,3 +176,10 @@ def test_a_regex_that_would_hang_is_left_out_with_a_warning(regex, slow, caplog)
         kept = without_slow_regexes(context(regexes={"kod": [regex, "a"]}), WITH_ENTITIES).regexes
     assert kept == {"kod": ["a"] if slow else [regex, "a"]}
     assert (regex in caplog.text) == slow
+
+
+def test_a_regex_that_hangs_on_a_new_text_matches_nothing_there(caplog):
+    slow = Regex("(x|xx)+y")
+    assert slow.spans("x" * 200 + " y") == []
+    assert slow.spans("xxy") == [(0, 3)]
+    assert "(x|xx)+y" in caplog.text

@@ -13,15 +13,15 @@ from niyet.inference.tagger import EntityTagger, word_vectors
 from niyet.models.tagging import fit_tagger
 from niyet.text.normalizer import Normalizer
 
-_MARKED = re.compile(r"\[([^\]]+)\]\((\w+)\)")
+_MARKED = re.compile(r"\[([^\]]+)\]\((\w+)(?::(\w+))?(?:\.(\w+))?(?:#(\w+))?\)")
 
 
 def annotated(marked, intent):
-    """From Rasa's markup."""
+    """From Rasa's markup, as [words](type:value.role#group)."""
     entities = []
     for found in _MARKED.finditer(marked):
         start = len(_MARKED.sub(r"\1", marked[: found.start()]))
-        entities.append(Entity(start, start + len(found[1]), found[2]))
+        entities.append(Entity(start, start + len(found[1]), *found.groups()[1:]))
     return Example(_MARKED.sub(r"\1", marked), intent, tuple(entities))
 
 
@@ -47,7 +47,10 @@ class Tagging:
         self.tagger = fit_tagger(self.rows, vectors, self.normalizer, context)
 
     def predict_entities(self, texts):
-        return [self._entities(text, self.normalizer.aligned(text)) for text in texts]
+        def tag(bare):
+            return [self._entities(text, self.normalizer.aligned(text)) for text in bare]
+
+        return self.tagger.resolver.symbols.ignoring(tag, texts)
 
     def save(self, folder):
         self.tagger.save(folder)

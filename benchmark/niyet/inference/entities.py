@@ -2,15 +2,19 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 from niyet.data.dataset import Entity, Example
 from niyet.inference.patterns import Match, Patterns
+from niyet.inference.roles import RoleClassifier, role_features
+from niyet.inference.symbols import Symbols, symbols_in
+from niyet.inference.synonyms import Synonyms
 from niyet.text import turkish
 from niyet.text.cleaning import Aligned
 from niyet.text.normalizer import Normalizer
-from niyet.text.suffixes import VOWELS, SuffixStripper, known_stem
+from niyet.text.suffixes import VOWELS, SuffixStripper
 from niyet.text.tokens import folded_words
 
 _AT_SUFFIX = re.compile(r"(?:(?<=\w)'|(?<=\w'))[^\W\d_]+")
@@ -21,21 +25,28 @@ def normalized(example: Example, normalizer: Normalizer) -> Example:
     aligned = normalizer.aligned(example.text)
     spans = ((one, aligned.from_original(one.start, one.end)) for one in example.entities)
     moved = tuple(replace(entity, start=span[0], end=span[1]) for entity, span in spans if span)
-    return Example(aligned.text, example.intent, moved)
+    return replace(example, text=aligned.text, entities=moved)
 
 
 @dataclass(frozen=True)
 class EntityResolver:
-    """Turns tagged words into entities: without a suffix, in the typed text, and with a value."""
+    """Turns tagged words into entities: without a suffix, in the typed text, and with a value
+    and any role and group.
+    """
 
     normalizer: Normalizer
-    synonyms: Mapping[str, str]
+    synonyms: Synonyms
     strippers: Mapping[str, SuffixStripper]
     patterns: Patterns
+    roles: Sequence[RoleClassifier] = ()
+    symbols: Symbols = field(default_factory=Symbols)
 
     def state(self) -> dict[str, Any]:
         return {
-            "synonyms": self.synonyms,
+            "synonyms": self.synonyms.untyped,
+            "typed_synonyms": self.synonyms.typed,
+            "symbols": self.symbols.known,
+            "roles": list(map(asdict, self.roles)),
             "suffixes": {kind: asdict(stripper) for kind, stripper in self.strippers.items()},
             "patterns": self.patterns.state(),
         }
@@ -44,26 +55,46 @@ class EntityResolver:
     def load(cls, saved: Mapping[str, Any], normalizer: Normalizer) -> Self:
         strippers = {kind: SuffixStripper(**one) for kind, one in saved.get("suffixes", {}).items()}
         patterns = Patterns.load(saved.get("patterns", ()))
-        return cls(normalizer, saved["synonyms"], strippers, patterns)
+        synonyms = Synonyms(normalizer, saved["synonyms"], saved.get("typed_synonyms", {}))
+        roles = [RoleClassifier(**fields) for fields in saved.get("roles", ())]
+        # Before format 3 no symbols were saved, but a tagger's values were.
+        known = symbols_in(saved["values"]) if "values" in saved else None
+        symbols = Symbols(saved.get("symbols", known))
+        return cls(normalizer, synonyms, strippers, patterns, roles, symbols)
+
+    @cached_property
+    def stems(self) -> frozenset[str]:
+        return frozenset(value for one in self.strippers.values() for value in one.values)
 
     def __call__(
         self,
         spans: Sequence[Entity],
         aligned: Aligned,
         typed: str,
+        intent: int = 0,
         matches: Sequence[Match] | None = None,
     ) -> list[Entity]:
-        """`spans` are in `aligned`, which was made from `typed`. `matches` saves finding them."""
+        """`spans` are in `aligned`, which was made from `typed`. Roles depend on the `intent`, a
+        column. `matches` saves finding them.
+        """
         text = aligned.text
         if matches is None:
             matches = self.patterns.find(aligned, typed, folded_words(text))
         whole = (self._whole(span, text) for span in spans if span.end > span.start)
-        stems = {span: self._stem(span, text) for span in whole if span}
+        trimmed = (self.symbols.trimmed(span, text) for span in whole if span)
+        stems = {span: self._stem(span, text) for span in trimmed if span}
         for span, stem in _overruling(matches, list(stems)):
             stems = {other: own for other, own in stems.items() if not _overlap(other, span)}
             stems[span] = stem if self.strippers[span.type].values else self._stem(span, text)
         ordered = sorted(stems, key=lambda span: span.start)
-        return [self._resolve(span, stems[span], aligned, typed) for span in ordered]
+        cut = [_cut(span, stems[span]) for span in ordered]
+        found = [self._resolve(span, stems[span], aligned, typed) for span in ordered]
+        for i, features in enumerate(
+            role_features(cut, text, intent, self.stems) if self.roles else ()
+        ):
+            for classifier in self.roles:
+                found[i] = classifier(found[i], features)
+        return found
 
     def _whole(self, span: Entity, text: str) -> Entity | None:
         """DIET tags an apostrophe and a suffix apart from their word, but the stripper decides."""
@@ -79,15 +110,17 @@ class EntityResolver:
         return stripper.stem(turkish.folded(text[span.start : span.end])) if stripper else None
 
     def _resolve(self, span: Entity, stem: str | None, aligned: Aligned, typed: str) -> Entity:
-        cut = min(span.start + len(stem), span.end) if stem else span.end
+        cut = _cut(span, stem).end
         start, end = aligned.to_original(span.start, cut)
         value = typed[start:end]
         if stem and turkish.folded(aligned.text[cut : span.end]).startswith(VOWELS):
             value = _hardened(value, stem)
-        key = turkish.lower(self.normalizer.folded(value))
-        if stem and not self.strippers[span.type].values:
-            key = known_stem(key, self.synonyms) or key
-        return Entity(start, end, span.type, self.synonyms.get(key, value))
+        inflected = bool(stem) and not self.strippers[span.type].values
+        return Entity(start, end, span.type, self.synonyms.value(span.type, value, inflected))
+
+
+def _cut(span: Entity, stem: str | None) -> Entity:
+    return replace(span, end=min(span.start + len(stem), span.end)) if stem else span
 
 
 def _overruling(matches: Sequence[Match], tagged: Sequence[Entity]) -> list[tuple[Entity, str]]:

@@ -1,6 +1,5 @@
 """Where a dataset's lookups and regexes match, and which matches are entities for sure."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -8,6 +7,7 @@ from typing import Any, NamedTuple, Self
 
 from niyet.data.dataset import Entity
 from niyet.inference.gazetteer import Found, Gazetteer, as_phrase
+from niyet.inference.regexes import Regex
 from niyet.text import turkish
 from niyet.text.cleaning import Aligned
 from niyet.text.suffixes import SUFFIXES
@@ -77,13 +77,13 @@ class Pattern:
         for start, end in _spans(any_case, typed):
             if span := aligned.from_original(start, end):
                 code = typed[start:end]
-                asked = exact.fullmatch(code) and not exact.fullmatch(turkish.folded(code))
-                spans[span] = bool(asked) and code.isupper() and not typed.isupper()
+                fits = [(0, len(one)) in exact.spans(one) for one in (code, turkish.folded(code))]
+                spans[span] = fits == [True, False] and code.isupper() and not typed.isupper()
         return spans
 
     @cached_property
-    def _compiled(self) -> list[re.Pattern[str]]:
-        return [re.compile(self.regex or "", flags) for flags in (re.NOFLAG, re.IGNORECASE)]
+    def _compiled(self) -> list[Regex]:
+        return [Regex(self.regex or "", any_case) for any_case in (False, True)]
 
     @cached_property
     def _gazetteer(self) -> Gazetteer:
@@ -136,8 +136,8 @@ def has_digit(text: str) -> bool:
     return any(map(str.isdecimal, text))
 
 
-def _spans(regex: re.Pattern[str], text: str) -> Iterator[tuple[int, int]]:
-    for match in regex.finditer(text, 0, REGEX_REACH):
-        if trimmed := match[0].strip():
-            start = match.start() + match[0].index(trimmed)
+def _spans(regex: Regex, text: str) -> Iterator[tuple[int, int]]:
+    for first, end in regex.spans(text[:REGEX_REACH]):
+        if trimmed := text[first:end].strip():
+            start = text.index(trimmed, first)
             yield start, start + len(trimmed)

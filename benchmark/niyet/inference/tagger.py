@@ -69,7 +69,7 @@ class EntityTagger:
             Entity(words[first].start, words[last].end, self.types[scores[first, last].argmax()])
             for first, last in best_spans(scores.max(axis=2).tolist())
         ]
-        return self.resolver(spans, aligned, typed, matches)
+        return self.resolver(spans, aligned, typed, intent, matches)
 
     def span_scores(
         self,

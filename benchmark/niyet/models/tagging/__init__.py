@@ -8,6 +8,7 @@ from niyet.inference.gazetteer import as_phrase
 from niyet.inference.tagger import EntityTagger, WordVectors
 from niyet.inference.tagger_features import TaggerFeatures, matched, terms
 from niyet.models.interface import Context
+from niyet.models.tagging.overlaps import without_overlaps
 from niyet.models.tagging.resolving import fit_resolver
 from niyet.models.tagging.slow_regexes import without_slow_regexes
 from niyet.text.normalizer import Normalizer, Unchanged
@@ -23,13 +24,15 @@ def fit_tagger(
     context: Context,
 ) -> EntityTagger | None:
     """`examples` are normalised, and `vectors` are their `word_vectors`. None without entities."""
-    types = sorted({entity.type for example in examples for entity in example.entities})
-    if not types:
+    if not any(example.entities for example in examples):
         return None
     # Imported here, so that data without entities doesn't wait for torch.
     from niyet.models.tagging.batching import TaggedRow
     from niyet.models.tagging.training import train
 
+    vectors = [own for own, example in zip(vectors, examples, strict=True) if example.annotated]
+    examples = without_overlaps([example for example in examples if example.annotated], context)
+    types = sorted({entity.type for example in examples for entity in example.entities})
     resolver = fit_resolver(examples, normalizer, without_slow_regexes(context, examples))
     words = [folded_words(example.text) for example in examples]
     gold = [_word_spans(*pair, types) for pair in zip(examples, words, strict=True)]

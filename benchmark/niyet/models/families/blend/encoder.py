@@ -65,12 +65,12 @@ class PrototypeEncoder:
         return noisy * (torch.rand_like(vectors[..., :1]) >= self.params.word_dropout)
 
     def _tags(self, examples: Sequence[Example], width: int) -> NDArray[np.int64]:
-        """1 for a token outside every entity, and from 2 for the entity types."""
+        """1 for a token outside every entity, and from 2 for the entity types. 0 is not learned."""
         tags = np.zeros((len(examples), width), dtype=np.int64)
         _, spans = self.tokenizer.with_spans([example.text for example in examples])
         for row, example, tokens in zip(tags, examples, spans, strict=True):
             (starts, ends), own = tokens.T, row[: len(tokens)]
-            own[ends > 0] = 1
-            for span in example.entities:
+            own[ends > 0] = example.annotated
+            for span in sorted(example.entities, key=lambda span: span.start - span.end):
                 own[(span.start < ends) & (starts < span.end)] = 2 + self.types.index(span.type)
         return tags
