@@ -28,7 +28,8 @@ def _json(prediction: Prediction | str) -> str:
         fields |= {"top": [], "entities": [], "reason": "error", "error": prediction}
     else:
         top = [{"intent": intent, "confidence": value} for intent, value in prediction.top]
-        fields = asdict(prediction) | {"top": top}
+        entities = [entity.fields() for entity in prediction.entities]
+        fields = asdict(prediction) | {"top": top, "entities": entities}
     line = json.dumps(fields, ensure_ascii=False)
     # JSON lets these stand as they are, but terminals and line readers act on them.
     return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in line) + "\n"

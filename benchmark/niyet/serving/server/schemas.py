@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, model_validator
 from pydantic_core import PydanticCustomError
 
 from niyet.data.dataset import Entity
@@ -12,6 +12,8 @@ from niyet.serving.classifier import Prediction
 
 MAX_TEXTS = 256
 Text = Annotated[str, Field(max_length=MAX_CHARACTERS)]
+# An annotated function would replace the entity's schema with that of its result.
+FoundEntity = Annotated[Entity, PlainSerializer(lambda entity: entity.fields())]
 
 
 class PredictRequest(BaseModel):
@@ -44,7 +46,9 @@ class PredictResponse(BaseModel):
     confidence: float
     fallback: bool = Field(description="The model abstains, so `intent` shouldn't be acted on.")
     top: list[ScoredIntent]
-    entities: list[Entity]
+    entities: list[FoundEntity] = Field(
+        description="With a role and a group only if they have one."
+    )
     reason: Reason | None = Field(description="Why it falls back.")
 
     @classmethod
