@@ -47,6 +47,7 @@ def cache_as(name, checkpoint):
     folder, commit = Path("hub", f"models--{name.replace('/', '--')}"), "0" * 40
     shutil.copytree(checkpoint, folder / "snapshots" / commit)
     write(folder / "refs" / "main", commit)
+    write(folder / ".no_exist" / commit / "modules.json", "")
 
 
 def data_files(folder):
@@ -78,6 +79,14 @@ def test_the_demo_runs_from_an_installed_package(tmp_path, checkpoint, source):
     assert scored == dict.fromkeys(["tfidf-svm", "diet-fast", "niyet-instant", "niyet-small"], 152)
     assert read_manifest(Path("model")).name in scored
     assert Path("model-results/auto.html").is_file()
+
+
+def test_the_light_wheel_builds_from_its_sdist():
+    call(sys.executable, "-m", "build", "--outdir", "dist", ROOT / "light")
+    [wheel] = Path("dist").glob("*+light-*.whl")
+    home = install(wheel)
+    for folder, installed in SHIPPED.items():
+        assert data_files(ROOT / folder) <= data_files(home / installed)
 
 
 def test_the_light_install_answers_with_an_export_and_gives_way_to_the_full_one(bank, checkpoint):
