@@ -10,6 +10,7 @@ import pytest
 from niyet import InputError, UnavailableError
 from niyet.models.nn import checkpoints
 from niyet.models.nn.checkpoints import checkpoint_folder, pin_revision
+from niyet.models.nn.sentence_modules import SentenceModules
 
 OLD, NEW = "a" * 40, "b" * 40
 NAME = "own/tiny"
@@ -125,6 +126,27 @@ def test_a_cache_that_another_library_began_is_completed(hub):
     for name in ("config.json", "model.safetensors"):
         hf_hub_download(NAME, name)
     assert fetched() == hub.commits[NEW]
+
+
+@pytest.mark.parametrize("modules", [SENTENCE, {}], ids=["has modules", "has none"])
+def test_offline_such_a_cache_is_not_pooled_by_a_guess(hub, modules, monkeypatch):
+    from huggingface_hub import hf_hub_download
+
+    hub.commits[NEW] |= modules
+    for name in SMALL | WHOLE:
+        hf_hub_download(NAME, name)
+    go_offline(monkeypatch)
+    folder = checkpoint_folder(NAME, NEW)
+    with pytest.raises(UnavailableError, match=r"may lack the modules\.json"):
+        SentenceModules(folder, "auto", 8)
+    assert SentenceModules(folder, "cls", 8).modes == ["cls"]
+
+
+def test_offline_a_checkpoint_that_is_known_to_have_no_modules_takes_the_mean(hub, monkeypatch):
+    fetched()
+    go_offline(monkeypatch)
+    fetched()
+    assert SentenceModules(checkpoint_folder(NAME, NEW), "auto", 8).modes == ["mean"]
 
 
 def test_a_warm_cache_outlasts_a_hub_that_is_down(hub):

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ from niyet.errors import InputError, UnavailableError, summarize
 from niyet.inference.description import DESCRIPTION
 
 WEIGHTS = ("model.safetensors", "pytorch_model.bin")
+MODULES = "modules.json"
 _SMALL_FILES = (".json", ".txt", ".model", ".codes", ".spm", ".tokenizer")
 _OTHER_RUNTIMES = ("onnx/", "openvino/", "coreml/")
 # Asked for one by one where a mirror lists no files.
@@ -28,13 +29,15 @@ _USUAL_FILES = (
     "sentencepiece.model",
     "sentencepiece.bpe.model",
     "tokenizer.model",
-    "modules.json",
+    MODULES,
     "config_sentence_transformers.json",
     "sentence_bert_config.json",
 )
 _NO_LISTING = (400, 403, 404, 405, 501)
 _LISTING_TIMEOUT = 10
 _downloaded: set[Path] = set()
+_unchecked: set[Path] = set()
+"""Taken from the cache while the Hub was out of reach."""
 
 
 def pin_revision(checkpoint: str, revision: str | None) -> str:
@@ -56,6 +59,17 @@ def checkpoint_folder(checkpoint: str, revision: str | None) -> Path:
     if not has_weights(folder):
         raise UnavailableError(f"no PyTorch weights of {checkpoint} are on the Hub or in its cache")
     return folder
+
+
+def require_known_modules(folder: Path) -> None:
+    """transformers caches a checkpoint without its modules, which then seems to have none."""
+    if folder in _unchecked - _downloaded and not (
+        (folder / MODULES).is_file() or _absence_mark(folder).is_file()
+    ):
+        raise UnavailableError(
+            f"the cache's {folder} may lack the {MODULES} that says how it pools; "
+            "run this once with the Hub in reach, or set `pooling` to mean or cls"
+        )
 
 
 def has_weights(folder: Path) -> bool:
@@ -89,6 +103,11 @@ def is_saved_model(folder: Path) -> bool:
     return any((place / DESCRIPTION).is_file() for place in (folder, model))
 
 
+def _absence_mark(snapshot: Path) -> Path:
+    """Where the Hub's own libraries note that a commit has no such file."""
+    return snapshot.parents[1] / ".no_exist" / snapshot.name / MODULES
+
+
 def _shards(folder: Path, weights: str) -> list[str]:
     index = folder / f"{weights}.index.json"
     if not index.is_file():
@@ -115,11 +134,16 @@ class _Snapshot:
         except Exception as error:
             # Offline, or the Hub is down: what was downloaded before will do.
             if _status(error) not in _NO_LISTING and has_weights(self.folder):
+                _unchecked.add(self.folder)
                 return
         for name in self.listed or _USUAL_FILES:
             if name.endswith(_SMALL_FILES) and not name.startswith(_OTHER_RUNTIMES):
                 self._get(name)
-        for module in read_config(self.folder / "modules.json"):
+        if not (self.folder / MODULES).is_file():
+            with suppress(OSError):
+                _absence_mark(self.folder).parent.mkdir(parents=True, exist_ok=True)
+                _absence_mark(self.folder).touch()
+        for module in read_config(self.folder / MODULES):
             if module["path"] and self._get(f"{module['path']}/config.json"):
                 any(self._get(f"{module['path']}/{name}") for name in WEIGHTS)
         # Last, so that a download that was cut off never looks whole.

@@ -13,7 +13,7 @@ from safetensors.torch import load_file
 from niyet.errors import InputError, NiyetError, summarize
 from niyet.inference.layers import ACTIVATIONS, Layer
 from niyet.inference.pooling import POOLINGS, Pooler, Vectors
-from niyet.models.nn.checkpoints import WEIGHTS, read_config
+from niyet.models.nn.checkpoints import MODULES, WEIGHTS, read_config, require_known_modules
 from niyet.models.nn.parameters import Pooling
 
 _FLAGS = {
@@ -24,7 +24,7 @@ _FLAGS = {
     "pooling_mode_weightedmean_tokens": "weightedmean",
     "pooling_mode_lasttoken": "lasttoken",
 }
-_MODULES, _SETTINGS = "modules.json", "config_sentence_transformers.json"
+_SETTINGS = "config_sentence_transformers.json"
 
 
 class SentenceModules:
@@ -38,6 +38,7 @@ class SentenceModules:
         self._files: dict[str, bytes] = {}
         if pooling != "auto":
             return
+        require_known_modules(folder)
         try:
             self._read()
             self.width = len(self.pooler(0)(np.ones((1, width), dtype=np.float32)))
@@ -57,10 +58,10 @@ class SentenceModules:
             (folder / name).write_bytes(content)
 
     def _read(self) -> None:
-        if not (self._folder / _MODULES).is_file():
+        if not (self._folder / MODULES).is_file():
             self._add_pooling(self._config("1_Pooling/config.json"))
             return
-        modules = self._config(_MODULES)
+        modules = self._config(MODULES)
         kinds = [_kind(module["type"]) for module in modules]
         if kinds[:2] != ["Transformer", "Pooling"] or modules[0]["path"]:
             raise NiyetError(f"they are {', '.join(kinds)}, not this Transformer and a Pooling")
