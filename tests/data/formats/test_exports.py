@@ -242,14 +242,12 @@ def nodes(value):
         yield from nodes(value[key])
 
 
+DAMAGE = [None, True, -1, 99, "", "a", [], [[]], ["a"], [{}], {}, {"a": 1}]
 JSON_SAMPLES = sorted(SAMPLES.rglob("*.json"))
 
 
 @pytest.mark.parametrize("path", JSON_SAMPLES, ids=lambda path: path.stem)
-@given(
-    st.integers(0, 10_000),
-    st.sampled_from([None, True, -1, 99, "", "a", [], [[]], ["a"], [{}], {}, {"a": 1}]),
-)
+@given(st.integers(0, 10_000), st.sampled_from(DAMAGE))
 def test_any_damage_gives_rows_or_our_own_error(path, position, value):
     document = json.loads(path.read_bytes())
     places = list(nodes(document))
@@ -257,6 +255,45 @@ def test_any_damage_gives_rows_or_our_own_error(path, position, value):
     parent[key] = value
     with tempfile.TemporaryDirectory() as folder, suppress(InputError):
         assert all(row.text and row.intent for row in load(document, Path(folder, "a.json")).rows)
+
+
+ZIPPED = {
+    "lex": {
+        "B/BotLocales/tr_TR/Intents/A/Intent.json": {
+            "name": "A",
+            "sampleUtterances": [{"utterance": "{S} al"}],
+        },
+        "B/BotLocales/tr_TR/Intents/A/Slots/S/Slot.json": {"slotTypeName": "T"},
+        "B/BotLocales/tr_TR/SlotTypes/T/SlotType.json": {
+            "slotTypeValues": [{"sampleValue": {"value": "a"}, "synonyms": [{"value": "b"}]}],
+            "valueSelectionSetting": {"regexFilter": {"pattern": "a"}},
+        },
+    },
+    "wit": {
+        "entities/e.json": {"name": "e", "keywords": [{"keyword": "a", "synonyms": ["b"]}]},
+        "utterances/utterances-1.json": {"utterances": [{"text": "a", "intent": {"name": "b"}}]},
+    },
+    "dialogflow": {
+        "intents/a/a.json": {"priority": 1, "parameters": [{"id": "p", "entityType": "@e"}]},
+        "intents/a/trainingPhrases/tr.json": {
+            "trainingPhrases": [{"parts": [{"text": "a", "parameterId": "p"}]}]
+        },
+        "intents/a/trainingPhrases/en.json": {"trainingPhrases": []},
+    },
+}
+
+
+@pytest.mark.parametrize("name", ZIPPED)
+def test_any_damage_to_a_zipped_export_gives_rows_or_our_own_error(name):
+    files = json.loads(json.dumps(ZIPPED[name]))
+    assert len(pairs(zipped("a.zip", files))) == 1
+    for parent, key in list(nodes(files)):
+        sound = parent[key]
+        for value in DAMAGE:
+            parent[key] = value
+            with suppress(InputError):
+                assert all(text and intent for text, intent in pairs(zipped("a.zip", files)))
+        parent[key] = sound
 
 
 @pytest.mark.slow

@@ -41,6 +41,12 @@ def test_a_watson_example_that_names_an_entity_is_filled():
     assert spans(dataset) == [("Van", "sehir")]
 
 
+def test_offsets_may_have_a_point():
+    skill = sample("watson.json")
+    skill["intents"][0]["examples"][0]["mentions"][0]["location"] = [0.0, 3.0]
+    assert spans(load(skill))[0] == ("Van", "sehir")
+
+
 def test_wits_roles_and_out_of_scope_utterances(caplog):
     files = {
         "app.json": {"name": "otogar"},

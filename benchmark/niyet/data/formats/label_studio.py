@@ -45,10 +45,8 @@ def read(file: InputFile) -> Iterator[RawRow]:
     intent_key = _field("intent", [choices for _, _, choices, _ in found], apart, file)
     for place, data, choices, labels in found:
         # A dialogue is a list of paragraphs.
-        paragraphs = [
-            spans.text_of({text_key: text_in(item)}, place, text_key)
-            for item in dicts_in(data.get(text_key)) or [data.get(text_key)]
-        ]
+        parts = [{text_key: text_in(item)} for item in dicts_in(data.get(text_key))] or [data]
+        paragraphs = [spans.text_of(part, place, text_key) for part in parts]
         text, entities = "\n".join(paragraphs), _merged(labels, paragraphs, place)
         intent = one_intent(choices.get(intent_key), intent_key, place)
         yield RawRow(

@@ -12,7 +12,7 @@ from niyet.data.formats import markup
 from niyet.data.formats.input_file import InputFile, lines_of
 from niyet.data.formats.rasa_writer import ORIGINAL, approximation
 from niyet.data.formats.resources import EntityResources
-from niyet.data.formats.rows import ENTITY_DETAILS, RawRow, plain_name
+from niyet.data.formats.rows import ENTITY_DETAILS, RawRow, plain_name, whole_number
 from niyet.data.formats.trees import Scalar, items_in, parse_yaml, place_of, value_at
 from niyet.errors import InputError
 
@@ -84,7 +84,7 @@ def rasa_json_rows(data: Any, file: InputFile) -> Iterator[RawRow]:
             for span in spans:
                 # Offsets that make no sense are reported when the row is built.
                 with suppress(KeyError, TypeError, ValueError):
-                    covered = str(text)[int(span["start"]) : int(span["end"])]
+                    covered = str(text)[whole_number(span["start"]) : whole_number(span["end"])]
                     if span.get("value") in (covered, covered.strip()):
                         del span["value"]
             yield RawRow(place, {"text": text, "intent": item.get("intent"), "entities": spans})
@@ -155,7 +155,7 @@ def imports(config: Path, is_root: bool) -> list[str]:
     """The other projects that a config names. Rasa reads them if the root's has the importer."""
     document = next(iter(_settings(InputFile(config))), None)
     names = [str(name) for name in items_in(value_at(document, "imports"))]
-    if names and is_root and "MultiProjectImporter" not in str(document.get("importers")):
+    if names and is_root and "MultiProjectImporter" not in str(value_at(document, "importers")):
         logger.warning(
             "%s: left out its imports, as Rasa does without MultiProjectImporter", config
         )

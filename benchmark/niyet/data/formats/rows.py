@@ -135,6 +135,11 @@ def clean_texts(values: Iterable[Any], name: str, place: object) -> list[str]:
         raise InputError(f"{place}: {error}") from None
 
 
+def whole_number(value: Any) -> int:
+    """pandas writes the offset 3 as 3.0 in a column with gaps."""
+    return int(value.removesuffix(".0") if isinstance(value, str) else value)
+
+
 def one_intent(value: Any, name: str, place: str) -> Any:
     """A list of one intent stands for it. Label Studio writes several as {"choices": [...]}."""
     if isinstance(value, str) and value.startswith('{"choices"'):
@@ -194,7 +199,7 @@ def _string(value: Any, name: str) -> str:
             return json.dumps(value)
         kind = "mapping" if isinstance(value, dict) else type(value).__name__
         raise ValueError(f"'{name}' should be one piece of text, not a {kind}")
-    if len(value) > limits.MAX_CHARACTERS:
+    if limits.characters(value) > limits.MAX_CHARACTERS:
         raise ValueError(
             f"'{name}' is longer than the limit of {limits.MAX_CHARACTERS:,} characters"
         )
@@ -220,7 +225,7 @@ def _entities(spans: Any, text: str, place: str) -> tuple[Entity, ...]:
     entities = []
     try:
         for span in spans:
-            start, end = int(span["start"]), int(span["end"])
+            start, end = whole_number(span["start"]), whole_number(span["end"])
             kind = cleaned(span.get("type") or span.get("entity"), "type")
             if not (kind and 0 <= start < end <= len(text)):
                 raise ValueError

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from niyet.data import limits
+from niyet.data.formats.rows import whole_number
 from niyet.data.formats.trees import dicts_in
 from niyet.errors import InputError
 
@@ -97,7 +98,7 @@ def in_order(spans: Iterable[SpanFields | None], place: str) -> list[SpanFields]
 
 def offsets(span: dict[str, Any], place: str, *keys: str) -> list[int]:
     try:
-        return [int(span[key]) for key in keys]
+        return [whole_number(span[key]) for key in keys]
     except (KeyError, TypeError, ValueError):
         raise InputError(
             f"{place}: an entity needs whole numbers as {' and '.join(keys)}"
@@ -107,7 +108,7 @@ def offsets(span: dict[str, Any], place: str, *keys: str) -> list[int]:
 def text_of(item: dict[str, Any], place: str, key: str = "text") -> str:
     if not isinstance(text := item.get(key) or "", str):
         raise InputError(f"{place}: '{key}' should be one piece of text")
-    limits.refuse_above(limits.MAX_CHARACTERS, len(text), "characters a text", place)
+    limits.refuse_above(limits.MAX_CHARACTERS, limits.characters(text), "characters a text", place)
     return text
 
 

@@ -229,7 +229,8 @@ def _is_saved_model(names: set[str]) -> bool:
 
 
 def _is_results(names: set[str]) -> bool:
-    return {".lock", "jobs"} <= names or {"entries", "folds"} <= names
+    pairs = ({".lock", "jobs"}, {"jobs", "logs"}, {"entries", "folds"})
+    return any(pair <= names for pair in pairs)
 
 
 def _within_limit(paths: list[Path], folder: Path) -> list[Path]:
