@@ -17,8 +17,8 @@ def resolved(rows, tagged, **resources):
     """`tagged` has the model's spans. Gives each entity's type and value."""
     examples = [annotated(row, "bakiye") for row in rows]
     normalizer = Normalizer.fit(example.text for example in examples)
-    examples = [normalized(example, normalizer) for example in examples]
-    resolve = fit_resolver(examples, normalizer, context(**resources))
+    cleaned = [normalized(example, normalizer) for example in examples]
+    resolve = fit_resolver(cleaned, normalizer, context(**resources), typed=examples)
     new = annotated(tagged, "bakiye")
     found = resolve(normalized(new, normalizer).entities, normalizer.aligned(new.text), new.text)
     return [f"{entity.label}={entity.value}" for entity in found]
@@ -118,8 +118,14 @@ def test_the_exact_spelling_decides_between_synonyms(synonyms, expected):
     assert found == [[f"bolge={value}"] for value in expected]
 
 
+def test_a_value_keeps_the_spelling_that_its_span_was_typed_with():
+    rows = ["[kaş](bolge:eyebrow) için", "[kas](bolge:muscle) kremi"]
+    assert resolved(rows, "[kaş](bolge) [kas](bolge)") == ["bolge=eyebrow", "bolge=muscle"]
+
+
 def test_diacritics_count_for_nothing_where_one_entry_fits():
     assert resolved(BODY, "[goz](bolge)", synonyms={"eye": ["göz"]}) == ["bolge=eye"]
+    assert resolved(["[goz](bolge)"], "[goz](bolge)", synonyms={"eye": ["göz"]}) == ["bolge=eye"]
     assert resolved(BODY, "[diş](bolge)", synonyms={"tooth": ["dis"]}) == ["bolge=tooth"]
 
 

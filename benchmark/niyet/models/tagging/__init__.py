@@ -22,8 +22,9 @@ def fit_tagger(
     vectors: Sequence[WordVectors],
     normalizer: Normalizer,
     context: Context,
+    typed: Sequence[Example] = (),
 ) -> EntityTagger | None:
-    """`examples` are normalised, and `vectors` are their `word_vectors`. None without entities."""
+    """`examples` are `typed`, normalised, and `vectors` their `word_vectors`."""
     if not any(example.entities for example in examples):
         return None
     # Imported here, so that data without entities doesn't wait for torch.
@@ -33,7 +34,8 @@ def fit_tagger(
     vectors = [own for own, example in zip(vectors, examples, strict=True) if example.annotated]
     examples = without_overlaps([example for example in examples if example.annotated], context)
     types = sorted({entity.type for example in examples for entity in example.entities})
-    resolver = fit_resolver(examples, normalizer, without_slow_regexes(context, examples))
+    context = without_slow_regexes(context, examples)
+    resolver = fit_resolver(examples, normalizer, context, typed=typed)
     words = [folded_words(example.text) for example in examples]
     gold = [_word_spans(*pair, types) for pair in zip(examples, words, strict=True)]
     texts_with: defaultdict[tuple[str, int], set[str]] = defaultdict(set)

@@ -8,9 +8,9 @@ from niyet.data.dataset import Entity, Example
 from niyet.inference.entities import EntityResolver
 from niyet.inference.patterns import Match, Pattern, Patterns, has_digit
 from niyet.inference.symbols import Symbols, symbols_in
-from niyet.inference.synonyms import Synonyms, spelling
 from niyet.models.interface import Context
 from niyet.models.tagging.roles import fit_roles
+from niyet.models.tagging.synonyms import fit_synonyms, pairs, scoped
 from niyet.text import turkish
 from niyet.text.cleaning import Aligned, clean
 from niyet.text.normalizer import Normalizer, Unchanged
@@ -28,12 +28,13 @@ def fit_resolver(
     normalizer: Normalizer,
     context: Context,
     synonyms_only: bool = False,
+    typed: Sequence[Example] = (),
 ) -> EntityResolver:
-    """`examples` are normalised. Rasa's default pipeline applies `synonyms_only`."""
+    """`examples` are `typed`, normalised. Rasa's default pipeline applies `synonyms_only`."""
     examples = [example for example in examples if example.annotated]
     spans = [(entity, example.text) for example in examples for entity in example.entities]
-    context = replace(context, synonyms=_untyped(context))
-    synonyms = _fit_synonyms(spans, normalizer, context)
+    context = scoped(context, typed or examples)
+    synonyms = fit_synonyms(typed or examples, normalizer, context)
     if synonyms_only or not spans:
         return EntityResolver(normalizer, synonyms, {}, Patterns())
     by_type: dict[str, list[tuple[str, str]]] = {}
@@ -61,47 +62,6 @@ def fit_resolver(
     return replace(resolver, roles=list(fit_roles(examples, context, resolver.stems)))
 
 
-def _untyped(context: Context) -> dict[str, list[str]]:
-    """The synonyms that no type lists as its own."""
-    typed = {pair for values in context.entity_values.values() for pair in _pairs(values)}
-    untyped: dict[str, list[str]] = {}
-    for value, words in context.synonyms.items():
-        if own := [word for word in words if (word, value) not in typed]:
-            untyped[value] = own
-    return untyped
-
-
-def _pairs(synonyms: Mapping[str, Sequence[str]]) -> list[tuple[str, str]]:
-    """Each way to say a value, with the value."""
-    pairs = [(word, value) for value, words in synonyms.items() for word in words]
-    return [(value, value) for value in synonyms] + pairs
-
-
-def _fit_synonyms(
-    spans: Sequence[tuple[Entity, str]], normalizer: Normalizer, context: Context
-) -> Synonyms:
-    given = [(e.type, text[e.start : e.end], e.value) for e, text in spans]
-    given += [(kind, word, None) for kind, words in context.lookups.items() for word in words]
-    given += [(kind, *pair) for kind, own in context.entity_values.items() for pair in _pairs(own)]
-    untyped = {spelling(word): value for word, value in _pairs(context.synonyms)}
-    typed: dict[str, dict[str, str | None]] = {}
-    for kind, word, value in given:
-        # Rasa's JSON gives every span a value, which is its own words unless it has a synonym.
-        if value and (spelling(value) != spelling(word) or spelling(word) not in untyped):
-            typed.setdefault(kind, {})[spelling(word)] = value
-    valued = Synonyms(normalizer, untyped, typed)
-    # kas has no synonym, and must not get that of kaş. İzmir is only the right spelling of izmir.
-    apart = [
-        (kind, spelling(word))
-        for kind, word, _ in given
-        if turkish.folded(valued.value(kind, word)) != turkish.folded(word)
-    ]
-    for kind, word in apart:
-        if word not in untyped:
-            typed.setdefault(kind, {}).setdefault(word, None)
-    return Synonyms(normalizer, untyped, typed)
-
-
 def _are_places(values: Collection[str]) -> bool:
     known = sum(known_stem(value, PLACES) is not None for value in values)
     return known >= _PLACE_FRACTION * len(values)
@@ -117,7 +77,7 @@ def _listed(context: Context, named: Mapping[str, set[str]]) -> Iterator[tuple[s
         values = annotated | {turkish.folded(clean(one)) for one in context.lookups.get(kind, ())}
         groups = ([value, *words] for value, words in context.synonyms.items())
         own = (g for g in groups if any(turkish.folded(clean(word)) in values for word in g))
-        typed = [word for word, _ in _pairs(context.entity_values.get(kind, {}))]
+        typed = [word for word, _ in pairs(context.entity_values.get(kind, {}))]
         if words := [word for group in own for word in group] + typed:
             yield kind, _lookup(words)
 
