@@ -136,9 +136,9 @@ def test_the_word_after_an_entity_may_carry_its_case():
 
 
 def test_a_spans_value_belongs_to_its_type():
-    rows = ["[bordo](renk) gömlek", "[Bordo](sehir:BOD) uçuşu", "[kızıl](renk:red) kazak"]
+    rows = ["[bordo](renk) gömlek", "[Bordo](sehir:BOD) uçuşu"]
     assert resolved(rows, "[bordo](renk) [bordo](sehir)") == ["renk=bordo", "sehir=BOD"]
-    assert resolved(rows, "[kızıl](renk) [kızıl](sehir)") == ["renk=red", "sehir=kızıl"]
+    assert resolved(rows, "[BORDO](renk) [bod](sehir)") == ["renk=BORDO", "sehir=BOD"]
 
 
 def test_a_listed_value_belongs_to_its_type_and_an_untyped_synonym_to_all():
