@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import shutil
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -155,9 +156,10 @@ def test_intents_with_a_row_or_two_do_not_stop_it(line_up, sizes, scored):
     assert scored or (report.model, "too few rows" in said(report)) == ("strong", True)
 
 
-def test_a_second_run_replaces_the_model_and_its_page(line_up):
+def test_a_run_without_a_score_removes_the_page_of_an_earlier_one(line_up):
     line_up(weak=WEAK)
     page = auto().page
+    shutil.rmtree("model")
     line_up(tfidf_svm=None)
     auto(labelled_texts({"x": 1, "y": 1}))
     assert niyet.load_model("model").labels == ("x", "y")

@@ -38,7 +38,8 @@ def auto(
         The time to take, downloads aside: "90s", "1m30s", "1h", or a number of seconds. If it is
         too small for any model, the cheapest is saved all the same.
     out : str or path, default="model"
-        The folder to save the model as. An earlier model there is replaced atomically.
+        The folder to save the model as. An earlier model there is replaced atomically, unless the
+        new one would lack a score or some of the rows.
     results : str or path, optional
         The results folder, whose finished jobs are reused, and which gets the page. By default
         `out` with "-results" added.
@@ -59,7 +60,7 @@ def auto(
     InputError
         Before any training, for a mistake in the data, or a folder that holds other files.
     NiyetError
-        If no model can be trained. Nothing is saved then.
+        If no model can be trained, or none that may replace the earlier one. Nothing is saved then.
 
     Examples
     --------

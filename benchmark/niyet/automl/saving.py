@@ -9,14 +9,16 @@ import numpy as np
 
 from niyet.automl.contender import Contender
 from niyet.automl.race import Race
-from niyet.errors import NiyetError
-from niyet.inference.inputs import MAX_CHARACTERS
+from niyet.errors import InputError, NiyetError
+from niyet.inference.inputs import shortened
 from niyet.models.own_code.saved import save_code
 from niyet.runs.attempt import Failure, Work
+from niyet.runs.backends.timed import OUT_OF_TIME
 from niyet.scoring.bootstrap import Estimate
 from niyet.scoring.selection import estimate
 from niyet.scoring.thresholds import OperatingPoint
 from niyet.serving.classifier import load_model
+from niyet.serving.manifest import read_manifest
 from niyet.serving.threshold import choose_threshold
 from niyet.serving.training import Display, fit_into
 from niyet.text import turkish
@@ -29,9 +31,11 @@ class _NotSavedError(NiyetError):
     pass
 
 
-def save_best(race: Race, draft: Path, display: Display) -> Saved:
+def save_best(race: Race, draft: Path, out: Path, display: Display) -> Saved:
+    """`draft` is to take the place of `out`."""
     error = None
     for contender, among in _best_first(race):
+        _protect_earlier_model(race, contender, out)
         try:
             return contender, among, _save(race, contender, draft, display)
         except _NotSavedError as failed:
@@ -45,7 +49,7 @@ def score_on_test(race: Race, winner: Contender, draft: Path) -> Estimate | None
     """Of the saved model itself. None without a test part, or the time for it."""
     if not (rows := race.splits.test.rows):
         return None
-    texts = [row.text[:MAX_CHARACTERS] for row in rows]
+    texts = [shortened(row.text) for row in rows]
     job = winner.job(race.splits.training)
     predicted = winner.run(job, partial(_top_intents, draft, texts), race.finish_by)
     if isinstance(predicted, Failure):
@@ -69,6 +73,29 @@ def _best_first(race: Race) -> Iterator[tuple[Contender, list[Contender]]]:
     if race.floor not in tried:
         race.prepare(race.floor)
         yield race.floor, [race.floor] if race.floor.results else []
+
+
+def _protect_earlier_model(race: Race, contender: Contender, out: Path) -> None:
+    """One that lacks a score or some rows replaces only a copy of itself that is no better."""
+    rows, unused = len(race.splits.training.dataset), race.splits.unused_rows
+    if contender.results and not unused:
+        return
+    try:
+        earlier = read_manifest(out)
+        earlier.verify(out)
+    except InputError:
+        return
+    loses_threshold = (earlier.threshold or earlier.coverage_curve) and not contender.results
+    if earlier.name == contender.name and earlier.rows <= rows and not loses_threshold:
+        return
+    if unused:
+        lack = f"the budget allows for only {rows:,} of {rows + unused:,} rows"
+    elif race.splits.folds:
+        lack = f"{contender.name} has no score ({contender.stopped or OUT_OF_TIME.reason})"
+    else:
+        lack = "there are too few rows to score a new one"
+    advice = "a larger --budget" if race.splits.folds else "more rows"
+    raise NiyetError(f"the model in {out} stays: {lack}; give {advice}, or another --out")
 
 
 def _save(race: Race, contender: Contender, draft: Path, display: Display) -> OperatingPoint | None:

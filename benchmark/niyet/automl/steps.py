@@ -80,7 +80,7 @@ def run_auto(
                 splits = split(dataset, choice, fraction)
             race = Race(contenders, splits, budget, setup_seconds)
             race.run()
-            winner, among, fallback = save_best(race, draft, display)
+            winner, among, fallback = save_best(race, draft, out, display)
             test = score_on_test(race, winner, draft)
         board = score = None
         if rows := len(winner.predictions.gold) if winner.predictions else 0:
@@ -114,9 +114,8 @@ def _require_results_folder(results: Path, out: Path) -> None:
     if real_path(results).is_relative_to(real_path(out)):
         raise InputError(f"{results} is inside the model's folder; pass another --results")
     with write_errors(results):
-        names = {path.name for path in results.iterdir()} if results.exists() else set()
-    if names and not (".lock" in names or {"entries", "folds"} <= names):
-        raise InputError(f"{results} holds other files than results; pass another --results")
+        if Store(results).holds_other_files():
+            raise InputError(f"{results} holds other files than results; pass another --results")
 
 
 def _load(data: str, reading: ReadOptions, budget: Budget) -> Dataset:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from niyet.errors import InputError, NiyetError, summarize
 from niyet.inference.gibberish import GibberishDetector
-from niyet.inference.inputs import MAX_CHARACTERS
+from niyet.inference.inputs import shortened
 from niyet.models.fetching import fetch
 from niyet.models.hardware import HERE
 from niyet.models.interface import Saveable
@@ -135,7 +135,7 @@ def _fit_and_save(
 
 def _try_saved(folder: Path, job: Job, *_: object) -> None:
     rows = job.benchmark.dataset.rows
-    texts = [row.text[:MAX_CHARACTERS] for row in rows[:: len(rows) // _SAMPLE_TEXTS + 1]]
+    texts = [shortened(row.text) for row in rows[:: len(rows) // _SAMPLE_TEXTS + 1]]
     try:
         with load_model(folder, trust_code=True) as classifier:
             classifier.predict(texts)

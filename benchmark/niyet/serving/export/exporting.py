@@ -11,8 +11,9 @@ from niyet.errors import InputError, NiyetError, error_context
 from niyet.inference.arrays import quantize_file
 from niyet.inference.compression import compress_file
 from niyet.inference.description import DESCRIPTION, read_description
-from niyet.inference.inputs import MAX_CHARACTERS
+from niyet.inference.inputs import shortened
 from niyet.inference.onnx_encoder import TOKENIZER
+from niyet.leftovers import is_leftover
 from niyet.serving.classifier import Classifier, load_model
 from niyet.serving.export.agreement import Agreement, ExportReport, generated_texts
 from niyet.serving.export.alphabet import Alphabet
@@ -20,7 +21,7 @@ from niyet.serving.export.families import Parts, parts_of, require_exportable
 from niyet.serving.export.loading import ENCODER, is_export, mark_as_export
 from niyet.serving.export.loading import NAME as MARK
 from niyet.serving.folder import atomic_directory
-from niyet.serving.manifest import FORMAT_VERSION, Manifest, read_manifest
+from niyet.serving.manifest import Manifest, read_manifest
 from niyet.serving.opening import open_model
 
 logger = logging.getLogger(__name__)
@@ -54,7 +55,7 @@ def export_model(source: Path, out: Path, rows: Sequence[Example], precision: st
         original, words = Classifier(model, manifest), _known_words(source)
         alphabet = Alphabet.of(words, manifest.letter_runs)
         rows = _spread(rows, _MOST_ROWS)
-        texts = [row.text[:MAX_CHARACTERS] for row in rows]
+        texts = [shortened(row.text) for row in rows]
         material = words or _word_parts(manifest)
         texts += generated_texts(original, material, _FEWEST_TEXTS - len(rows))
         logger.info("checking the export against the original on %s texts", f"{len(texts):,}")
@@ -81,7 +82,7 @@ def _require_own(out: Path, source: Path) -> None:
     """`atomic_directory` refuses other files, but would replace a trained model."""
     if out.is_relative_to(source) or source.is_relative_to(out):
         raise InputError(f"{out} overlaps the model in {source}; name another folder with --out")
-    if not (out.is_dir() and any(out.iterdir())):
+    if not out.is_dir() or all(map(is_leftover, out.iterdir())):
         return
     try:
         is_ours = is_export(read_manifest(out))
@@ -106,7 +107,7 @@ def _write(
         for path in sorted(draft.rglob(name)):
             compress_file(path)
     mark_as_export(draft, recipe.precision)
-    manifest.model_copy(update={"format_version": FORMAT_VERSION}).write(draft)
+    manifest.write(draft)
 
 
 def _known_words(source: Path) -> list[str]:
