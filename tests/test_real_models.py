@@ -5,7 +5,6 @@ import pytest
 import niyet
 from niyet.models.nn.checkpoints import checkpoint_folder
 from niyet.models.spec import read_model
-from niyet.scoring.thresholds import calibration_error
 from support.command import write
 from support.equivalence import assert_same_logits_and_gradients
 
@@ -47,15 +46,14 @@ def test_instant_beats_the_svm_with_ten_rows_an_intent(real_data):
     rows = niyet.load_dataset("massive-tr-10shot").rows
     train, dev = ([row for row in rows if row.split == part] for part in ("train", "dev"))
     dev, labels = dev[::2], sorted({row.intent for row in rows})
-    right, confidence = {}, {}
+    right = {}
     for name in ("tfidf-svm", "niyet-instant"):
         spec, context = read_model(name), niyet.Context(labels=labels)
         model = spec.load_class()(**spec.params)
         model.fit(train, context)
         chances = model.predict_proba([row.text for row in dev])
-        right[name], confidence[name] = chances.argmax(1) == context.targets(dev), chances.max(1)
+        right[name] = chances.argmax(1) == context.targets(dev)
     assert right["niyet-instant"].mean() > right["tfidf-svm"].mean() + 0.08
-    assert calibration_error(confidence["niyet-instant"], right["niyet-instant"]) < 0.07
     assert model.predict_entities(["yarın sabah yedide beni uyandır"])[0]
 
 

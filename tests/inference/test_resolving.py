@@ -16,7 +16,7 @@ NUMBERS = {"regexes": {"adet": [r"\d+"], "no": [r"\d{5}"]}}
 def resolved(rows, tagged, **resources):
     """`tagged` has the model's spans. Gives each entity's type and value."""
     examples = [annotated(row, "bakiye") for row in rows]
-    normalizer = Normalizer.fit(example.text for example in examples)
+    normalizer = Normalizer.fit(examples)
     cleaned = [normalized(example, normalizer) for example in examples]
     resolve = fit_resolver(cleaned, normalizer, context(**resources), typed=examples)
     new = annotated(tagged, "bakiye")

@@ -18,12 +18,13 @@ _TIMID = """
 import json
 import numpy as np
 class Timid:
-    '''Right about its own rows, and never sure.'''
+    '''Mostly right, by shared words, and never sure.'''
     def fit(self, examples, context):
-        self.seen = {e.text: context.labels.index(e.intent) for e in examples}
+        self.seen = [" ".join(e.text for e in examples if e.intent == i) for i in context.labels]
     def predict_proba(self, texts):
-        rows = [[0.36 if self.seen.get(text) == i else 0.32 for i in range(3)] for text in texts]
-        return np.array(rows) / np.sum(rows, axis=1, keepdims=True)
+        shared = [[np.mean([w in own for w in t.split()]) for own in self.seen] for t in texts]
+        rows = np.exp(shared)
+        return rows / rows.sum(axis=1, keepdims=True)
     def save(self, folder): (folder / "seen").write_text(json.dumps(self.seen))
     @classmethod
     def load(cls, folder):
@@ -83,14 +84,57 @@ def test_four_rows_an_intent_are_enough_with_no_flags(model, intents):
     assert sum(p.fallback for p in classifier.predict(mashed(100, 2))) >= 95
 
 
-def test_a_model_of_few_rows_answers_them_whatever_its_scale_of_confidence():
+@pytest.mark.parametrize("threshold", [None, 0.6])
+def test_a_class_of_ones_own_is_calibrated_too_whoever_chose_the_threshold(threshold):
     write("timid.py", _TIMID)
-    own, new = sample(range(3), 4)
-    point = niyet.train("timid:Timid", write_jsonl(Path("small.jsonl"), own), "bot", device="cpu")
-    classifier = niyet.load_model("bot", trust_code=True)
-    assert 1 / 3 < point.threshold == classifier.threshold < 0.36
-    assert not any(p.fallback for p in classifier.predict(row.text for row in own))
-    assert all(p.fallback for p in classifier.predict(row.text for row in new))
+    own, new = sample(range(3), 10)
+    data = write_jsonl(Path("small.jsonl"), own)
+    niyet.train("timid:Timid", data, "bot", device="cpu", threshold=threshold)
+    found = niyet.load_model("bot", trust_code=True).predict(row.text for row in own + new)
+    # Its own probabilities never pass e / (e + 2), which is 0.58.
+    assert sum(p.confidence > 0.6 and not p.fallback for p in found) > len(found) / 2
+
+
+def test_run_train_and_threshold_give_one_figure():
+    data = write_jsonl(Path("rows.jsonl"), sample(range(12), 15)[0])
+    niyet.run(data=data, models="tfidf-svm")
+    board = niyet.leaderboard(precision=0.9).results[0].fallback
+    point = niyet.train("tfidf-svm", data, "bot", target_precision=0.9)
+    assert vars(board).items() <= vars(point).items()
+    again = niyet.set_threshold("bot", float(f"{point.threshold:.3f}"))
+    assert (again.coverage, again.precision_interval) == (point.answered, point.precision_interval)
+
+
+def test_an_answered_out_of_scope_row_lowers_the_precision():
+    own, _ = sample(range(4), 15)
+    others = [Example(row.text, "out_of_scope") for row in sample(range(4, 20), 3)[0]]
+    point = niyet.train("tfidf-svm", write_jsonl(Path("rows.jsonl"), own + others), "bot")
+    lowest = point.curve[-1]
+    missed = round(len(others) * (1 - lowest.out_of_scope_recall))
+    assert lowest.coverage == lowest.answered_rows / len(own + others)
+    assert missed and lowest.precision <= 1 - missed / lowest.answered_rows
+
+
+def test_an_intent_that_is_rarely_answered_is_named():
+    own, _ = sample(range(3), 15)
+    mixed = [Example(row.text, "karma") for row in sample(range(4, 10), 1)[0]]
+    data = write_jsonl(Path("rows.jsonl"), own + mixed)
+    done = niyet_here("train", "--model", "tfidf-svm", "--data", data, "--out", "bot")
+    assert "less than half the time, and need more rows: karma." in done.stdout
+    assert niyet_here("threshold", "bot").stdout == done.stdout
+
+
+def test_a_text_that_shares_next_to_nothing_with_the_rows_falls_back_with_any_model():
+    write("timid.py", _TIMID)
+    texts = {
+        "selam": "iyi günler,iyi akşamlar,selam",
+        "ücret": "kaç para,ücret ne,aidat kaç lira",
+    }
+    rows = [Example(text, intent) for intent, own in texts.items() for text in own.split(",")]
+    niyet.train("timid:Timid", write_jsonl(Path("rows.jsonl"), rows), "bot", threshold=0)
+    asked = ["maç kaç kaç bitti", "en iyi pizza nerede", "UCRETI KAC LIRA", "1250"]
+    found = niyet.load_model("bot", trust_code=True).predict(asked)
+    assert [p.reason for p in found] == ["unfamiliar", "unfamiliar", None, None]
 
 
 def test_the_choices_are_shown_and_the_one_taken_gives_what_was_shown(bot, trained):

@@ -40,7 +40,7 @@ class Tagging:
     vectors: object = stand_in_vectors
 
     def fit(self, examples, context):
-        self.normalizer = Normalizer.fit(example.text for example in examples)
+        self.normalizer = Normalizer.fit(examples)
         self.rows = [normalized(example, self.normalizer) for example in examples]
         self.targets = context.targets(examples)
         vectors = [self.vectors(row.text) for row in self.rows]

@@ -5,12 +5,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from niyet import Example
 from niyet.text import turkish
 from niyet.text.cleaning import clean
 from niyet.text.normalizer import Normalizer, load_normalizer
 from support.utterances import TEXTS
 
-NORMALIZE = Normalizer.fit(
+
+def fit(texts, intents=None):
+    return Normalizer.fit(list(map(Example, texts, intents or ["one"] * len(texts))))
+
+
+NORMALIZE = fit(
     [*TEXTS, "sifremi unuttum", "sifremi ver", "gönül gözü görmüş", "saat kaç", "xxxl beden"]
 )
 AWKWARD = st.text("aasSiIİıçJ1 '’\u0307\u0327\u030c\u00ad\u200b\ufe0f\u00a0ﬁß👍🏾\u1100\u1161")
@@ -41,9 +47,9 @@ def test_a_text_gets_one_spelling(typed, meant):
 
 
 def test_data_without_turkish_letters_gets_none():
-    english = Normalizer.fit(["I lost it", *["It is my card"] * 30, "Zürich"])
+    english = fit(["I lost it", *["It is my card"] * 30, "Zürich"])
     assert english("I LOST IT in Zürich") == "i lost it in zurich"
-    assert Normalizer.fit(["sifremi unuttum"])("ŞİFREMİ") == "sifremi"
+    assert fit(["sifremi unuttum"])("ŞİFREMİ") == "sifremi"
 
 
 @settings(max_examples=400)
@@ -69,3 +75,17 @@ def test_a_span_keeps_its_letters_both_ways(before, city, after):
 def test_it_is_stored_as_json():
     loaded = load_normalizer(json.loads(json.dumps(NORMALIZE.state())))
     assert loaded("SIFREMI gormusler saaaat") == "şifremi görmüşler saat"
+
+
+def test_texts_that_only_diacritics_tell_apart_stay_apart_under_two_intents():
+    texts = ["oldu", "Öldü!", "çok sık", "çok şık", "şifre", "sifre"]
+    for normalize in (one := fit(texts, "ababcc"), load_normalizer(one.state())):
+        assert normalize.minimal_pairs == {"oldu", "öldü", "sık", "şık"}
+        typed = ["OLDU", "ÖLDÜÜÜ", "sifre oldu", "şifre oldu", "çok şık"]
+        assert list(map(normalize, typed)) == ["oldu", "öldü", *["şifre oldu"] * 2, "çok şık"]
+        assert list(map(normalize.folded, typed)) == [
+            "oldu",
+            "öldü",
+            *["sifre oldu"] * 2,
+            "cok şık",
+        ]

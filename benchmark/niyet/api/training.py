@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Unpack
 
 from niyet.api.arguments import Location, several
-from niyet.api.catalog import load_dataset
 from niyet.config import validate
-from niyet.data.dataset import Dataset, concatenate
+from niyet.data.audit import warn_of_faults
+from niyet.data.dataset import Dataset
 from niyet.data.folds import everything
+from niyet.data.loading import load_datasets
 from niyet.data.out_of_scope import as_an_intent
-from niyet.data.read_options import ReadKeywords
+from niyet.data.read_options import ReadKeywords, ReadOptions
 from niyet.errors import InputError
 from niyet.models.identity import pin
 from niyet.models.spec import read_model
@@ -24,7 +25,8 @@ from niyet.results.store import Store
 from niyet.runs.backends.base import Observer
 from niyet.runs.jobs import Benchmark, Job
 from niyet.runs.suite import SuiteFile
-from niyet.scoring.thresholds import OperatingPoint, check_precision
+from niyet.scoring.fallback import OperatingPoint
+from niyet.scoring.thresholds import check_precision
 from niyet.serving.classifier import checked_fraction
 from niyet.serving.training import require_saveable, train_and_save
 
@@ -46,8 +48,9 @@ def train(
 ) -> OperatingPoint | None:
     """Fit a model on all the rows, and save it with a fallback threshold.
 
-    The threshold is chosen on cross-validated predictions, unless `threshold` is given. A model
-    with a `search` first runs its trials on a split of the rows, and is fitted with the best.
+    Its confidences are calibrated, and its threshold is chosen, on cross-validated predictions. A
+    model with a `search` first runs its trials on a split of the rows, and is fitted with the
+    best.
 
     Parameters
     ----------
@@ -62,10 +65,11 @@ def train(
     device : {"auto", "cpu", "cuda"}, default="auto"
         Where to train. "auto" takes a GPU if there is one.
     target_precision : float, optional
-        The precision required of the predictions that don't fall back. By default 0.95 if that
-        answers most rows, or else the best trade of right answers against wrong ones.
+        The precision required of the predictions that don't fall back. By default the threshold is
+        0.5, raised towards a precision of 0.95 while half of each intent's rows are still answered
+        rightly.
     threshold : float, optional
-        Fall back below this confidence, and skip cross-validation.
+        Fall back below this calibrated confidence.
     results : str or path, default="results"
         A results folder whose finished folds are reused. It is only read.
     progress : bool, default=True
@@ -76,9 +80,8 @@ def train(
     Returns
     -------
     OperatingPoint or None
-        The `threshold`, with its `precision` and its coverage (`answered`) on rows that didn't
-        choose it, `reaches_target`, and the `curve` of other thresholds. None if `threshold` was
-        given.
+        The `threshold`, with its `precision` and its coverage (`answered`) in cross-validation,
+        `reaches_target`, and the `curve` of other thresholds. None if `threshold` was given.
 
     Raises
     ------
@@ -108,9 +111,9 @@ def train(
 
 
 def _dataset(data: Location | Sequence[Location], reading: ReadKeywords) -> Dataset:
-    if not (sources := several(data)):
-        raise InputError("data: name at least one dataset")
-    dataset = as_an_intent(concatenate([load_dataset(source, **reading) for source in sources]))
+    dataset = load_datasets(several(data), ReadOptions.of(reading))
+    warn_of_faults(dataset)
+    dataset = as_an_intent(dataset)
     parts = Counter(row.split for row in dataset.rows)
     if held_out := [f"{parts[part]:,} {part}" for part in ("dev", "test") if parts[part]]:
         logger.warning(

@@ -27,7 +27,7 @@ from niyet.runs.executor import execute
 from niyet.runs.jobs import Benchmark, Job
 from niyet.scoring.bootstrap import Bootstrap, Estimate
 from niyet.scoring.metrics.spans import SpanScorer
-from niyet.serving.threshold import stored_results
+from niyet.serving.folds import stored_results
 from niyet.serving.training import Display
 
 SEED = 0

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from niyet.data.audit.findings import Audit
+from niyet.scoring.fallback import OperatingPoint
 from niyet.scoring.rows import Leaderboard
-from niyet.scoring.thresholds import OperatingPoint
 from niyet.scoring.verdicts import Interval
 
 
@@ -22,7 +22,8 @@ class AutoReport:
     out, results : Path
         The saved model's folder, and the results folder.
     page : Path or None
-        The leaderboard's page, which holds no utterance. None where `score` is.
+        The leaderboard's page, which holds no utterance. None where `score` is, or where an edited
+        page was kept.
     score : float or None
         Cross-validated, with each row scored by the model that other rows chose. None if the rows
         or the time were too few for a fold.

@@ -9,19 +9,19 @@ import numpy as np
 
 from niyet.automl.contender import Contender
 from niyet.automl.race import Race
+from niyet.data.duplicates import Duplicates
 from niyet.errors import InputError, NiyetError
 from niyet.inference.inputs import shortened
 from niyet.models.own_code.saved import save_code
 from niyet.runs.attempt import Failure, Work
 from niyet.runs.backends.timed import OUT_OF_TIME
 from niyet.scoring.bootstrap import Estimate
+from niyet.scoring.fallback import OperatingPoint
 from niyet.scoring.selection import estimate
-from niyet.scoring.thresholds import OperatingPoint
 from niyet.serving.classifier import load_model
+from niyet.serving.folds import out_of_fold
 from niyet.serving.manifest import read_manifest
-from niyet.serving.threshold import choose_threshold
 from niyet.serving.training import Display, fit_into
-from niyet.text import turkish
 
 Saved = tuple[Contender, list[Contender], OperatingPoint | None]
 """The winner, those that it was chosen from, and its threshold."""
@@ -55,10 +55,8 @@ def score_on_test(race: Race, winner: Contender, draft: Path) -> Estimate | None
     if isinstance(predicted, Failure):
         return None
     labels = np.unique([*(row.intent for row in rows), *predicted], return_inverse=True)[1]
-    keys = [turkish.duplicate_key(text) for text in texts]
-    return estimate(
-        labels[: len(rows)], labels[len(rows) :], np.unique(keys, return_inverse=True)[1]
-    )
+    groups = np.array(Duplicates.of(rows).numbers())
+    return estimate(labels[: len(rows)], labels[len(rows) :], groups)
 
 
 def _best_first(race: Race) -> Iterator[tuple[Contender, list[Contender]]]:
@@ -102,8 +100,9 @@ def _save(race: Race, contender: Contender, draft: Path, display: Display) -> Op
     training, deadline = race.splits.training, race.save_by(contender)
     if not contender.start(training, deadline):
         raise _NotSavedError(f"{contender.name}: {contender.stopped}")
-    folds, final = list(contender.results), contender.job(training)
-    point = choose_threshold(folds, contender.results, None) if folds else None
+    final = contender.job(training)
+    predictions = out_of_fold(contender.results) if contender.results else None
+    point = predictions.operating_point() if predictions else None
     save_code(final.model.code, draft)
     with display([final]) as observer:
 
@@ -114,7 +113,7 @@ def _save(race: Race, contender: Contender, draft: Path, display: Display) -> Op
                 raise _NotSavedError(f"{contender.name}: {failure.reason}")
 
         observer.started(final)
-        point = fit_into(draft, final, run, point)
+        fit_into(draft, final, run, predictions, point.threshold if point else 0)
         observer.ended(final, None)
     return point
 

@@ -24,7 +24,8 @@ from niyet.data.out_of_scope import as_an_intent
 from niyet.data.read_options import ReadOptions
 from niyet.data.sources.hub import PREFIX
 from niyet.errors import InputError
-from niyet.files import cache_folder, real_path, write_errors, write_files
+from niyet.files import cache_folder, real_path, write_errors
+from niyet.report.outputs import OutputFile
 from niyet.report.page.building import to_html
 from niyet.report.progress import ProgressDisplay
 from niyet.report.text import duration
@@ -63,7 +64,7 @@ def run_auto(
     dataset = _load(data, reading, budget)
     choice = {"dataset": storable(data), **reading.settings()}
     splits = split(dataset, choice)
-    store, page = Store(results), results / PAGE
+    store = Store(results)
     display = _display(budget) if progress else lambda _: nullcontext(Observer())
     with ExitStack() as held:
         # The workers end first, since one may be writing in the draft.
@@ -87,16 +88,13 @@ def run_auto(
             chosen = cross_chosen(race.gold, race.predictions(among), race.duplicates)
             score = estimate(race.gold[:rows], chosen[:rows], race.duplicates[:rows])
             board = _leaderboard(race, winner, store)
-            write_files({page: to_html(board)})
-        else:
-            with write_errors(page):
-                page.unlink(missing_ok=True)  # it would be of the model that was replaced
+        page = _write_page(results / PAGE, board)
     report = AutoReport(
         model=winner.name,
         rows=len(splits.training.dataset),
         out=out,
         results=results,
-        page=page if board else None,
+        page=page,
         score=score.value if score else None,
         interval=score.interval if score else None,
         test_score=test.value if test else None,
@@ -159,6 +157,20 @@ def _leaderboard(race: Race, winner: Contender, store: Store) -> Leaderboard:
     register(jobs, store)
     groups, _ = gather(store, benchmarks=[benchmark.id], models=[one.name for one in scored])
     return build_leaderboard([g for g in groups if g.newest.dataset == benchmark.dataset.name])
+
+
+def _write_page(path: Path, board: Leaderboard | None) -> Path | None:
+    try:
+        page = OutputFile(path, "auto")
+    except InputError:
+        logger.warning("kept %s, which is edited or from elsewhere; delete it for a new page", path)
+        return None
+    if board:
+        page.write(to_html(board))
+        return path
+    with write_errors(path):
+        path.unlink(missing_ok=True)  # it would be of the model that was replaced
+    return None
 
 
 def _passed_over(race: Race, considered: Sequence[Contender]) -> dict[str, str]:

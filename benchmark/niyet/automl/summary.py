@@ -13,10 +13,13 @@ from niyet.data.audit.findings import counted
 from niyet.data.read_options import ReadOptions
 from niyet.report.labels import COSTS
 from niyet.report.text import duration, in_words, percent, printable
+from niyet.report.thresholds import threshold_sentences
+from niyet.report.warnings import warning_notes
 from niyet.scoring.bootstrap import ALPHA
 from niyet.scoring.comparison import compare_models
 from niyet.scoring.mistakes import confused_pairs
 from niyet.scoring.rows import Leaderboard, Result
+from niyet.scoring.thresholds import point_at
 from niyet.scoring.verdicts import Interval
 from niyet.serving.export.loading import PREDICTORS
 from niyet.serving.manifest import read_manifest
@@ -63,6 +66,7 @@ def _verdict(report: AutoReport, race: Race) -> Iterator[str]:
         if percent(report.score) != percent(own.scores[board.metric]):
             yield f"The page's {percent(own.scores[board.metric])} includes the luck of winning."
         yield from _gaps(board, own)
+        yield from warning_notes(board, board.results)
         if spans := [row for row in board.results if "span_f1" in row.scores]:
             scores = [f"{percent(row.scores['span_f1'])} for {row.model}" for row in spans]
             yield f"On entities, span F1 is {in_words(scores)}."
@@ -98,11 +102,9 @@ def _costs(report: AutoReport) -> Iterator[str]:
         costs = _own(report, report.leaderboard).costs
         known = [f"{COSTS[n].written(v)} {unit}" for n, unit in _COSTS.items() if (v := costs[n])]
         yield f"It takes {in_words(known)}."
-    if (point := report.fallback) and point.precision is not None:
-        falls = f"It falls back below a confidence of {point.threshold:.2f}, and so answers"
-        yield (
-            f"{falls if point.threshold else 'It has no fallback threshold, and so answers'} "
-            f"{point.answered:.0%} of texts, {point.precision:.0%} of them rightly."
+    if point := report.fallback:
+        yield from threshold_sentences(
+            point_at(point.curve, point.threshold), point.rarely_answered
         )
 
 

@@ -9,10 +9,10 @@ from niyet.cli.options import Device, argument, option
 from niyet.cli.output import emit, say
 
 _PRECISION = (
-    "Choose the fallback threshold for this precision, or fail.  [default: 0.95 if that answers "
-    "most rows, or else the best trade of right answers against wrong ones]"
+    "Choose the fallback threshold for this precision, or fail.  [default: a threshold of 0.5, "
+    "raised towards 0.95 precision while every intent is still mostly answered]"
 )
-_THRESHOLD = "Fall back below this confidence, and skip cross-validation."
+_THRESHOLD = "Fall back below this calibrated confidence."
 
 
 def train(
@@ -29,10 +29,8 @@ def train(
     **reading: Any,
 ) -> None:
     """Fit a model on all the rows, and save it."""
-    from niyet.report.thresholds import describe_threshold
-
     with stoppable(f"Stopped. {out} is as it was."):
-        fallback = niyet.train(
+        niyet.train(
             *(model, data, out),
             seed=seed,
             device=device,
@@ -41,8 +39,7 @@ def train(
             results=results,
             **reading,
         )
-    if fallback:
-        emit(describe_threshold(fallback))
+    _describe(out)
     say(f"saved in {out}")
 
 
@@ -54,9 +51,12 @@ def threshold(
     ] = None,
 ) -> None:
     """Show or change a saved model's fallback threshold."""
-    from niyet.report.thresholds import describe_saved
-    from niyet.serving.retuning import saved_threshold
-
     if value is not None or target_precision is not None:
         niyet.set_threshold(folder, value, target_precision=target_precision)
-    emit(describe_saved(*saved_threshold(folder.expanduser())))
+    _describe(folder)
+
+
+def _describe(folder: Path) -> None:
+    from niyet.report.thresholds import describe_threshold
+
+    emit(describe_threshold(folder.expanduser()))

@@ -4,11 +4,12 @@ import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import save_file
+from scipy.special import softmax
 
 from niyet.data.dataset import Entity
 from niyet.inference.arrays import load_arrays
@@ -20,8 +21,6 @@ from niyet.inference.heads import LinearHead
 from niyet.inference.ngrams import NgramFeatures
 from niyet.inference.pooling import Vectors
 from niyet.inference.tagger import EntityTagger, word_vectors
-from niyet.text.diacritics import WORD
-from niyet.text.typos import TypoCorrector
 
 WORD_NGRAMS, CHARACTER_NGRAMS = (1, 2), (2, 5)
 _WEIGHTS, _TAGGER = "blend.safetensors", "entities"
@@ -29,10 +28,20 @@ _TEXTS_A_PASS = 512  # their tokens' states are in memory together
 _TEXTS_COMPARED = 4096  # their cosines with every row are too
 
 
+class DistancePenalty(NamedTuple):
+    """Lowers the confidence in a text that is unlike every training row."""
+
+    usual_similarity: float
+    penalty: float
+    """In log-odds, for each unit by which a similarity is under the usual one."""
+
+    def __call__(self, similarities: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.asarray(self.penalty * (self.usual_similarity - similarities).clip(min=0))
+
+
 @dataclass(frozen=True)
 class BlendPredictor:
     encoder: Encoder
-    correct: TypoCorrector
     ngrams: NgramFeatures
     centres: Vectors
     """The training rows' mean state in each layer."""
@@ -41,6 +50,8 @@ class BlendPredictor:
     rows: Vectors
     """The training rows' unit vectors in the last layer."""
     calibration: Calibration
+    """It changes nothing unless the model is of format 2, which had its own."""
+    distance: DistancePenalty
     tagger: EntityTagger | None
     _last: threading.local = field(default_factory=threading.local, init=False)
 
@@ -49,17 +60,17 @@ class BlendPredictor:
         entities: list[list[Entity]] = []
         for part in in_passes(texts):
             aligned = list(map(self.ngrams.normalizer.aligned, part))
-            corrected = [self.correct(one.text) for one in aligned]
-            encoded = self.encoder(corrected)
+            normalized = [one.text for one in aligned]
+            encoded = self.encoder(normalized)
             vectors = unit_vectors(np.stack(list(map(mean_states, encoded))), self.centres)
             scores = self.dense_head.scores(vectors.reshape(len(part), -1))
-            scores += self.ngram_head.scores(self.ngrams.transform(corrected))
-            probabilities.append(self.calibration(scores, similarities(vectors, self.rows)))
+            scores += self.ngram_head.scores(self.ngrams.transform(normalized))
+            doubt = self.distance(similarities(vectors, self.rows))
+            probabilities.append(self.calibration(softmax(scores, axis=1), doubt))
             if not self.tagger:
                 continue
             for i, intent in enumerate(scores.argmax(axis=1).tolist()):
-                text = aligned[i].text
-                words = word_vectors(text, _before_correction(encoded[i], corrected[i], text))
+                words = word_vectors(normalized[i], encoded[i])
                 entities.append(self.tagger(part[i], aligned[i], words, intent))
         # Callers ask for the entities next, which then need no second pass through the encoder.
         self._last.found = list(texts), entities
@@ -78,8 +89,7 @@ class BlendPredictor:
             folder,
             **fields,
             **self.ngrams.state(),
-            known_words=self.correct.counts,
-            calibration=asdict(self.calibration),
+            calibration=asdict(self.calibration) | self.distance._asdict(),
         )
         arrays = {
             "centres": self.centres,
@@ -99,15 +109,17 @@ class BlendPredictor:
             return BlendV1Predictor(folder, encoder)
         arrays = load_arrays(folder / _WEIGHTS)
         ngrams, tagger = NgramFeatures.load(WORD_NGRAMS, CHARACTER_NGRAMS, saved), folder / _TAGGER
+        fields = saved["calibration"]
+        distance = DistancePenalty(*map(fields.pop, DistancePenalty._fields))
         return cls(
             encoder,
-            TypoCorrector(saved["known_words"]),
             ngrams,
             arrays["centres"],
             LinearHead(arrays["dense_weights"], arrays["dense_bias"]),
             LinearHead.load(folder),
             arrays["rows"],
-            Calibration(**saved["calibration"]),
+            Calibration(**fields),
+            distance,
             EntityTagger.load(tagger, ngrams.normalizer) if tagger.is_dir() else None,
         )
 
@@ -135,16 +147,3 @@ def similarities(vectors: Vectors, rows: Vectors) -> NDArray[np.float64]:
         part = slice(start, start + _TEXTS_COMPARED)
         nearest[part] = (vectors[part, -1] @ rows.T).max(axis=1)
     return nearest
-
-
-def _before_correction(encoded: Encoded, corrected: str, text: str) -> Encoded:
-    """With the tokens' spans in `text`, whose words were corrected one for one."""
-    if corrected == text:
-        return encoded
-    new, old = (
-        [0, *(end for word in WORD.finditer(one) for end in word.span()), len(one)]
-        for one in (corrected, text)
-    )
-    starts, ends = np.interp(encoded.spans, new, old).T
-    spans = np.stack([np.floor(starts), np.ceil(ends)], axis=1).astype(np.int64)
-    return encoded._replace(spans=spans)

@@ -1,4 +1,4 @@
-"""Predicts with a `blend` that was saved in format 1, as it did then."""
+"""Predicts with a `blend` that was saved in format 1."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,7 +14,6 @@ from niyet.inference.encoding import Encoder
 from niyet.inference.ngrams import NgramPredictor
 from niyet.text import turkish
 from niyet.text.diacritics import DiacriticRestorer
-from niyet.text.typos import TypoCorrector
 
 _PROTOTYPES, _NGRAMS = "encoder/prototypes.safetensors", "ngrams"
 _COSINE_SCALE, _UNLIKELIEST = 16, 1e-12
@@ -24,13 +23,12 @@ class BlendV1Predictor:
     def __init__(self, folder: Path, encoder: Encoder) -> None:
         self.encoder, self._saved = encoder, read_description(folder)
         self._restore = DiacriticRestorer(self._saved["words"])
-        self._correct = TypoCorrector(self._saved.get("known_words", {}))
         self._prototypes = load_arrays(folder / _PROTOTYPES)["weight"]
         self._ngrams = NgramPredictor.load(folder / _NGRAMS)
         self._ngrams_saved = read_description(folder / _NGRAMS)
 
     def predict_proba(self, texts: Sequence[str]) -> NDArray[np.float64]:
-        cleaned = [self._correct(self._restore(text)) for text in texts]
+        cleaned = list(map(self._restore, texts))
         ngrams = self._ngrams.predict_proba(list(map(turkish.ascii_fold, cleaned))) + _UNLIKELIEST
         means = np.stack([one.states[-1].mean(axis=0) for one in self.encoder(cleaned)])
         cosines = _unit(means) @ _unit(self._prototypes).T

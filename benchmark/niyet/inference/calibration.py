@@ -1,12 +1,10 @@
-"""From a blend's scores to probabilities whose top one is the chance of being right."""
+"""Turns any model's top probability into the chance that its first choice is right."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.special import expit, logit, softmax
-
-from niyet.inference.heads import NEVER
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import expit, logit
 
 Floats = NDArray[np.float64]
 # Keeps the intents' order when the probabilities are stored in float32.
@@ -15,42 +13,38 @@ _LEAST_LEAD = 1e-3
 
 @dataclass(frozen=True)
 class Calibration:
-    """Platt scaling of the top probability, less a penalty for a text unlike every training row.
+    """Platt scaling of the top probability's lead, which runs from 0 at chance to 1 at certainty.
 
-    It changes no prediction. The other intents share what the top one leaves.
+    The result lies between a floor and a ceiling. By default it changes nothing.
     """
 
     slope: float = 1.0
     intercept: float = 0.0
     floor: float = 0.0
     ceiling: float = 1.0
-    usual_similarity: float = -1.0
-    penalty: float = 0.0
-    """In log-odds, for each unit by which a similarity is under the usual one."""
 
-    def __call__(self, scores: Floats, similarities: Floats) -> Floats:
-        probabilities, uniform, lead = _split(scores)
-        wanted = self.lead(self.evidence(scores, similarities))[:, None]
-        one_hot = np.arange(scores.shape[1]) == scores.argmax(axis=1)[:, None]
-        flatter = uniform + (probabilities - uniform) * wanted / lead
+    def __call__(self, probabilities: Floats, doubt: Floats | float = 0.0) -> Floats:
+        """The other intents keep their order, and share what the top one leaves."""
+        intents = probabilities.shape[1]
+        probabilities = probabilities / probabilities.sum(axis=1, keepdims=True)
+        lead = _lead(probabilities.max(axis=1), intents)
+        wanted, lead = self._calibrated(lead, doubt)[:, None], lead[:, None]
+        one_hot = np.arange(intents) == probabilities.argmax(axis=1)[:, None]
+        flatter = 1 / intents + (probabilities - 1 / intents) * wanted / lead
         sharper = probabilities + (one_hot - probabilities) * (wanted - lead) / (1 - lead)
         return np.where(wanted < lead, flatter, sharper)
 
-    def evidence(self, scores: Floats, similarities: Floats) -> Floats:
-        shortfall = (self.usual_similarity - similarities).clip(min=0)
-        return np.asarray(logit(_split(scores)[2][:, 0]) - self.penalty * shortfall)
+    def confidence(self, top: ArrayLike, intents: int) -> Floats:
+        """From the top probabilities alone."""
+        lead = self._calibrated(_lead(np.asarray(top), intents), 0.0)
+        return np.asarray((1 + (intents - 1) * lead) / intents)
 
-    def lead(self, evidence: Floats) -> Floats:
-        """The confidence, on a scale from 0 for chance to 1 for certainty."""
+    def _calibrated(self, lead: Floats, doubt: Floats | float) -> Floats:
+        """`doubt` is taken off the log-odds first."""
         floor = max(self.floor, _LEAST_LEAD)
-        rise = expit(self.slope * evidence + self.intercept)
+        rise = expit(self.slope * (logit(lead) - doubt) + self.intercept)
         return np.asarray(floor + (self.ceiling - floor) * rise)
 
 
-def _split(scores: Floats) -> tuple[Floats, Floats, Floats]:
-    """The probabilities, chance among the intents that were trained, and the top one's lead."""
-    probabilities, trained = softmax(scores, axis=1), scores > NEVER / 2
-    uniform = trained / trained.sum(axis=1, keepdims=True)
-    chance = uniform.max(axis=1, keepdims=True)
-    lead = (probabilities.max(axis=1, keepdims=True) - chance) / (1 - chance).clip(min=1e-9)
-    return probabilities, uniform, lead.clip(1e-9, 1 - 1e-9)
+def _lead(top: Floats, intents: int) -> Floats:
+    return ((intents * top - 1) / max(intents - 1, 1)).clip(1e-9, 1 - 1e-9)

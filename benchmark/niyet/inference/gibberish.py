@@ -14,7 +14,7 @@ from niyet.text import turkish
 from niyet.text.cleaning import clean, unstretch
 from niyet.text.trigrams import ALPHABET, TrigramTable, tables
 
-Refusal = Literal["empty", "unknown_characters", "single_letter", "gibberish"]
+Refusal = Literal["empty", "unknown_characters", "single_letter", "gibberish", "unfamiliar"]
 _ADDRESS = re.compile(r"https?://|www\.\w|\w@\w+[.-]\w|\w\.(?:com|net|org|gov|edu|io)\b", re.I)
 _WORD = re.compile(r"[a-zçğıöşü]+")
 _LAUGH = re.compile(r"[aeiı]?(?:h[aeiıo]){2,}h?")
@@ -31,6 +31,8 @@ _MOST_AGAINST = 6.0
 _MARGIN = 3.5
 _MOST_AGAINST_POSSIBLE = 1.0
 _SHORT = 4
+_LEAST_FAMILIARITY = 0.3
+"""Below it, tfidf-svm was wrong about most in-scope texts, on small draws from MASSIVE."""
 
 
 class GibberishDetector:
@@ -43,17 +45,16 @@ class GibberishDetector:
     @classmethod
     def of(cls, texts: Iterable[str]) -> Self:
         distinct = set(texts)
-        plain = turkish.ascii_fold(re.sub(r"\d+", "0", " ".join(map(_normalised, distinct))))
         runs = Counter(
             padded[start : end + 1]
-            for padded in (f" {word} " for word in sorted(set(turkish.words(plain))))
+            for padded in _padded_words(" ".join(map(_normalised, distinct)))
             for end in range(len(padded))
             for start in range(max(end - _CONTEXT, 0), end + 1)
         )
         return cls(runs, map(row_hash, distinct))
 
     def refusal(self, text: str) -> Refusal | None:
-        """Why the text can't be a message, or None where it can."""
+        """Why the text can't be a message that the model knows, or None where it can."""
         if not text.strip():
             return "empty"
         if row_hash(text) in self.row_hashes or _ADDRESS.search(clean(text)):
@@ -61,12 +62,23 @@ class GibberishDetector:
         typed = _normalised(text)
         words, digits = _WORD.findall(typed), any(map(str.isdigit, typed))
         if len(letters := "".join(words)) > 1:
-            return "gibberish" if self._is_mashed([w for w in words if len(w) > 1]) else None
+            if self._is_mashed([word for word in words if len(word) > 1]):
+                return "gibberish"
+            return "unfamiliar" if self._familiarity(typed) < _LEAST_FAMILIARITY else None
         if digits or self._knows_symbols(typed):
             return None
         if letters:
             return "single_letter"
         return "unknown_characters" if typed.strip() else "empty"
+
+    def _familiarity(self, typed: str) -> float:
+        """The fraction of its words' character 4-grams that the training words have."""
+        runs = {
+            padded[start : start + _CONTEXT + 1]
+            for padded in _padded_words(typed)
+            for start in range(max(len(padded) - _CONTEXT, 1))
+        }
+        return sum(run in self.letter_runs for run in runs) / max(len(runs), 1)
 
     def _is_mashed(self, words: list[str]) -> bool:
         """It stops once the remaining words couldn't outweigh those so far."""
@@ -118,6 +130,12 @@ def row_hash(text: str) -> str:
     # Punctuation is all that there is to `?`, `:)` and `:D`.
     key = core if len(core) > 1 else re.sub(r"(\W)\1+", r"\1", typed)
     return hashlib.sha256(key.encode(errors="replace")).hexdigest()[:16]
+
+
+def _padded_words(typed: str) -> list[str]:
+    """Each distinct one, without diacritics, and with 0 for any number."""
+    plain = turkish.ascii_fold(re.sub(r"\d+", "0", typed))
+    return [f" {word} " for word in sorted(set(turkish.words(plain)))]
 
 
 def _cap(word: str) -> float:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, Self
 
@@ -42,19 +42,10 @@ class NgramFeatures:
             blocks.append(sparse.csr_matrix(COLLOCATION_WEIGHT * present))
         return sparse.hstack(blocks, format="csr") if fit or self.lexicon else blocks[0]
 
-    def as_new(self, held: Any, trained: Any) -> Any:
-        """A new text loses its unknown n-grams before it is normalised, which raises its scores."""
-        from sklearn.preprocessing import normalize
-
-        known = held @ sparse.diags((trained.getnnz(axis=0) > 0).astype(np.float32))
-        ends = np.cumsum([0, *(len(vectorizer.idf) for vectorizer in self.vectorizers)])
-        ngrams = [normalize(known[:, start:end]) for start, end in pairwise(ends)]
-        return sparse.hstack([*ngrams, known[:, ends[-1] :]])
-
     def state(self) -> dict[str, Any]:
         return {
             "normalizer": self.normalizer.state(),
-            "ngrams": [{"terms": list(v.columns), "idf": v.idf.tolist()} for v in self.vectorizers],
+            "ngrams": [vectorizer.state() for vectorizer in self.vectorizers],
             "collocations": asdict(self.lexicon),
         }
 
@@ -63,7 +54,7 @@ class NgramFeatures:
         lexicon = Lexicon.from_saved(saved.get("collocations"))
         features = cls(words, chars, load_normalizer(saved.get("normalizer")), lexicon)
         for vectorizer, ngrams in zip(features.vectorizers, saved["ngrams"], strict=True):
-            vectorizer.set_vocabulary(ngrams["terms"], ngrams["idf"])
+            vectorizer.set_vocabulary(**ngrams)
         return features
 
 
@@ -87,7 +78,11 @@ class NgramPredictor:
 
 
 class _Tfidf:
-    """scikit-learn fits it. Its transform gives the same numbers without that slow import."""
+    """scikit-learn fits it. Its transform is written out, to spare that slow import.
+
+    Unlike scikit-learn's, it counts unknown n-grams in a text's length. Otherwise one known word
+    among many others would score as it does alone.
+    """
 
     def __init__(self, ngrams: Callable[[str], list[str]]) -> None:
         self.ngrams = ngrams
@@ -97,21 +92,33 @@ class _Tfidf:
 
         fitted = TfidfVectorizer(analyzer=self.ngrams, sublinear_tf=True, dtype=np.float32)
         vectors = fitted.fit_transform(texts)
-        self.set_vocabulary(fitted.get_feature_names_out().tolist(), fitted.idf_)
+        idf = fitted.idf_
+        self.set_vocabulary(fitted.get_feature_names_out().tolist(), idf, float(idf.max()))
         return vectors
 
-    def set_vocabulary(self, terms: Sequence[str], idf: Sequence[float]) -> None:
+    def set_vocabulary(
+        self, terms: Sequence[str], idf: Sequence[float], unknown_idf: float = 0
+    ) -> None:
+        """Formats 1 and 2 have no `unknown_idf`."""
         self.columns = dict(zip(terms, range(len(terms)), strict=True))
         self.idf: NDArray[np.float32] = np.array(idf, dtype=np.float32)
+        self.unknown_idf = unknown_idf
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "terms": list(self.columns),
+            "idf": self.idf.tolist(),
+            "unknown_idf": self.unknown_idf,
+        }
 
     def transform(self, text: str) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
         """The columns that aren't zero, and their values."""
         counts: Counter[Any] = Counter(map(self.columns.get, self.ngrams(text)))
-        del counts[None]
+        unknown = counts.pop(None, 0) * self.unknown_idf**2
         known = sorted(counts)
         columns = np.array(known, dtype=np.int32)
         values = (np.log(np.array([counts[n] for n in known], np.float32)) + 1) * self.idf[columns]
-        values /= np.sqrt(np.cumsum(values * values, dtype=np.float64)[-1:])  # summed in its order
+        values /= np.sqrt(np.sum(values * values, dtype=np.float64) + unknown)
         return columns, values
 
 

@@ -128,7 +128,8 @@ def _intents_table(scores: Evaluation, top: int) -> Table:
 def _current(scores: Evaluation) -> CoveragePoint:
     answered = scores.n - sum(scores.fallbacks.values())
     figures = scores.coverage, scores.precision, scores.out_of_scope_recall
-    return CoveragePoint(scores.threshold, answered, *figures)
+    intervals = scores.intervals.get("coverage"), scores.intervals.get("precision")
+    return CoveragePoint(scores.threshold, answered, *figures, *intervals)
 
 
 def _seen(rows: int | None) -> str:

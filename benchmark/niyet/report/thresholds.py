@@ -1,42 +1,60 @@
 """A saved model's fallback threshold, beside the other choices."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
+from niyet.errors import first_few
 from niyet.report.formats import plain_table
 from niyet.report.tables import Table
-from niyet.report.text import percent
-from niyet.scoring.operating_points import Curve, point_at, point_for
-from niyet.scoring.thresholds import CoveragePoint, OperatingPoint
+from niyet.report.text import percent, printable
+from niyet.scoring.fallback import rarely_answered
+from niyet.scoring.thresholds import CoveragePoint, Curve, point_at, point_for
+from niyet.serving.manifest import read_manifest
+from niyet.serving.retuning import saved_curve
 
 _PRECISIONS = (0.99, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5)
 _MOST_CHOICES = 4
+_MOST_NAMES = 8
 _CROSS_VALIDATED = "Thresholds, on the cross-validated rows"
 _ESTIMATES = "The folds' models learned from fewer rows; `niyet evaluate` scores the saved one."
+_OF_FORMAT_2 = "This model's figures leave out its out-of-scope rows; train it again to count them."
 
 
-def describe_threshold(point: OperatingPoint) -> str:
-    """What `train` chose, and why."""
-    target = f"{point.target_precision * 100:g}% precision"
-    reason = ""
-    if not point.reaches_target:
-        short = " on enough rows" if point_for(point.curve, point.target_precision) else ""
-        reason = (
-            f"No threshold reaches {target}{short}, so this one is the best trade of right "
-            "answers against wrong ones.\n"
+def describe_threshold(folder: Path) -> str:
+    manifest = read_manifest(folder)
+    curve = saved_curve(folder, manifest)
+    point = point_at(curve, manifest.threshold)
+    rare = rarely_answered(manifest.median_confidences, manifest.threshold)
+    text = "".join(f"{sentence}\n" for sentence in threshold_sentences(point, rare))
+    if not curve:
+        return text
+    is_outdated = point.out_of_scope_recall is not None and not curve[0].coverage_interval
+    notes = [_OF_FORMAT_2, _ESTIMATES] if is_outdated else [_ESTIMATES]
+    return f"{text}\n{plain_table(choices_table(_CROSS_VALIDATED, point, curve, notes))}"
+
+
+def threshold_sentences(point: CoveragePoint, rare: Sequence[str]) -> Iterator[str]:
+    yield f"The model falls back below a confidence of {shown(point.threshold)}."
+    if point.precision is not None:
+        yield (
+            f"In cross-validation its coverage was {point.coverage:.1%}, and its precision "
+            f"{point.precision:.1%}."
         )
-    precision = "" if point.precision is None else f", at {point.precision:.1%} precision"
-    caught = point.out_of_scope_caught
-    out_of_scope = "" if caught is None else f"It catches {caught:.1%} of the out-of-scope rows.\n"
-    return (
-        f"{reason}{_falls_back(point.threshold)}On rows that didn't choose the threshold, its "
-        f"coverage was {point.answered:.1%}{precision}.\n{out_of_scope}"
-        f"{_cross_validated(point.threshold, point.curve)}"
-    )
+        if point.coverage_interval and point.precision_interval:
+            intervals = _ends(point.coverage_interval), _ends(point.precision_interval)
+            yield "Their 95% intervals are {}, and {}.".format(*intervals)
+    if point.out_of_scope_recall is not None:
+        yield f"It caught {point.out_of_scope_recall:.1%} of the out-of-scope rows."
+    if rare:
+        yield (
+            "These intents were answered rightly less than half the time, and need more rows: "
+            f"{printable(first_few(rare, _MOST_NAMES))}."
+        )
 
 
-def describe_saved(threshold: float, curve: Curve) -> str:
-    return _falls_back(threshold) + _cross_validated(threshold, curve)
+def with_interval(fraction: float | None, interval: tuple[float, float] | None) -> str:
+    return f"{percent(fraction)} ({_ends(interval)})" if interval else percent(fraction)
 
 
 def choices_table(
@@ -56,7 +74,9 @@ def choices_table(
         [
             name,
             shown(p.threshold),
-            *map(percent, (p.coverage, p.precision, p.out_of_scope_recall)),
+            with_interval(p.coverage, p.coverage_interval),
+            with_interval(p.precision, p.precision_interval),
+            percent(p.out_of_scope_recall),
         ]
         for name, p in sorted(chosen.values(), key=lambda choice: -choice[1].threshold)
     ]
@@ -70,12 +90,5 @@ def shown(threshold: float) -> str:
     return f"{threshold:.{digits}f}"
 
 
-def _falls_back(threshold: float) -> str:
-    return f"The model falls back below a confidence of {shown(threshold)}.\n"
-
-
-def _cross_validated(threshold: float, curve: Curve) -> str:
-    if not curve:
-        return ""
-    table = choices_table(_CROSS_VALIDATED, point_at(curve, threshold), curve, [_ESTIMATES])
-    return "\n" + plain_table(table)
+def _ends(interval: tuple[float, float]) -> str:
+    return " to ".join(map(percent, interval))

@@ -27,6 +27,8 @@ class SeedPredictions:
     """The predictions to the same rows under each perturbation."""
     out_of_scope: Array | None
     """Folds x texts: the confidence for each text that has no intent."""
+    out_of_scope_predicted: Labels | None = None
+    """The first choices for the same."""
 
     @property
     def correct(self) -> Flags:

@@ -63,6 +63,7 @@ def read_predictions(
         spans=span_counts(entities.take(test)) if extracts else None,
         perturbed={name.removeprefix(TYPED): predicted[rows] for name, rows in ordered.items()},
         out_of_scope=None if confidence is None or unknown is None else confidence[unknown],
+        out_of_scope_predicted=None if unknown is None else predicted[unknown],
     )
 
 

@@ -10,8 +10,7 @@ from niyet.scoring.bootstrap import ALPHA, Bootstrap, Estimate
 from niyet.scoring.evaluation import CHECKED, LABELS, Change, IntentChange
 from niyet.scoring.metrics import estimate_runs
 from niyet.scoring.mistakes import worst_intents
-from niyet.scoring.operating_points import precision_curve
-from niyet.scoring.thresholds import CoveragePoint
+from niyet.scoring.thresholds import CoveragePoint, precision_curve
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +28,7 @@ class Answers:
     def curve(self) -> tuple[CoveragePoint, ...]:
         assert self.run.confidence is not None
         confidence = np.where(self.refused, np.nan, self.run.confidence)
-        return precision_curve(confidence, self.run.correct, confidence[self.out_of_scope])
+        return precision_curve(confidence, self.run.correct, self.out_of_scope, self.groups)
 
     def estimates(self, seen: Flags | None = None) -> dict[str, Estimate]:
         """Of each metric that has rows to be measured on, in the order of `LABELS`.

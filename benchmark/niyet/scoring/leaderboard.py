@@ -12,13 +12,14 @@ from niyet.results.groups import EntryResults, ResultGroup
 from niyet.results.schema import Costs, Entry
 from niyet.scoring.bootstrap import Bootstrap
 from niyet.scoring.curves import learning_curves
+from niyet.scoring.fallback import OutOfFold
 from niyet.scoring.means import ScoredGroup, averaged_together, means_over, unaveraged
 from niyet.scoring.metrics import DEFAULT_METRIC, METRICS, estimate_runs, median_scores, score_run
 from niyet.scoring.metrics.scorer import Scores
 from niyet.scoring.out_of_scope import score_seeds
 from niyet.scoring.ranking import best_first, row_fields
 from niyet.scoring.rows import Leaderboard, Result
-from niyet.scoring.thresholds import DEFAULT_PRECISION, assess_fallback, check_precision
+from niyet.scoring.thresholds import DEFAULT_PRECISION, check_precision
 from niyet.scoring.verdicts import COSTS, DEFAULT_COST
 
 
@@ -67,11 +68,8 @@ def _result(group: ResultGroup, fields: dict[str, Any], precision: float) -> Res
     folds = np.split(np.arange(ends[-1]), ends[:-1])
     perturbed, drops = _perturbed(runs, dict(zip(entry.jobs, by_seed, strict=True)))
     earlier = [job.version_1_costs for job in loaded.jobs]
-    fallback = None
-    if typical.confidence is not None:
-        fallback = assess_fallback(
-            typical.confidence, typical.correct, group.duplicates, precision, typical.out_of_scope
-        )
+    predictions = OutOfFold.of(group, typical)
+    fallback = predictions.fallback(precision) if predictions else None
     return Result(
         **fields,
         dataset=group.name,

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit, logit, ndtri
 
 from niyet.results.arrays import Array, Labels, SeedPredictions
-from niyet.scoring.thresholds import Fallback
+from niyet.scoring.fallback import Fallback
 
 _Z = float(ndtri(0.975))
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from niyet.results.groups import Incomplete, ResultGroup, Status
 from niyet.scoring.curves import CurvePoint
+from niyet.scoring.fallback import Fallback
 from niyet.scoring.out_of_scope import OutOfScope
-from niyet.scoring.thresholds import Fallback
 from niyet.scoring.verdicts import Interval, LeaderboardRow, Verdict, judge
 
 

@@ -1,54 +1,31 @@
-"""When to fall back: what a model's confidence is worth, and where to cut it.
+"""What each confidence threshold gives, and which one to take.
 
-`confidence` is that of each row's first choice, and `correct` says whether the choice was right.
-A row is covered when its confidence is at or above the threshold.
+Coverage is the fraction of all the rows that are answered, and precision the fraction of those that
+are right. Out-of-scope rows count in both, and any answer to one is wrong.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import partial
-from typing import Any
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy.special import betaincinv
 
 from niyet.errors import InputError
 from niyet.results.arrays import Array, Flags, Labels
+from niyet.scoring.bootstrap import ALPHA
 
 DEFAULT_PRECISION = 0.95
-CALIBRATION_BINS = 10
-_PARTS = 5
-
-
-@dataclass(frozen=True, kw_only=True)
-class Fallback:
-    """The confidence below which a model should fall back, and what that costs.
-
-    Attributes
-    ----------
-    threshold : float or None
-        The lowest that reaches the target precision. None if none does.
-    answered : float
-        The coverage: the fraction of rows at or above the threshold. Like ``precision``, it is
-        measured on rows that did not choose the threshold.
-    precision : float or None
-        The fraction of the covered rows that were correct. None if none was covered.
-    out_of_scope_caught : float or None
-        The fraction of out-of-scope rows that fall back. None if there are none.
-    calibration_error : float
-        The expected calibration error, over ten bins.
-    """
-
-    calibration_error: float
-    threshold: float | None
-    answered: float
-    precision: float | None
-    out_of_scope_caught: float | None
+EVEN_ODDS = 0.5
+"""Above this calibrated confidence an answer is more often right than wrong."""
+_STEPS = 1000
+_LEAST_ROWS = 20
+"""Any precision is reached on the few surest rows, by luck."""
 
 
 @dataclass(frozen=True)
 class CoveragePoint:
-    """What one threshold gives on some rows.
+    """What one threshold gives on some rows, out-of-scope ones included.
 
     Attributes
     ----------
@@ -62,6 +39,8 @@ class CoveragePoint:
         The fraction of the answered rows that are right. None if none is answered.
     out_of_scope_recall : float or None
         The fraction of the out-of-scope rows that fall back. None if there are none.
+    coverage_interval, precision_interval : (float, float) or None
+        Their 95% intervals. None if no row is answered, or for a saved model of format 2.
     """
 
     threshold: float
@@ -69,37 +48,11 @@ class CoveragePoint:
     coverage: float
     precision: float | None
     out_of_scope_recall: float | None
+    coverage_interval: tuple[float, float] | None = None
+    precision_interval: tuple[float, float] | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class OperatingPoint(Fallback):
-    """The threshold that a trained model is saved with.
-
-    Attributes
-    ----------
-    threshold : float
-        Below this confidence the model falls back.
-    target_precision : float
-        The precision that was asked for.
-    reaches_target : bool
-        If False, the threshold is the best trade of right answers against wrong ones.
-    answered : float
-        The coverage: the fraction of rows at or above the threshold. Like ``precision``, it is
-        measured on rows that did not choose the threshold.
-    precision : float or None
-        The fraction of the covered rows that were correct. None if none was covered.
-    out_of_scope_caught : float or None
-        The fraction of out-of-scope rows that fall back. None if there are none.
-    calibration_error : float
-        The expected calibration error, over ten bins.
-    curve : tuple of CoveragePoint
-        What other thresholds give on the cross-validated rows, the highest first.
-    """
-
-    threshold: float
-    target_precision: float
-    reaches_target: bool
-    curve: tuple[CoveragePoint, ...] = field(repr=False)
+Curve = Sequence[CoveragePoint]
 
 
 def check_precision(precision: float) -> None:
@@ -107,88 +60,71 @@ def check_precision(precision: float) -> None:
         raise InputError(f"a target precision is a fraction, such as 0.95, not {precision:g}")
 
 
-def choose_threshold(confidence: Array, correct: Flags, precision: float) -> float | None:
-    """The lowest threshold at which the covered rows reach `precision`, or None."""
-    confidence, correct = most_confident_first(confidence, correct)
-    return lowest_reaching(confidence, correct, precision)
+def as_threshold(confidence: Array) -> Array:
+    """Rounded down to three decimals, so that a printed threshold is the one that was measured."""
+    return np.floor(confidence * _STEPS) / _STEPS
 
 
-def assess_fallback(
-    confidence: Array,
-    correct: Flags,
-    groups: Labels,
-    precision: float,
-    out_of_scope: Array | None = None,
-) -> Fallback:
-    """`out_of_scope` holds the confidences for rows that have no intent. They choose nothing."""
-    threshold = choose_threshold(confidence, correct, precision)
-    rule = partial(lowest_reaching, precision=precision)
-    coverage, reached = held_out(confidence, correct, groups, rule)
-    caught = None
-    if threshold is not None and out_of_scope is not None and len(out_of_scope):
-        caught = float((out_of_scope < threshold).mean())
-    return Fallback(
-        calibration_error=calibration_error(confidence, correct),
-        threshold=threshold,
-        answered=coverage,
-        precision=reached,
-        out_of_scope_caught=caught,
+def precision_curve(
+    confidence: Array, correct: Flags, out_of_scope: Flags, groups: Labels
+) -> tuple[CoveragePoint, ...]:
+    """The highest threshold first. A row that falls back at any threshold has a NaN."""
+    order = np.argsort(-confidence)[: np.count_nonzero(~np.isnan(confidence))]
+    levels = as_threshold(confidence[order])
+    last = np.flatnonzero(np.diff(levels, append=-1))
+    answered, rows, outside = last + 1, len(confidence), int(out_of_scope.sum())
+    precision = np.cumsum((correct & ~out_of_scope)[order])[last] / answered
+    missed = np.cumsum(out_of_scope[order])[last]
+    # Duplicates are right or wrong together, so an interval counts each group once.
+    firsts = np.sort(np.unique(groups[order], return_index=True)[1])
+    precision_ends = _clopper_pearson(precision, np.searchsorted(firsts, answered))
+    coverage_ends = _clopper_pearson(answered / rows, len(np.unique(groups)))
+    return tuple(
+        CoveragePoint(
+            threshold=min(float(levels[last[i]]), 1.0),
+            answered_rows=int(answered[i]),
+            coverage=float(answered[i] / rows),
+            precision=float(precision[i]),
+            out_of_scope_recall=float(1 - missed[i] / outside) if outside else None,
+            coverage_interval=coverage_ends[i],
+            precision_interval=precision_ends[i],
+        )
+        for i in range(len(last))
     )
 
 
-def calibration_error(confidence: Array, correct: Flags) -> float:
-    """The expected calibration error: the gap between confidence and accuracy, bin by bin."""
-    _, hits, believed = binned(confidence, correct, CALIBRATION_BINS)
-    return float(np.abs(hits - believed).sum() / len(confidence))
+def point_at(curve: Curve, threshold: float) -> CoveragePoint:
+    """With the figures of the nearest point that is no lower."""
+    if above := [point for point in curve if point.threshold >= threshold]:
+        return replace(above[-1], threshold=threshold)
+    has_out_of_scope = curve and curve[0].out_of_scope_recall is not None
+    return CoveragePoint(threshold, 0, 0.0, None, 1.0 if has_out_of_scope else None)
 
 
-def binned(confidence: Array, correct: Flags, bins: int) -> Array:
-    """For bins of equal width: their rows, their hits, and the sum of their confidences."""
-    place = np.clip((confidence * bins).astype(int), 0, bins - 1)
-    return np.array([np.bincount(place, weights, bins) for weights in (None, correct, confidence)])
+def point_for(curve: Curve, precision: float) -> CoveragePoint | None:
+    """The lowest threshold that reaches it on enough rows."""
+    reaching = (p for p in reversed(_trusted(curve)) if (p.precision or 0) >= precision)
+    return next(reaching, None)
 
 
-def coverage_curve(confidence: Array, correct: Flags, points: int) -> Array:
-    """Thresholds, the fraction of rows that each covers, and the accuracy on those."""
-    thresholds, covered, hits = cuts(*most_confident_first(confidence, correct))
-    wanted = np.arange(1, points + 1) * len(confidence) / points
-    kept = np.unique(np.searchsorted(covered, wanted))
-    return np.array([thresholds, covered / len(confidence), hits / covered])[:, kept]
+def default_threshold(curve: Curve, highest: float) -> float:
+    """From even odds towards the default precision, and no further than `highest`."""
+    point = point_for(curve, DEFAULT_PRECISION)
+    return max(EVEN_ODDS, min(point.threshold, highest)) if point else EVEN_ODDS
 
 
-def held_out(
-    confidence: Array, correct: Flags, groups: Labels, rule: Callable[[Array, Flags], float | None]
-) -> tuple[float, float | None]:
-    """Coverage and precision, when each fifth of the rows gets the threshold of the others.
-
-    A group of duplicates stays together.
-    """
-    _, units = np.unique(groups, return_inverse=True)
-    # RandomState's stream never changes, so neither does a published figure.
-    parts = np.random.RandomState(0).permutation(units.max() + 1)[units] % _PARTS
-    confidence, correct, parts = most_confident_first(confidence, correct, parts)
-    covered = np.zeros(len(confidence), dtype=bool)
-    for part in range(_PARTS):
-        others = parts != part
-        threshold = rule(confidence[others], correct[others])
-        if threshold is not None:
-            covered |= ~others & (confidence >= threshold)
-    reached = float(correct[covered].mean()) if covered.any() else None
-    return float(covered.mean()), reached
+def out_of_reach(curve: Curve, precision: float) -> str:
+    best = max((point.precision or 0 for point in _trusted(curve)), default=0)
+    most = f" (the most is {math.floor(best * 1000) / 10:g}%)" if best else ""
+    return f"no threshold reaches {precision * 100:g}% precision{most}"
 
 
-def most_confident_first(confidence: Array, *others: NDArray[Any]) -> tuple[Any, ...]:
-    order = np.argsort(-confidence)
-    return confidence[order], *(other[order] for other in others)
+def _trusted(curve: Curve) -> list[CoveragePoint]:
+    return [p for p in curve if p.answered_rows >= _LEAST_ROWS or p.coverage >= 1 / 4]
 
 
-def cuts(confidence: Array, correct: Flags) -> tuple[Array, Labels, Labels]:
-    """Each distinct threshold, with the rows covered and the hits. Ties can't be cut apart."""
-    last = np.flatnonzero(np.diff(confidence, append=-1))
-    return confidence[last], last + 1, np.cumsum(correct, dtype=np.int64)[last]
-
-
-def lowest_reaching(confidence: Array, correct: Flags, precision: float) -> float | None:
-    thresholds, covered, hits = cuts(confidence, correct)
-    reaching = thresholds[hits / covered >= precision]
-    return float(reaching[-1]) if len(reaching) else None
+def _clopper_pearson(fractions: Array, counts: Labels | int) -> list[tuple[float, float]]:
+    hits, misses = fractions * counts, (1 - fractions) * counts
+    low = np.where(hits > 0, betaincinv(hits, misses + 1, ALPHA / 2), 0)
+    high = np.where(misses > 0, betaincinv(hits + 1, misses, 1 - ALPHA / 2), 1)
+    return list(zip(low.round(4).tolist(), high.round(4).tolist(), strict=True))

@@ -32,7 +32,7 @@ class Prediction:
     intent : str
         The most probable intent, even when the model falls back.
     confidence : float
-        That intent's probability.
+        The calibrated probability that this intent is right.
     fallback : bool
         The model abstains, so `intent` shouldn't be acted on.
     top : tuple of (str, float)
@@ -78,11 +78,12 @@ class Classifier:
     def __init__(self, model: Any, manifest: Manifest) -> None:
         self._model, self._name = model, manifest.name
         self._detector = GibberishDetector(manifest.letter_runs, manifest.row_hashes or ())
+        self._calibration = manifest.calibration
         self.labels = tuple(manifest.labels)
         self.threshold = manifest.threshold
 
     def predict_proba(self, texts: Iterable[str]) -> Probabilities:
-        """Predict the probability of each intent, with no fallback.
+        """Predict the calibrated probability of each intent, with no fallback.
 
         Parameters
         ----------
@@ -102,7 +103,8 @@ class Classifier:
         """
         composed = list(map(turkish.compose, checked_texts(texts)))
         with self._model_errors():
-            return checked_probabilities(self._model, composed, len(self.labels))
+            own = checked_probabilities(self._model, composed, len(self.labels))
+        return self._calibration(own) if self._calibration else own
 
     @overload
     def predict(  # type: ignore[overload-overlap]  # a str is an iterable of them too
@@ -173,7 +175,7 @@ class Classifier:
                 for column in np.argsort(-row, kind="stable")[:top]
             )
             reason = refusal(self._detector, text, best[0][0])
-            # In float32 as stored predictions are, since the threshold is one of those.
+            # In float32, as the thresholds of formats 1 and 2 were.
             if not reason and np.float32(best[0][1]) < np.float32(threshold):
                 reason = "low_confidence"
             predictions.append(Prediction(text, *best[0], bool(reason), best, entities, reason))

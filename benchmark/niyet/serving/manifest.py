@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from niyet.errors import InputError, summarize
 from niyet.files import read_text, sha256_of
+from niyet.inference.calibration import Calibration
 from niyet.inference.description import FORMAT_VERSION, require_known_format
 from niyet.leftovers import is_leftover
 
@@ -40,7 +41,7 @@ class Manifest(BaseModel):
     """The `row_hash` of each distinct training text. Format 1 has none."""
     near_hashes: list[str] | None = None
     """For counting near copies of the training texts. Formats 1 and 2 have none."""
-    calibration: dict[str, float] | None = None
+    calibration: Calibration | None = None
     """The calibrator that is applied to the model's confidence. Formats 1 and 2 have none."""
     files: dict[str, str | None] = {}
     """The folder's other files, each with its SHA-256. Format 1 and empty folders have none."""

@@ -8,10 +8,15 @@ from pydantic import TypeAdapter, ValidationError
 
 from niyet.errors import InputError, NiyetError
 from niyet.files import read_text, real_path, write_output
-from niyet.scoring.operating_points import out_of_reach, point_at, point_for
-from niyet.scoring.thresholds import CoveragePoint, check_precision
+from niyet.scoring.thresholds import (
+    CoveragePoint,
+    check_precision,
+    out_of_reach,
+    point_at,
+    point_for,
+)
 from niyet.serving.classifier import checked_fraction
-from niyet.serving.manifest import MAX_MEGABYTES, NAME, read_manifest
+from niyet.serving.manifest import MAX_MEGABYTES, NAME, Manifest, read_manifest
 
 
 def set_threshold(
@@ -50,25 +55,24 @@ def set_threshold(
     if (threshold is None) == (target_precision is None):
         raise InputError("give a threshold or --target-precision, and only one of them")
     path = real_path(Path(folder).expanduser())
-    _, curve = saved_threshold(path)
+    curve = saved_curve(path, read_manifest(path))
     if target_precision is not None:
         threshold = _threshold_for(curve, target_precision, folder)
     assert threshold is not None
     threshold = float(checked_fraction("threshold", threshold))
     # As plain JSON, so that the folder keeps its format, and opens wherever it did before.
     fields = json.loads(read_text(path / NAME, MAX_MEGABYTES))
-    fields |= {"threshold": threshold, "fallback": None}
+    fields |= {"threshold": threshold} | ({"fallback": None} if "fallback" in fields else {})
     write_output(path / NAME, json.dumps(fields, ensure_ascii=False, indent=1))
     return point_at(curve, threshold) if curve else None
 
 
-def saved_threshold(folder: Path) -> tuple[float, list[CoveragePoint]]:
-    """With the curve of its cross-validation, which is empty if none was kept."""
-    manifest = read_manifest(folder)
+def saved_curve(folder: Path, manifest: Manifest) -> list[CoveragePoint]:
+    """Of its cross-validation. Empty if none was kept."""
     try:
         curve = TypeAdapter(list[CoveragePoint]).validate_python(manifest.coverage_curve)
         if all(point.coverage > 0 for point in curve):
-            return manifest.threshold, curve
+            return curve
     except ValidationError:
         pass
     raise InputError(f"{folder / NAME} is damaged: its coverage_curve can't be read")

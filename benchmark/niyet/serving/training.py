@@ -1,7 +1,8 @@
-"""Fits a model on all the rows, and saves it with a fallback threshold."""
+"""Fits a model on all the rows, and saves it with a calibrator and a fallback threshold."""
 
 import json
 import logging
+import math
 import tempfile
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -9,6 +10,7 @@ from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
+from niyet.data.duplicates import near_hashes
 from niyet.errors import InputError, NiyetError, summarize
 from niyet.inference.gibberish import GibberishDetector
 from niyet.inference.inputs import shortened
@@ -28,15 +30,16 @@ from niyet.runs.executor import execute
 from niyet.runs.fitting import Progress, fresh_model, training_inputs
 from niyet.runs.jobs import Job
 from niyet.runs.search import plan_trials, refit_of
-from niyet.scoring.operating_points import capped
-from niyet.scoring.thresholds import OperatingPoint
+from niyet.scoring.fallback import OperatingPoint, OutOfFold
+from niyet.scoring.thresholds import out_of_reach, point_for
 from niyet.serving.classifier import load_model
 from niyet.serving.folder import atomic_directory
-from niyet.serving.manifest import Manifest, read_manifest
-from niyet.serving.threshold import choose_threshold, fold_jobs, own_rows_ceiling, stored_results
+from niyet.serving.folds import fold_jobs, out_of_fold, stored_results
+from niyet.serving.manifest import Manifest
 
 logger = logging.getLogger(__name__)
 _SAMPLE_TEXTS = 16
+_ROWS_TO_CALIBRATE = 1000
 Display = Callable[[list[Job]], AbstractContextManager[Observer]]
 
 
@@ -54,27 +57,31 @@ def train_and_save(
     target_precision: float | None,
     display: Display,
 ) -> OperatingPoint | None:
-    """Without a `threshold`, it first runs the folds that `store` lacks. `store` is only read."""
-    if final.model.search and threshold is None:
-        fold_jobs(final)  # too few rows for a threshold are refused before any trial
+    """It first runs the folds that `store` lacks. `store` is only read."""
+    if final.model.search:
+        _folds(final, threshold)  # too few rows for a threshold are refused before any trial
     with atomic_directory(folder) as draft, tempfile.TemporaryDirectory() as temporary:
         save_code(final.model.code, draft)
         fetch(final.model)
         scratch = Store(Path(temporary))
         if final.model.search:
             final = _after_search(final, scratch, display)
-        folds = fold_jobs(final) if threshold is None else []
+        folds = _folds(final, threshold)
         done = stored_results(folds, store)
         if pending := [job for job in folds if job not in done]:
-            logger.info("cross-validating first, to choose a threshold; --threshold spares that")
+            logger.info("cross-validating first, to calibrate the confidences")
+        elif not folds:
+            logger.warning("too few rows to cross-validate, so the confidences aren't calibrated")
         with scratch.writing(), display([*pending, final]) as observer:
             execute(pending, choose_backend(pending, HERE, None), scratch, observer, fail_fast=True)
             done |= stored_results(pending, scratch)
-            point = choose_threshold(folds, done, target_precision) if folds else None
+            predictions, point = out_of_fold(done) if folds else None, None
+            if predictions and threshold is None:
+                point = _operating_point(predictions, target_precision)
             progress, log = partial(observer.advanced, final), scratch.log_path(final.key)
             run = partial(run_apart, final, progress=progress, log=log)
             observer.started(final)
-            point = fit_into(draft, final, run, point, threshold, target_precision)
+            fit_into(draft, final, run, predictions, point.threshold if point else threshold or 0)
             observer.ended(final, None)
     return point
 
@@ -83,17 +90,38 @@ def fit_into(
     draft: Path,
     final: Job,
     run: Callable[[Work[None]], None],
-    point: OperatingPoint | None,
-    threshold: float | None = None,
-    target_precision: float | None = None,
-) -> OperatingPoint | None:
-    """`run` does a work on `final`, and raises if it fails. Gives the point that was saved."""
-    manifest = _manifest(final, point.threshold if point else threshold or 0.0, point)
-    default = point if target_precision is None else None
-    run(partial(_fit_and_save, draft, manifest, default))
+    predictions: OutOfFold | None,
+    threshold: float,
+) -> None:
+    """`run` does a work on `final`, and raises if it fails."""
+    manifest = _manifest(final, threshold, predictions)
+    run(partial(_fit_and_save, draft, manifest))
     if manifest.target:  # a user's class may lean on what its `fit` left in the process
         run(partial(_try_saved, draft))
-    return capped(default, read_manifest(draft).threshold) if default else point
+
+
+def _folds(final: Job, threshold: float | None) -> list[Job]:
+    """With a threshold given, as many as the calibrator needs, or none if the rows are too few."""
+    try:
+        folds = fold_jobs(final)
+    except InputError as error:
+        if threshold is not None:
+            return []
+        raise InputError(f"{error}; to train without choosing one, pass --threshold") from None
+    if threshold is None:
+        return folds
+    return folds[: math.ceil(_ROWS_TO_CALIBRATE / len(folds[0].rows.test))]
+
+
+def _operating_point(predictions: OutOfFold, target: float | None) -> OperatingPoint:
+    if target is None:
+        return predictions.operating_point()
+    if point := point_for(predictions.curve, target):
+        return predictions.operating_point(point.threshold, target)
+    raise NiyetError(
+        f"{out_of_reach(predictions.curve, target)}, so nothing was saved; "
+        "try a lower --target-precision, more rows or another model"
+    )
 
 
 def _after_search(job: Job, scratch: Store, display: Display) -> Job:
@@ -111,22 +139,11 @@ def _after_search(job: Job, scratch: Store, display: Display) -> Job:
 
 
 def _fit_and_save(
-    folder: Path,
-    manifest: Manifest,
-    default: OperatingPoint | None,
-    job: Job,
-    progress: Progress,
-    log: Path,
-    parts: int,
+    folder: Path, manifest: Manifest, job: Job, progress: Progress, log: Path, parts: int
 ) -> None:
-    """A `default` threshold is one that the user didn't ask for, so it may be lowered."""
     with fresh_model(job) as model:
         model.fit(*training_inputs(job, progress, logger.warning, log, parts))
         model.save(folder)
-        if default:
-            point = capped(default, own_rows_ceiling(model, job.benchmark.dataset))
-            changed = {"threshold": point.threshold, "fallback": _figures(point)}
-            manifest = manifest.model_copy(update=changed)
     del model
     manifest.write(folder)
     if not manifest.target:
@@ -144,11 +161,7 @@ def _try_saved(folder: Path, job: Job, *_: object) -> None:
         raise NiyetError(f"the new model can't predict, so nothing was saved: {cause}") from None
 
 
-def _figures(point: OperatingPoint) -> dict[str, float | bool | None]:
-    return {name: value for name, value in vars(point).items() if name != "curve"}
-
-
-def _manifest(job: Job, threshold: float, point: OperatingPoint | None) -> Manifest:
+def _manifest(job: Job, threshold: float, predictions: OutOfFold | None) -> Manifest:
     spec, dataset = job.model, job.benchmark.dataset
     detector = GibberishDetector.of(row.text for row in dataset.rows)
     return Manifest(
@@ -162,9 +175,11 @@ def _manifest(job: Job, threshold: float, point: OperatingPoint | None) -> Manif
         rows=len(dataset),
         labels=list(dataset.intents),
         threshold=threshold,
-        fallback=_figures(point) if point else None,
-        coverage_curve=list(map(asdict, point.curve)) if point else [],
+        calibration=predictions.calibration if predictions else None,
+        coverage_curve=list(map(asdict, predictions.curve)) if predictions else [],
+        median_confidences=predictions.median_confidences if predictions else {},
         versions=costs.versions(),
         letter_runs=detector.letter_runs,
         row_hashes=sorted(detector.row_hashes),
+        near_hashes=near_hashes(dataset.rows),
     )

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 from niyet.text import turkish
 from niyet.text.cleaning import Aligned, clean, clean_aligned, unstretch
-from niyet.text.diacritics import WORD, DiacriticRestorer, word_counts
+from niyet.text.diacritics import WORD, DiacriticRestorer, fold_words, minimal_pairs, word_counts
 
 # With fewer rows that have a Turkish letter, the data is English, or was typed without them.
 _MIN_TURKISH_ROWS = 0.05
@@ -14,25 +14,49 @@ _MIN_TURKISH_ROWS = 0.05
 _STRETCHED = re.compile(r"\b[^\W\d_]*?([^\W\d_])\1\1[^\W\d_]*\b")
 
 
+class Labelled(Protocol):
+    @property
+    def text(self) -> str: ...
+
+    @property
+    def intent(self) -> str: ...
+
+
 class Normalizer:
     """Gives lower case with the diacritics that the training texts have."""
 
-    def __init__(self, spellings: Mapping[str, int], vocabulary: Iterable[str]) -> None:
+    minimal_pairs: frozenset[str] = frozenset()
+    """Words that keep their spelling everywhere, since it decides an intent."""
+
+    def __init__(
+        self,
+        spellings: Mapping[str, int],
+        vocabulary: Iterable[str],
+        minimal_pairs: Iterable[str] = (),
+    ) -> None:
         """`spellings` counts words that were typed with care, and `vocabulary` is ASCII-folded."""
-        self._restore = DiacriticRestorer(spellings)
+        self.minimal_pairs = frozenset(minimal_pairs)
+        self._ambiguous = frozenset(map(turkish.ascii_fold, self.minimal_pairs))
+        self._restore = DiacriticRestorer(spellings, self.minimal_pairs)
         self._vocabulary = frozenset(vocabulary)
 
     @classmethod
-    def fit(cls, texts: Iterable[str]) -> Self:
-        cleaned = list(map(clean, texts))
+    def fit(cls, examples: Sequence[Labelled]) -> Self:
+        cleaned = [clean(example.text) for example in examples]
         folded = list(map(turkish.ascii_fold, cleaned))
         careful = [text for text, plain in zip(cleaned, folded, strict=True) if text != plain]
-        spellings = word_counts(careful) if len(careful) >= _MIN_TURKISH_ROWS * len(folded) else {}
-        return cls(spellings, {word for text in folded for word in WORD.findall(text.lower())})
+        pairs = minimal_pairs(cleaned, (example.intent for example in examples))
+        is_turkish = len(careful) >= _MIN_TURKISH_ROWS * len(folded)
+        vocabulary = {word for text in folded for word in WORD.findall(text.lower())}
+        return cls(word_counts(careful if is_turkish else ()), vocabulary, pairs)
 
     def state(self) -> dict[str, Any]:
         """The constructor's arguments, as JSON."""
-        return {"spellings": self._restore.counts, "vocabulary": sorted(self._vocabulary)}
+        return {
+            "spellings": self._restore.counts,
+            "vocabulary": sorted(self._vocabulary),
+            "minimal_pairs": sorted(self.minimal_pairs),
+        }
 
     def __call__(self, text: str) -> str:
         return self.aligned(text).text
@@ -53,15 +77,18 @@ class Normalizer:
     def folded(self, text: str) -> str:
         """Without diacritics, which is quicker, and all that n-grams need."""
         folded = turkish.ascii_fold(clean(text)).lower()
-        return _STRETCHED.sub(lambda word: self._shortened(word[0]), folded)
+        folded = _STRETCHED.sub(lambda word: self._shortened(word[0]), folded)
+        if self._ambiguous and not self._ambiguous.isdisjoint(WORD.findall(folded)):
+            return fold_words(self(text), self.minimal_pairs)
+        return folded
 
     def _with_diacritics(self, text: str) -> str:
         if not self._restore.counts:
-            return turkish.ascii_fold(text).lower()
+            return fold_words(turkish.lower(text), self.minimal_pairs)
 
         def respell(found: re.Match[str]) -> str:
             word = found[0]
-            if word in self._restore.counts:
+            if word in self._restore.counts or word in self.minimal_pairs:
                 return word
             plain = turkish.ascii_fold(word)
             usual = self._restore.usual.get(plain, word)
@@ -105,8 +132,8 @@ class Unchanged(Normalizer):
         return text
 
 
-def fit_normalizer(wanted: bool, texts: Iterable[str]) -> Normalizer:
-    return Normalizer.fit(texts) if wanted else Unchanged()
+def fit_normalizer(wanted: bool, examples: Sequence[Labelled]) -> Normalizer:
+    return Normalizer.fit(examples) if wanted else Unchanged()
 
 
 def load_normalizer(state: Mapping[str, Any] | None) -> Normalizer:

@@ -1,18 +1,14 @@
-"""Mean pooling, the head's start, the temperature and the saved form."""
+"""Mean pooling, the head's start and the saved form."""
 
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 from transformers import AutoModelForSequenceClassification
 
-from niyet import Example, InputError
+from niyet import InputError
 from niyet.models.families.finetune.model import FinetunedEncoder
-from niyet.models.families.finetune.temperature import Temperature, held_out_rows, rows_by_epoch
-from niyet.models.nn.networks import Network
 from support.checkpoints import PACKED, build
-from support.utterances import EXAMPLES, LABELS, TEXTS, context, labelled_texts
+from support.utterances import EXAMPLES, LABELS, TEXTS, context
 
 
 def fitted(folder, labels=LABELS, **params):
@@ -72,8 +68,7 @@ def test_plain_transformers_and_niyet_read_a_saved_model_alike(checkpoint, archi
     np.testing.assert_allclose(loaded.predict_proba(TEXTS), expected, atol=1e-6)
 
 
-def test_progress_is_even_though_calibration_lengthens_the_later_epochs(checkpoint):
-    assert held_out_rows(EXAMPLES, seed=0).sum() >= 10
+def test_progress_is_even(checkpoint):
     done = []
     model = FinetunedEncoder(checkpoint=str(checkpoint()), epochs=4, batch_size=10)
     model.fit(EXAMPLES, context(progress=lambda epochs_done, _: done.append(epochs_done)))
@@ -94,82 +89,6 @@ def test_mean_pooling_is_refused_without_packing(checkpoint):
         fitted(checkpoint("fnet"), pooling="mean")
 
 
-LEARNING = {"epochs": 12, "learning_rate": 3e-3, "batch_size": 16}
-
-
-@pytest.mark.parametrize(
-    "params", [{}, {"tuned_path": False}, {"collocations": {"method": "frequency"}}], ids=str
-)
-def test_label_smoothing_does_not_leave_confidences_low(checkpoint, params, tmp_path):
-    smoothed = LEARNING | params | {"label_smoothing": 0.5}
-    raw = fitted(checkpoint(), calibrate=False, **smoothed)
-    fitted(checkpoint(), **smoothed).save(tmp_path)
-    calibrated = FinetunedEncoder.load(tmp_path)
-    assert min(accuracy(raw), accuracy(calibrated)) > 0.95
-    assert raw.predict_proba(TEXTS).max(axis=1).mean() < 0.7
-    assert calibrated.predict_proba(TEXTS).max(axis=1).mean() > 0.8
-
-
-class FixedLogits(Network):
-    """A sequence is its own logits, times one weight."""
-
-    def __init__(self):
-        super().__init__(torch.nn.Identity())
-        self.weight = torch.ones(())
-
-    def logits(self, sequences, side):
-        return self.weight * torch.tensor(np.array(sequences))
-
-    def output_parameters(self):
-        return [self.weight]
-
-
-@pytest.mark.parametrize("drift", [0.25, 4])
-@pytest.mark.parametrize(
-    ("seen_wrong", "held_wrong", "left"), [(0, 12, 0), (0, 4, 0.5), (0, 0, 1), (8, 12, 1)]
-)
-def test_the_temperature_makes_up_for_drift_in_a_weak_model_that_has_learnt_its_rows(
-    drift, seen_wrong, held_wrong, left
-):
-    targets, held = np.arange(40) % 3, np.arange(40) >= 20
-    wrong = np.r_[np.arange(20) < seen_wrong, np.arange(20) < held_wrong]
-    logits = list(np.eye(3)[(targets + wrong) % 3])
-    weights = []
-    for factor in (1, drift):
-        network = FixedLogits()
-        temperature = Temperature(network, logits, None, targets, held)
-        network.weight *= factor
-        temperature.apply()
-        weights.append(network.weight.item())
-    assert weights[1] / weights[0] == pytest.approx(drift**left)
-
-
-def test_labels_learnt_by_heart_give_no_confidence(checkpoint):
-    random = np.random.default_rng(0)
-    rows = [Example(text, LABELS[random.integers(3)]) for text in TEXTS]
-    confidences = []
-    for calibrate in (False, True):
-        model = FinetunedEncoder(checkpoint=str(checkpoint()), calibrate=calibrate, **LEARNING)
-        model.fit(rows, context(warn=lambda message: None))
-        confidences.append(model.predict_proba(TEXTS).max(axis=1).mean())
-    assert confidences[1] < 0.5 < confidences[0]
-
-
-@given(st.lists(st.integers(1, 30), min_size=2, max_size=12), st.integers(2, 9), st.integers(0, 9))
-def test_held_out_rows_are_unseen_until_halfway_and_then_trained_on(sizes, epochs, seed):
-    rows = labelled_texts({f"intent{n}x": size for n, size in enumerate(sizes)})
-    rows += [Example(row.text.upper().replace("I", "İ"), row.intent) for row in rows[::3]]
-    held = held_out_rows(rows, seed)
-    plan = rows_by_epoch(held, epochs)
-    early = [rows[i] for i in np.concatenate(plan[: epochs // 2])]
-    assert {row.intent for row in early} == {row.intent for row in rows}
-    seen = {row.text.replace("İ", "i").lower() for row in early}
-    assert not any(rows[i].text.replace("İ", "i").lower() in seen for i in np.flatnonzero(held))
-    assert len(plan) == epochs
-    assert set(plan[-1]) == set(range(len(rows)))
-
-
-@pytest.mark.parametrize(("each", "expected"), [(1, 0), (2, 20), (10, 40), (200, 500)])
-def test_how_many_rows_are_held_out(each, expected):
-    rows = labelled_texts({f"intent{n}x": each for n in range(20)})
-    assert held_out_rows(rows, 0).sum() == expected
+def test_a_config_of_an_earlier_release_may_still_name_calibrate(checkpoint):
+    model = FinetunedEncoder(checkpoint=str(checkpoint()), calibrate=False)
+    assert model.params == FinetunedEncoder(checkpoint=str(checkpoint())).params

@@ -21,30 +21,30 @@ TYPINGS = [
 ]
 
 
-def fitted(name, checkpoint, **params):
+def fitted(name, checkpoint, rows=EXAMPLES, **params):
     spec = read_model(name)
     changes = {"checkpoint": str(checkpoint()), "epochs": 1}
-    params |= {key: value for key, value in changes.items() if spec.params.get(key)}
+    params = {key: value for key, value in changes.items() if spec.params.get(key)} | params
     if spec.family == "finetune":
         params["epochs"] = 1
     spec = read_model(name, overrides=Overrides(params, "", ""))
     model = spec.load_class()(**spec.params)
-    model.fit(EXAMPLES, context())
+    model.fit(rows, context())
     return model
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        "tfidf-svm",
-        "minilm-frozen",
-        "minilm",
-        "diet-fast",
-        "diet-minilm",
-        "niyet-instant",
-        "niyet-small",
-    ],
-)
+NORMALIZING = [
+    "tfidf-svm",
+    "minilm-frozen",
+    "minilm",
+    "diet-fast",
+    "diet-minilm",
+    "niyet-instant",
+    "niyet-small",
+]
+
+
+@pytest.mark.parametrize("name", NORMALIZING)
 def test_typing_changes_no_confidence(name, checkpoint, tmp_path):
     model = fitted(name, checkpoint)
     model.save(tmp_path)
@@ -52,6 +52,17 @@ def test_typing_changes_no_confidence(name, checkpoint, tmp_path):
     for typing in TYPINGS:
         typed = loaded.predict_proba(list(map(typing, TEXTS)))
         np.testing.assert_allclose(typed, model.predict_proba(TEXTS), atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["tfidf-svm", "diet-fast", "niyet-instant"])
+def test_a_minimal_pair_keeps_its_two_intents(name, checkpoint, tmp_path):
+    texts = ["oldu", "öldü", "çok sık", "çok şık"]
+    pairs = list(map(Example, texts, 2 * context().labels[:2]))
+    model = fitted(
+        name, checkpoint, [*EXAMPLES, *pairs * 3], **{"epochs": 16} if "diet" in name else {}
+    )
+    model.save(tmp_path)
+    assert type(model).load(tmp_path).predict_proba(texts).argmax(axis=1).tolist() == [0, 1, 0, 1]
 
 
 @pytest.mark.parametrize(("name", "params"), [("diet", {}), ("bert", {"preset": "thesis"})])
@@ -74,7 +85,6 @@ def test_a_blend_learns_slots_at_their_offsets(checkpoint, monkeypatch):
         "niyet.models.families.blend.encoder.PrototypeEncoder.fit",
         lambda _, rows, given: seen.extend(rows),
     )
-    monkeypatch.setattr("niyet.models.blending.model.held_out_folds", lambda *_: [])
     dotted = Example("i\u0307ptal i\u0307çi\u0307n Van", "kart_iptal", (Entity(14, 17, "şehir"),))
     Blend(checkpoint=str(checkpoint())).fit([dotted, *WITH_ENTITIES], context())
     [span] = seen[0].entities

@@ -130,33 +130,22 @@ def test_other_hardware_earns_no_mark_and_no_place_at_the_top(show):
     assert column(page, "ranking", "Hardware") == ["H2", "H2", "H2", "H1", "H1"]
 
 
-def test_coverage_stands_beside_the_measured_precision_and_out_of_scope_scores(show, sparse):
+def test_coverage_stands_beside_the_precision_and_out_of_scope_scores(show, sparse):
     page = show("#data=banka&model=hızlı")
     fallback = result(sparse, "banka", "hızlı").fallback
     _, _, inside = first_choices(sparse.mistaken)
     _, _, outside = first_choices(sparse.mistaken, "oos")
     is_inside = np.r_[np.ones(len(inside)), np.zeros(len(outside))]
     auroc = points(roc_auc_score(is_inside, np.r_[inside, outside]))
-    recall = points((outside < fallback.threshold).mean())
+    recall = points(fallback.out_of_scope_caught)
     tiles = page.text_content(".tiles")
-    assert f"{points(fallback.answered)}%at a measured precision of " in tiles
+    assert f"{points(fallback.answered)}%at a precision of " in tiles
     assert f"precision of {points(fallback.precision)}%" in tiles
     assert re.search(rf"AUROC{auroc}±[\d.]+recall at the threshold: {recall}%", tiles)
     go(page, "data=banka")
     assert column(page, "fallback", "Out-of-scope AUROC")[1].startswith(auroc)
     assert column(page, "fallback", "Out-of-scope recall")[1] == recall
-    short = [
-        row
-        for row in sparse.board.results
-        if row.fallback.precision is not None and row.fallback.precision < 0.94
-    ]
-    assert short
-    for row in short[:2]:
-        go(page, f"data={row.dataset}&model={row.model}")
-        reached = points(row.fallback.precision)
-        assert f"of {reached}%, below the target of 95%" in page.inner_text(".tiles .short")
-        go(page, f"data={row.dataset}&pick={row.model}")
-        assert column(page, "fallback", "Measured precision") == [f"below target {reached}"]
+    assert column(page, "fallback", "Precision")[1].startswith(f"{points(fallback.precision)}±")
 
 
 def test_a_tie_that_compare_would_break_says_why(show):

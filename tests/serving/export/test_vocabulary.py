@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors, trainers
 
+from niyet import Example
 from niyet.inference.gibberish import GibberishDetector
 from niyet.serving.export.alphabet import Alphabet
 from niyet.serving.export.vocabulary import kept_ids, with_only
@@ -62,7 +63,7 @@ def trained(kind):
 def cut(kind, texts=TEXTS, normalizes=True, prefix=""):
     """A function that says whether a text keeps its tokens, and the fraction that is left."""
     whole = trained(kind)
-    words = sorted(set().union(*Normalizer.fit(texts).state().values()))
+    words = sorted(set().union(*Normalizer.fit([Example(t, "") for t in texts]).state().values()))
     alphabet = Alphabet.of(words if normalizes else [], GibberishDetector.of(texts).letter_runs)
     ids = kept_ids(whole, SimpleNamespace(lowercase=False, prefix=prefix, pad_id=1), alphabet)
     small = Tokenizer.from_str(with_only(whole, ids))

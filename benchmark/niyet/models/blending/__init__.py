@@ -9,7 +9,8 @@ from niyet.models.nn.parameters import EncoderParameters
 
 
 class BlendingParameters(EncoderParameters, FamilyParameters):
+    retired = ("mend_slips",)
+
     intent_names: bool = True
-    mend_slips: bool = True
     slots: bool = True
     ngram_weight: Annotated[float, Field(ge=0, le=1)] | None = None

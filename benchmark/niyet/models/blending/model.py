@@ -10,13 +10,15 @@ from numpy.typing import NDArray
 
 from niyet.collocations.features import mine
 from niyet.data.dataset import Entity, Example
+from niyet.data.duplicates import Duplicates
+from niyet.data.folds import held_out_folds
 from niyet.inference.blend import (
     CHARACTER_NGRAMS,
     WORD_NGRAMS,
     BlendPredictor,
+    DistancePenalty,
     in_passes,
     mean_states,
-    similarities,
     unit_vectors,
 )
 from niyet.inference.blend_v1 import BlendV1Predictor
@@ -28,33 +30,32 @@ from niyet.inference.ngrams import NgramFeatures
 from niyet.inference.pooling import Vectors
 from niyet.inference.tagger import WordVectors, word_vectors
 from niyet.models.blending import BlendingParameters
-from niyet.models.blending.calibrating import fit_calibration
 from niyet.models.blending.heads import (
     USUAL_WEIGHTS,
     best_weights,
     fit_heads,
     mixed,
-    mixed_scores,
 )
 from niyet.models.interface import Context, Probabilities
-from niyet.models.linear import held_out_folds
 from niyet.models.nn.checkpoints import checkpoint_folder
 from niyet.models.nn.layer_encoder import LayerEncoder
 from niyet.models.tagging import fit_tagger
-from niyet.text.diacritics import word_counts
 from niyet.text.normalizer import Normalizer
-from niyet.text.typos import TypoCorrector
 
 Mask = NDArray[np.bool_]
 ENCODER = "encoder"
 _MOST_ROWS_KEPT = 20_000  # each prediction is compared with them all
+_ENOUGH_ROWS = 1000
+# Training rows are all in scope, so they can't say what dissimilarity should cost. This is in
+# log-odds for a standard deviation, and was chosen on CLINC150's dev part.
+_PENALTY, _LEAST_DEVIATION = 1.0, 0.03
 _NAME_WORD = re.compile(r"[A-ZÇĞİÖŞÜ]?[^\W\d_A-ZÇĞİÖŞÜ]+|[^\W\d_]+")
 
 
 class BlendingModel:
     parameters: ClassVar[type[BlendingParameters]] = BlendingParameters
-    reports_encoding: ClassVar[bool] = True
-    """As its progress, where that is most of its time."""
+    frozen: ClassVar[bool] = True
+    """If not, the encoder has learned every row, so none is left to weigh the heads on."""
     predictor: BlendPredictor | BlendV1Predictor
 
     def __init__(self, **params: Any) -> None:
@@ -65,12 +66,11 @@ class BlendingModel:
 
     def fit(self, examples: Sequence[Example], context: Context) -> None:
         self.labels = list(context.labels)
-        normalizer = Normalizer.fit(example.text for example in examples)
+        normalizer = Normalizer.fit(examples)
         names = intent_names(examples) if self.params.intent_names else []
         rows = [normalized(example, normalizer) for example in (*examples, *names)]
         texts = [row.text for row in rows]
-        folds = [np.pad(held, (0, len(names))) for held in held_out_folds(examples, context.seed)]
-        self.encoder, folds = self._fit_encoder(rows, folds, context)
+        self.encoder = self._fit_encoder(rows, context)
 
         tagged = self.params.slots and any(row.entities for row in rows)
         vectors, words = self._encode(texts, tagged, context)
@@ -78,20 +78,22 @@ class BlendingModel:
         vectors = unit_vectors(vectors, centres)
         lexicon = mine(self.params.collocations, texts, context.warn)
         ngrams = NgramFeatures(WORD_NGRAMS, CHARACTER_NGRAMS, normalizer, lexicon)
+        duplicates = Duplicates.of(examples)
+        folds = held_out_folds(examples, context.seed, _ENOUGH_ROWS, duplicates)
+        folds = [np.pad(held, (0, len(names))) for held in folds if self.frozen]
+        dense_head, ngram_head = self._fit_heads(vectors, ngrams, rows, folds, context)
         kept = kept_rows(context.targets(rows), context.seed)
-        dense_head, ngram_head, calibration = self._fit_heads(
-            vectors, ngrams, rows, folds, kept, context
-        )
+        groups = np.pad(duplicates.numbers(), (0, len(names)), constant_values=-1)
         own = slice(len(examples))
         self.predictor = BlendPredictor(
             self.encoder,
-            TypoCorrector(word_counts(texts) if self.params.mend_slips else {}),
             ngrams,
             centres,
             dense_head,
             ngram_head,
             vectors[kept, -1],
-            calibration,
+            Calibration(),
+            fit_distance_penalty(vectors[kept, -1], groups[kept]),
             fit_tagger(rows[own], words[own], normalizer, context) if tagged else None,
         )
 
@@ -118,11 +120,8 @@ class BlendingModel:
         folder = checkpoint_folder(self.params.checkpoint, self.params.revision)
         return LayerEncoder.open(folder, self.params, device)
 
-    def _fit_encoder(
-        self, rows: Sequence[Example], folds: list[Mask], context: Context
-    ) -> tuple[LayerEncoder, list[Mask]]:
-        """The encoder, and those of the folds whose rows it hasn't learned."""
-        return self._pretrained(context.device), folds
+    def _fit_encoder(self, rows: Sequence[Example], context: Context) -> LayerEncoder:
+        return self._pretrained(context.device)
 
     def _encode(
         self, texts: Sequence[str], tagged: bool, context: Context
@@ -132,7 +131,7 @@ class BlendingModel:
         words: list[WordVectors] = []
 
         def report(done: int) -> None:
-            if self.reports_encoding:
+            if self.frozen:  # or the progress would start again after the last epoch
                 context.progress((len(means) + done) / len(texts), 1)
 
         for part in in_passes(texts):
@@ -147,27 +146,23 @@ class BlendingModel:
         ngrams: NgramFeatures,
         rows: Sequence[Example],
         folds: list[Mask],
-        kept: Mask,
         context: Context,
-    ) -> tuple[LinearHead, LinearHead, Calibration]:
-        """The heads learn from every row. Their weights and the calibration come from the folds."""
+    ) -> tuple[LinearHead, LinearHead]:
+        """The heads learn from every row. Their weights come from the folds."""
         dense, targets = vectors.reshape(len(rows), -1), context.targets(rows)
         sparse = ngrams.transform([row.text for row in rows], fit=True)
         width, seed = len(context.labels), context.seed
-        parts = [(np.empty((0, width, 3)), np.empty(0), targets[:0])]
+        parts = [(np.empty((0, width, 3)), targets[:0])]
         for held in folds:
             heads = fit_heads(dense[~held], sparse[~held], targets[~held], width, seed)
-            inputs = dense[held], dense[held], ngrams.as_new(sparse[held], sparse[~held])
+            inputs = dense[held], dense[held], sparse[held]
             own = np.stack([head.scores(x) for head, x in zip(heads, inputs, strict=True)], axis=-1)
-            known = vectors[kept & ~held, -1]
-            parts.append((own, similarities(vectors[held], known), targets[held]))
-        scores, nearest, golds = map(np.concatenate, zip(*parts, strict=True))
+            parts.append((own, targets[held]))
+        scores, golds = map(np.concatenate, zip(*parts, strict=True))
         usable = scores[np.arange(len(golds)), golds, 0] > NEVER / 2
-        scores, nearest, golds = scores[usable], nearest[usable], golds[usable]
-        weights = self._weights(scores, golds)
+        weights = self._weights(scores[usable], golds[usable])
         *for_dense, svm = fit_heads(dense, sparse, targets, width, seed)
-        calibration = fit_calibration(mixed_scores(scores, weights), nearest, golds)
-        return mixed(for_dense, weights[:2]), mixed([svm], weights[2:]), calibration
+        return mixed(for_dense, weights[:2]), mixed([svm], weights[2:])
 
     def _weights(self, scores: Floats, golds: NDArray[np.int64]) -> Floats:
         usual, fraction = USUAL_WEIGHTS, self.params.ngram_weight
@@ -176,6 +171,14 @@ class BlendingModel:
         dense = best_weights(scores[..., :2], golds, usual[:2])
         ngrams = best_weights(scores[..., 2:], golds, usual[2:])
         return np.append((1 - fraction) * dense, fraction * ngrams)
+
+
+def fit_distance_penalty(rows: Vectors, groups: NDArray[np.int64]) -> DistancePenalty:
+    """From each row's nearest neighbour in another group of duplicates. A name's group is -1."""
+    sample = np.flatnonzero(groups >= 0)[:: len(rows) // _ENOUGH_ROWS + 1]
+    nearest = np.where(groups[sample, None] == groups, -1, rows[sample] @ rows.T).max(axis=1)
+    deviation = max(float(nearest.std()), _LEAST_DEVIATION)
+    return DistancePenalty(float(nearest.mean()), _PENALTY / deviation)
 
 
 def kept_rows(targets: NDArray[np.int64], seed: int) -> Mask:

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any, ClassVar
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from niyet.collocations.query import FeatureQuery
 from niyet.config import Section
@@ -15,7 +15,15 @@ Fraction = Annotated[float, Field(ge=0, lt=1)]
 class FamilyParameters(Section):
     """What every built-in family takes."""
 
+    retired: ClassVar[tuple[str, ...]] = ()
+    """Parameters that no longer do anything, which stored results and saved models still name."""
+
     collocations: FeatureQuery | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_retired(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in given.items() if name not in cls.retired}
 
 
 @dataclass(frozen=True)

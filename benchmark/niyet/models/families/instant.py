@@ -6,7 +6,7 @@ from niyet.models.families import FamilySpec
 FAMILY = FamilySpec(
     "niyet.models.blending.model:BlendingModel",
     BlendingParameters,
-    version=1,
+    version=2,
     seconds_per_row=0.004,
     usual_epochs=1,
 )

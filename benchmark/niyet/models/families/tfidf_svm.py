@@ -10,11 +10,15 @@ from sklearn.svm import LinearSVC
 from niyet.collocations.features import mine
 from niyet.data.dataset import Example
 from niyet.inference.description import read_description, write_description
+from niyet.inference.heads import LinearHead
 from niyet.inference.ngrams import NgramFeatures, NgramPredictor
 from niyet.models.families import FamilyParameters, FamilySpec
 from niyet.models.interface import Context
-from niyet.models.linear import fit_head
+from niyet.models.linear import fit_linear
 from niyet.text.normalizer import fit_normalizer
+
+# From margins to logits. Temperature scaling gives 4 to 10 on MASSIVE and bnkd-synth.
+_SCALE = 7
 
 
 def _ascending(span: tuple[int, int]) -> tuple[int, int]:
@@ -46,15 +50,24 @@ class TfidfSvm(NgramPredictor):
 
     def fit(self, examples: Sequence[Example], context: Context) -> None:
         texts = [example.text for example in examples]
-        normalizer = fit_normalizer(self.params.normalize, texts)
+        normalizer = fit_normalizer(self.params.normalize, examples)
         # Collocations keep their diacritics, which lemmas and an outside corpus have too.
         spelled = list(map(normalizer, texts)) if self.params.collocations else []
         lexicon = mine(self.params.collocations, spelled, context.warn)
         self.features = NgramFeatures(*self._sizes, normalizer, lexicon)
         vectors = self.features.transform(texts, fit=True)
-        svm = LinearSVC(C=self.params.c, dual=True, max_iter=5000, random_state=context.seed)
+        # With an intercept or without weights, the largest intent takes the small ones' rows.
+        svm = LinearSVC(
+            C=self.params.c,
+            fit_intercept=False,
+            class_weight="balanced",
+            dual=True,
+            max_iter=5000,
+            random_state=context.seed,
+        )
         self.labels = list(context.labels)
-        self.head = fit_head(svm, vectors, examples, context, self.features.as_new)
+        head = fit_linear(svm, vectors, context.targets(examples), len(self.labels))
+        self.head = LinearHead(head.weights * _SCALE, head.bias * _SCALE)
 
     def save(self, folder: Path) -> None:
         params = self.params.model_dump()
@@ -72,7 +85,7 @@ class TfidfSvm(NgramPredictor):
 FAMILY = FamilySpec(
     f"{__name__}:TfidfSvm",
     TfidfParameters,
-    version=2,
+    version=3,
     seconds_per_row=0.0007,
     usual_epochs=1,
     uses_device=False,

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -46,8 +46,6 @@ def train(
     params: TrainingParameters,
     context: Context,
     side_inputs: SideInputs = None,
-    rows_by_epoch: Sequence[NDArray[np.int64]] | None = None,
-    after_epoch: Callable[[int], None] = lambda done: None,
 ) -> History:
     """`side_inputs` has a row per sequence, for the collocations or a second task."""
 
@@ -67,16 +65,14 @@ def train(
     whole = context.micro_batches == 1
 
     size = params.batch_size
-    if rows_by_epoch is None:
-        epochs = params.epochs or default_epochs(len(sequences), len(np.unique(targets)), size)
-        rows_by_epoch = [np.arange(len(sequences))] * epochs
-    steps = sum(math.ceil(len(rows) / size) for rows in rows_by_epoch)
+    epochs = params.epochs or default_epochs(len(sequences), len(np.unique(targets)), size)
+    steps = epochs * math.ceil(len(sequences) / size)
     warmup = round(WARMUP_FRACTION * steps) if params.warmup_steps is None else params.warmup_steps
     shuffler = torch.Generator().manual_seed(context.seed)
     history, taken = History(), 0
-    for epoch, own_rows in enumerate(rows_by_epoch):
+    for _epoch in range(epochs):
         network.model.train()
-        order = own_rows[torch.randperm(len(own_rows), generator=shuffler).numpy()]
+        order = torch.randperm(len(sequences), generator=shuffler).numpy()
         batches = cut(order, size, context.micro_batches)
         collated = [collate(rows) for parts in batches for rows, _ in parts]
         sent = iter(to_device(collated, accelerator.device))
@@ -89,11 +85,9 @@ def train(
                     step.add_gradients(next(sent), fraction)
                 step.update()
             taken += 1
-            # By steps, since epochs can differ in length and the time left is taken from this.
-            context.progress(len(rows_by_epoch) * taken / steps, len(rows_by_epoch))
+            context.progress(epochs * taken / steps, epochs)
         loss, hits = step.take_totals()
         history.add(loss / len(batches), hits / len(order))
-        after_epoch(epoch + 1)
     return history
 
 

@@ -9,10 +9,11 @@ from niyet.report.leaderboard.rankings import dataset_table, mean_table
 from niyet.report.tables import Table, table_of
 from niyet.report.text import in_words, percent
 from niyet.report.warnings import warning_notes
+from niyet.report.thresholds import with_interval
 from niyet.runs.train_sizes import describe_size
 from niyet.scoring.curves import CurvePoint
 from niyet.scoring.rows import Leaderboard, Result
-from niyet.scoring.thresholds import Fallback
+from niyet.scoring.fallback import Fallback
 
 _THESIS = Table(
     "Reported by the thesis, on private data (F1)",
@@ -68,19 +69,15 @@ def _fallback_table(board: Leaderboard, dataset: str, models: Mapping[str, Fallb
     found = models.values()
     columns = [
         ("Model", list(models)),
-        ("Threshold", ["none" if f.threshold is None else _threshold(f.threshold) for f in found]),
-        ("Coverage", [percent(f.answered) for f in found]),
-        ("Measured precision", [percent(f.precision) for f in found]),
+        ("Threshold", ["none" if f.threshold is None else f"{f.threshold:.3f}" for f in found]),
+        ("Coverage", [with_interval(f.answered, f.answered_interval) for f in found]),
+        ("Precision", [with_interval(f.precision, f.precision_interval) for f in found]),
         ("Out-of-scope AUROC", [_auroc(r) for r in board.by_dataset()[dataset] if r.fallback]),
         ("Out-of-scope recall", [percent(f.out_of_scope_caught) for f in found]),
         ("Calibration error", [percent(f.calibration_error) for f in found]),
     ]
     target = f"{100 * board.target_precision:g}%"
-    short = [
-        model
-        for model, one in models.items()
-        if float(percent(one.precision or 0)) < round(100 * board.target_precision, 1)
-    ]
+    short = [model for model, one in models.items() if one.threshold is None]
     notes = [f"{in_words(short)} didn't reach {target}."] if short else []
     return table_of(f"{dataset}: fallback, aiming at {target} precision", columns, notes=notes)
 
@@ -103,8 +100,3 @@ def _curve_table(board: Leaderboard, curve: list[CurvePoint]) -> Table:
     columns = [(name, [cells.get((model, name), "") for model in models]) for name in sizes]
     title = f"{curve[0].dataset}: {header(board.metric)} by the rows trained on"
     return table_of(title, [("Model", models), *columns], notes=warning_notes(board, curve))
-
-
-def _threshold(value: float) -> str:
-    """An overconfident model's thresholds all start with 0.99."""
-    return f"{value:.3f}" if value < 0.99 else f"{value:.6f}"

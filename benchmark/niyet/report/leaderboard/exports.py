@@ -9,6 +9,7 @@ from niyet.report.formats import csv_text, json_text
 from niyet.report.labels import CREDITS
 from niyet.report.warnings import warnings_of
 from niyet.scoring.curves import CurvePoint
+from niyet.scoring.fallback import Fallback
 from niyet.scoring.out_of_scope import OutOfScope
 from niyet.scoring.rows import Leaderboard, Result
 from niyet.scoring.verdicts import LeaderboardRow
@@ -67,6 +68,14 @@ def _with_warnings(board: Leaderboard, row: Result | CurvePoint) -> dict[str, An
     return _flat(row) | {"warnings": warnings_of(board, row)}
 
 
+def _fallback_cells(fallback: Fallback) -> dict[str, Any]:
+    cells = dict(vars(fallback))
+    for name in ("answered", "precision"):
+        ends = cells.pop(f"{name}_interval") or (None, None)
+        cells |= {f"{name}_{end}": ends[i] for i, end in _ENDS}
+    return {f"fallback_{name}": value for name, value in cells.items()}
+
+
 def _out_of_scope_cells(found: OutOfScope) -> dict[str, Any]:
     ends = {f"auroc_{end}": found.auroc_interval[i] for i, end in _ENDS}
     cells = {"n": found.n, "auroc": found.auroc, **ends, "recall": found.recall}
@@ -88,7 +97,6 @@ def _seed_cells(result: Result) -> dict[str, float]:
 
 
 def _csv_row(result: Result, metric: str, pareto_optimal: bool) -> dict[str, Any]:
-    fallback = vars(result.fallback) if result.fallback else {}
     return {
         "model": result.model,
         "dataset": result.dataset,
@@ -101,7 +109,7 @@ def _csv_row(result: Result, metric: str, pareto_optimal: bool) -> dict[str, Any
         **result.scores,
         **{f"{name}_{end}": ends[i] for name, ends in result.intervals.items() for i, end in _ENDS},
         **{f"{metric}_drop_{name}": d[metric] for name, d in result.drops.items() if metric in d},
-        **{f"fallback_{name}": value for name, value in fallback.items()},
+        **(_fallback_cells(result.fallback) if result.fallback else {}),
         **(_out_of_scope_cells(result.out_of_scope) if result.out_of_scope else {}),
         "seeds": "; ".join(map(str, result.seeds)),
         "trials": result.trials,

@@ -66,6 +66,6 @@ def _detail_notes(board: Leaderboard) -> list[str]:
         notes.append("Search is the training time of one fold's trials, and Fit that of the refit.")
     if any(result.fallback for result in board.results):
         notes.append(
-            "Coverage and precision were measured on rows that didn't choose the threshold."
+            "Thresholds are of calibrated confidences. 95% intervals are in brackets."
         )
     return notes

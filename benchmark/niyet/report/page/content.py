@@ -11,13 +11,13 @@ from niyet.report import thesis
 from niyet.report.page.mistakes import MistakenTexts, errors_command, texts_command
 from niyet.report.privacy import without_folders
 from niyet.report.recipe import recipe_of
-from niyet.results.arrays import SeedPredictions
 from niyet.results.groups import ResultGroup
 from niyet.results.schema import TURKISH
+from niyet.scoring.calibration import CALIBRATION_BINS, binned
+from niyet.scoring.fallback import OutOfFold
 from niyet.scoring.metrics import METRICS
 from niyet.scoring.mistakes import confused_pairs
 from niyet.scoring.rows import Leaderboard, Result
-from niyet.scoring.thresholds import CALIBRATION_BINS, binned, coverage_curve
 from niyet.scoring.verdicts import COSTS, SAME_EVERYWHERE, LeaderboardRow, judge
 
 HISTOGRAM_BINS = 20
@@ -120,7 +120,7 @@ def _details(group: ResultGroup, result: Result, mistaken: MistakenTexts | None)
         "seed": run.seed,
         "other_labels": run.labels[len(run.intents) :],
         "confusions": confused_pairs(run).ravel().tolist(),
-        "confidence": _confidence(run),
+        "confidence": _confidence(OutOfFold.of(group, run)),
         "mistakes": mistaken and mistaken.of(run),
         "errors_command": errors_command(bool(result.status), result.model, group.name),
         "recipe": vars(recipe_of(loaded)),
@@ -129,15 +129,18 @@ def _details(group: ResultGroup, result: Result, mistaken: MistakenTexts | None)
     }
 
 
-def _confidence(run: SeedPredictions) -> Content | None:
-    if run.confidence is None:
+def _confidence(predictions: OutOfFold | None) -> Content | None:
+    if not predictions:
         return None
-    rows, hits, _ = binned(run.confidence, run.correct, HISTOGRAM_BINS).astype(int)
+    confidence, correct = predictions.cross_calibrated, predictions.run.correct
+    rows, hits, _ = binned(confidence, correct, HISTOGRAM_BINS).astype(int)
+    curve = np.array([(p.threshold, p.coverage, p.precision) for p in predictions.curve])
+    drawn = np.linspace(0, len(curve) - 1, min(len(curve), CURVE_POINTS), dtype=int)
     return {
         "hits": hits.tolist(),
         "misses": (rows - hits).tolist(),
-        "reliability": binned(run.confidence, run.correct, CALIBRATION_BINS).round(3).T.tolist(),
-        "coverage": coverage_curve(run.confidence, run.correct, CURVE_POINTS).round(4).tolist(),
+        "reliability": binned(confidence, correct, CALIBRATION_BINS).round(3).T.tolist(),
+        "coverage": curve.reshape(-1, 3)[drawn].T.round(4).tolist(),
     }
 
 

@@ -15,4 +15,4 @@ class BlendParameters(TrainingParameters, BlendingParameters):
     word_noise: Annotated[float, Field(ge=0)] = 0.15
 
 
-FAMILY = FamilySpec(f"{__name__}.model:Blend", BlendParameters, version=4)
+FAMILY = FamilySpec(f"{__name__}.model:Blend", BlendParameters, version=5)

@@ -62,7 +62,7 @@ class DietParameters(FamilyParameters):
 FAMILY = FamilySpec(
     f"{__name__}.model:Diet",
     DietParameters,
-    version=3,
+    version=4,
     seconds_per_row=0.0006,
     usual_epochs=100,
     scales_with_encoder=False,

@@ -16,6 +16,7 @@ from niyet.data.dataset import Example
 from niyet.models.families.diet import DietParameters
 from niyet.models.interface import Context
 from niyet.text import turkish
+from niyet.text.diacritics import fold_words
 from niyet.text.suffixes import SUFFIXES
 from niyet.text.tokens import Token, special_tokens, tokenize, tokenize_turkish
 
@@ -45,9 +46,17 @@ class Featurizer:
     """Of the Turkish tokenizer; None for Rasa's."""
     normalized: bool = False
     """The texts are in lower case, and their n-grams and patterns ignore diacritics."""
+    minimal_pairs: list[str] = field(default_factory=list)
+    """The words that keep theirs all the same."""
 
     @classmethod
-    def fit(cls, examples: Sequence[Example], context: Context, params: DietParameters) -> Self:
+    def fit(
+        cls,
+        examples: Sequence[Example],
+        context: Context,
+        params: DietParameters,
+        minimal_pairs: Iterable[str] = (),
+    ) -> Self:
         texts = [example.text for example in examples]
         fold = turkish.ascii_fold if params.normalize else str
         values = (fold(x.text[e.start : e.end]) for x in examples for e in x.entities)
@@ -61,7 +70,8 @@ class Featurizer:
             if table
         ]
         lexicon = mine(params.collocations, texts, context.warn)
-        blank = cls({}, patterns, params.max_ngram, lexicon, special, params.normalize)
+        pairs = sorted(minimal_pairs)
+        blank = cls({}, patterns, params.max_ngram, lexicon, special, params.normalize, pairs)
         words = {token.text for tokens in blank._tokenize(texts) for token in tokens}
         terms = sorted({term for word in words for term in _terms(word, params.max_ngram)})
         return replace(blank, vocabulary={term: column for column, term in enumerate(terms)})
@@ -93,7 +103,8 @@ class Featurizer:
         return Features(matrix, tokens, rows, words)
 
     def _tokenize(self, texts: Sequence[str]) -> list[list[Token]]:
-        folded = map(turkish.ascii_fold, texts) if self.normalized else texts
+        kept = set(self.minimal_pairs)
+        folded = (fold_words(text, kept) for text in texts) if self.normalized else texts
         if self.special_tokens is None:
             return list(map(tokenize, folded))
         special = set(self.special_tokens)

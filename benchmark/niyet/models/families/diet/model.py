@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load, save_file
 
 from niyet.data.dataset import Entity, Example
 from niyet.inference.description import read_description, write_description
@@ -46,7 +46,7 @@ class Diet:
     def fit(self, examples: Sequence[Example], context: Context) -> None:
         precision = resolve_precision(self.params.precision, context.device, fp16=False)
         params = self.params.model_copy(update={"precision": precision})
-        self.normalizer = fit_normalizer(params.normalize, (e.text for e in examples))
+        self.normalizer = fit_normalizer(params.normalize, examples)
         examples = [normalized(example, self.normalizer) for example in examples]
         texts = [example.text for example in examples]
         self._open_encoder(context.device)
@@ -57,7 +57,7 @@ class Diet:
         as_rasa = params.tokenizer == "whitespace"
         context = context if as_rasa else without_slow_regexes(context, examples)
         self.resolve = fit_resolver(examples, self.normalizer, context, synonyms_only=as_rasa)
-        self.featurizer = Featurizer.fit(examples, context, params)
+        self.featurizer = Featurizer.fit(examples, context, params, self.normalizer.minimal_pairs)
         dense = self.encoder.model.config.hidden_size if self.encoder else 0
         tags = tag_count(self.types) if self.types else 0
         torch.manual_seed(context.seed)
@@ -124,7 +124,7 @@ class Diet:
         model.resolve = EntityResolver.load(saved, model.normalizer)
         model.featurizer = Featurizer.from_saved(saved["featurizer"])
         model.network = DietNetwork(Sizes(*saved["sizes"]), model.params).eval()
-        model.network.load_state_dict(load_file(folder / _WEIGHTS))
+        model.network.load_state_dict(load((folder / _WEIGHTS).read_bytes()))
         return model
 
     def _open_encoder(self, device: str) -> None:

@@ -11,7 +11,6 @@ PRESETS: dict[str, dict[str, Any]] = {
     "thesis": {
         "normalize": False,
         "pooling": "cls",
-        "calibrate": False,
         "epochs": 50,
         "batch_size": 32,
         "learning_rate": 2e-5,
@@ -25,11 +24,12 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 
 class FinetuneParameters(TrainingParameters):
+    retired = ("calibrate",)
+
     preset: Literal["thesis"] | None = Field(default=None, exclude=True)
     normalize: bool = True
     tuned_path: bool = True
     pooling: Pooling = "auto"
-    calibrate: bool = True
     batch_size: PositiveInt | None = None  # type: ignore[assignment]  # settled before training
 
     @model_validator(mode="before")
@@ -38,4 +38,4 @@ class FinetuneParameters(TrainingParameters):
         return PRESETS.get(str(given.get("preset")), {}) | given
 
 
-FAMILY = FamilySpec(f"{__name__}.model:FinetunedEncoder", FinetuneParameters, version=5)
+FAMILY = FamilySpec(f"{__name__}.model:FinetunedEncoder", FinetuneParameters, version=6)

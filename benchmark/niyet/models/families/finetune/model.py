@@ -4,13 +4,11 @@ import math
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import asdict
-from itertools import compress
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load, save_file
 from transformers import AutoModelForSequenceClassification
 
 from niyet.collocations.features import mine
@@ -20,7 +18,6 @@ from niyet.errors import InputError
 from niyet.inference.description import read_description, write_description
 from niyet.models.families.finetune import FinetuneParameters
 from niyet.models.families.finetune.mean_head import fit_head, with_pooling_layer
-from niyet.models.families.finetune.temperature import Temperature, held_out_rows, rows_by_epoch
 from niyet.models.interface import Context, Probabilities
 from niyet.models.nn.adapters import adapter_for
 from niyet.models.nn.checkpoints import checkpoint_folder
@@ -48,7 +45,7 @@ class FinetunedEncoder:
         self._open(["a", "b"])
 
     def fit(self, examples: Sequence[Example], context: Context) -> None:
-        self.normalizer = fit_normalizer(self.params.normalize, (e.text for e in examples))
+        self.normalizer = fit_normalizer(self.params.normalize, examples)
         texts = [self.normalizer(example.text) for example in examples]
         self.lexicon = mine(self.params.collocations, texts, context.warn)
         torch.manual_seed(context.seed)
@@ -65,25 +62,13 @@ class FinetunedEncoder:
     ) -> None:
         network, targets = self.network, context.targets(examples)
         size, epochs = _schedule(self.params, len(ids), len(set(targets)))
-        calibrates = self.params.calibrate and epochs > 1
-        held = held_out_rows(examples, context.seed) if calibrates else np.zeros(len(ids), bool)
         if isinstance(network, PackedNetwork) and self.params.pooling == "mean":
             self.model.to(context.device)
-            fit_head(network, list(compress(ids, ~held)), targets[~held])
+            fit_head(network, ids, targets)
             # Trained embeddings learn the rows by heart, and leave unseen words behind.
             self.model.get_input_embeddings().requires_grad_(False)
-        temperature: Temperature | None = None
-
-        def calibrate_halfway(done: int) -> None:
-            nonlocal temperature
-            if done == epochs // 2 and held.any():
-                temperature = Temperature(network, ids, side, targets, held)
-
-        params = self.params.model_copy(update={"batch_size": size})
-        plan = rows_by_epoch(held, epochs)
-        self.history = train(network, ids, targets, params, context, side, plan, calibrate_halfway)
-        if temperature:
-            temperature.apply()
+        params = self.params.model_copy(update={"batch_size": size, "epochs": epochs})
+        self.history = train(network, ids, targets, params, context, side)
 
     @torch.inference_mode()
     def predict_proba(self, texts: Sequence[str]) -> Probabilities:
@@ -116,7 +101,7 @@ class FinetunedEncoder:
         model.lexicon = Lexicon.from_saved(description.get("collocations"))
         model._open(description["labels"])
         if model.network.collocations:
-            model.network.collocations.load_state_dict(load_file(folder / _COLLOCATIONS))
+            model.network.collocations.load_state_dict(load((folder / _COLLOCATIONS).read_bytes()))
         return model
 
     def _open(self, labels: Sequence[str]) -> None:

@@ -14,7 +14,7 @@ class FrozenParameters(PooledParameters, FamilyParameters):
 FAMILY = FamilySpec(
     f"{__name__}.model:FrozenEncoder",
     FrozenParameters,
-    version=2,
+    version=3,
     seconds_per_row=0.002,
     usual_epochs=1,
 )

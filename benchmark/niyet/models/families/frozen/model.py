@@ -16,7 +16,7 @@ from niyet.inference.heads import LinearHead
 from niyet.inference.pooled import with_collocations
 from niyet.models.families.frozen import FrozenParameters
 from niyet.models.interface import Context, Probabilities
-from niyet.models.linear import fit_head
+from niyet.models.linear import fit_linear
 from niyet.models.nn.checkpoints import checkpoint_folder
 from niyet.models.nn.sentence_encoder import SentenceEncoder
 from niyet.text.normalizer import fit_normalizer, load_normalizer
@@ -36,7 +36,7 @@ class FrozenEncoder:
     def fit(self, examples: Sequence[Example], context: Context) -> None:
         folder = checkpoint_folder(self.params.checkpoint, self.params.revision)
         self.encoder = SentenceEncoder.shared(folder, self.params, context.device)
-        self.normalizer = fit_normalizer(self.params.normalize, (e.text for e in examples))
+        self.normalizer = fit_normalizer(self.params.normalize, examples)
         texts = [self.normalizer(example.text) for example in examples]
         vectors = np.stack(
             self.encoder.embed_cached(texts, lambda fraction: context.progress(fraction, 1))
@@ -47,7 +47,7 @@ class FrozenEncoder:
         regression = LogisticRegression(C=self.params.c * _C_SCALE, max_iter=1000)
         self.lexicon = mine(self.params.collocations, texts, context.warn)
         features = with_collocations((vectors - centre) / spread, self.lexicon, texts)
-        head = fit_head(regression, features, examples, context)
+        head = fit_linear(regression, features, context.targets(examples), len(context.labels))
         own, joined = np.split(head.weights, [len(centre)])
         self.head = LinearHead(np.vstack([own / spread, joined]), head.bias - centre @ own / spread)
         self.labels = list(context.labels)

@@ -52,19 +52,18 @@ function perturbedCard(dataset, rows) {
     table("perturbed", say("perturbed"), [modelColumn(dataset), fractionColumn("original", scoreOf), ...columns], rows));
 }
 
-// A threshold is chosen for the target on some rows and measured on others, so it can fall short.
-const missesTarget = ({ precision }) => precision != null && Math.round(1000 * precision) < Math.round(1000 * board.target_precision);
 const aurocCell = ({ out_of_scope: found }) => found && withMargin(found.auroc, found.auroc_interval);
 
 function fallbackCards(dataset, rows) {
   const title = say("fallback", { target: target() });
+  const estimate = (name) => ({ fallback }) => {
+    const interval = fallback[`${name}_interval`];
+    return interval ? withMargin(fallback[name], interval) : points(fallback[name]);
+  };
   const columns = [
     modelColumn(dataset),
-    fractionColumn("coverage", (row) => row.fallback.answered, { kind: "chosen" }),
-    {
-      key: "precision.measured", value: (row) => row.fallback.precision,
-      show: ({ fallback }) => [missesTarget(fallback) && [flag(say("below_target")), " "], points(fallback.precision)],
-    },
+    fractionColumn("coverage", (row) => row.fallback.answered, { kind: "chosen", show: estimate("answered") }),
+    fractionColumn("precision", (row) => row.fallback.precision, { show: estimate("precision") }),
     { key: "auroc", value: (row) => row.out_of_scope?.auroc, show: aurocCell },
     fractionColumn("caught", (row) => row.fallback.out_of_scope_caught),
     { key: "threshold", value: (row) => row.fallback.threshold ?? Infinity, show: (row) => threshold(row.fallback.threshold) },
@@ -83,13 +82,13 @@ const cutNote = (count) => count > MOST_LINES && note(say("first_lines", { count
 function coverageChart(rows) {
   return chart(say("curve"), withLegend(300, rows), () => {
     const traces = rows.map((row, place) => {
-      const [cuts, coverage, accuracy] = row.confidence.coverage;
+      const [cuts, coverage, precision] = row.confidence.coverage;
       return {
         name: wrappedLabel(row.model), mode: cuts.length > 1 ? "lines" : "markers",
-        x: inPercent(coverage), y: inPercent(accuracy), line: { color: seriesColor(place), width: 2 },
+        x: inPercent(coverage), y: inPercent(precision), line: { color: seriesColor(place), width: 2 },
         ...hover(cuts.map((cut, i) => [
-          asLabel(row.model), `${say("threshold")}: ${number(cut, 4)}`,
-          `${say("coverage")}: ${percent(coverage[i])}`, `${say("score.accuracy")}: ${percent(accuracy[i])}`,
+          asLabel(row.model), `${say("threshold")}: ${threshold(cut)}`,
+          `${say("coverage")}: ${percent(coverage[i])}`, `${say("precision")}: ${percent(precision[i])}`,
         ].join("<br>"))),
       };
     });

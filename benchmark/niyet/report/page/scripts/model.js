@@ -28,10 +28,9 @@ function modelFacts(dataset, row) {
   ];
 }
 
-// The tile gives the precision that was measured, since the target may not have been reached.
 function coverageDetail(fallback) {
   if (fallback.precision == null) return say("coverage.none", { target: target() });
-  return say(missesTarget(fallback) ? "coverage.missed" : "coverage.measured", { precision: percent(fallback.precision), target: target() });
+  return say("coverage.measured", { precision: percent(fallback.precision), target: target() });
 }
 
 function tiles(dataset, row) {
@@ -39,7 +38,7 @@ function tiles(dataset, row) {
   const { fallback, out_of_scope: scoped } = row;
   const gain = row.gains[state.metric];
   const shared = dataset.rows.some((other) => other !== row && rankOf(other) === rankOf(row));
-  const short = fallback && (fallback.precision == null || missesTarget(fallback));
+  const short = fallback && fallback.precision == null;
   return [
     tile(metricName(), scoreCell(row, state.metric),
       isRanked(row) && say(shared ? "rank.shared" : "rank.of", { rank: number(rankOf(row)), all: number(dataset.rows.filter(isRanked).length) })),

@@ -29,7 +29,7 @@ const signed = (fraction) => number(100 * fraction, 1, "exceptZero");
 const span = ([low, high], write = signed) => say("span", { low: write(low), high: write(high) });
 const roundPercent = (fraction) => (100 * fraction).toLocaleString(state.lang, { maximumFractionDigits: 2 });
 const target = () => say("percent", { value: roundPercent(board.target_precision) });
-const threshold = (value) => (value == null ? say("none") : number(value, value < 0.99 ? 3 : 6));
+const threshold = (value) => (value == null ? say("none") : number(value, 3));
 
 function inUnits(value, units) {
   const [, scale, unit] = units.findLast(([from]) => value >= from) ?? units[0];
