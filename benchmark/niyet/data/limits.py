@@ -25,9 +25,10 @@ T = TypeVar("T")
 
 def characters(text: str) -> int:
     """As many as a model may read: normalisation spells the one character ﷺ out as 18."""
-    if len(text) > MAX_CHARACTERS:
+    if len(text) > MAX_CHARACTERS or unicodedata.is_normalized("NFKC", text):
         return len(text)
-    return max(len(text), len(unicodedata.normalize("NFKC", text)))
+    # One by one, since normalising a long run of accents takes quadratic time.
+    return sum(len(unicodedata.normalize("NFKC", character)) for character in text)
 
 
 def refuse_above(limit: int, amount: float, unit: str, place: object) -> None:
