@@ -42,7 +42,7 @@ LONG = "dün akşam markette ödeme yaparken kartım birden çalışmamaya başl
         ("conflicts", [("IŞIK yandı", A), ("başka", A), ("ışık yandı!", B)], [[1, 3]]),
         ("duplicates", [("İptal et", A), ("iptal et.", A)], [[1, 2]]),
         ("leaks", [("a b", A, "train"), ("A b?", A, "test"), ("c", A, "test")], [[1, 2]]),
-        ("near_duplicates", [(LONG, A), (LONG.replace("birden", "birdn"), A)], [[1, 2]]),
+        ("near_duplicates", [(LONG, A), (f"{LONG} lütfen", A)], [[1, 2]]),
         ("small_intents", [("bir", "seyrek"), ("iki", "seyrek"), ("İki", "seyrek")], [[1, 2, 3]]),
         ("same_names", [("bir", A.upper().replace("_", " "))], [[1]]),
         ("similar_names", [("bir", "şifre_yenile"), ("iki", "şifre_yenle")], [[2]]),

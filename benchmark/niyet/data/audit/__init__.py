@@ -12,12 +12,12 @@ logger = logging.getLogger(__name__)
 
 
 def audit_dataset(dataset: Dataset, folds: int, ignore: Collection[str] = ()) -> Audit:
-    from niyet.data.audit import labels, similarity
+    from niyet.data.audit import labels
 
     data = IndexedDataset(dataset, folds)
     found = [*_quick_findings(data), intents.imbalance(data), letters.plain_letters(data)]
     if "near_duplicates" not in ignore:
-        found.append(similarity.near_duplicates(data))
+        found.append(repeats.near_duplicates(data))
     suspects, notes = None, []
     if not {"wrong_labels", "overlapping_intents"} <= set(ignore):
         if (suspects := labels.find_suspects(data)) is not None:

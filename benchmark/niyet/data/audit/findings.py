@@ -58,6 +58,8 @@ class Suspect:
     """The log-odds of the suggested intent against the row's own."""
     probability: float
     """Of the suggested intent."""
+    mislabelled: float
+    """The probability that the row's own label is wrong."""
 
 
 @dataclass(frozen=True)

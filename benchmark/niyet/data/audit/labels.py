@@ -1,17 +1,23 @@
 """Labels that a model trained on the other rows disagrees with.
 
 The model is naive Bayes on character n-grams, since one pass over the rows trains it for all folds.
+It is calibrated together with the share of wrong labels, under the usual model of uniform label
+noise, and Bayes' rule then says how likely each label is to be wrong. On clean rows that share
+comes out near zero, so a row that is merely hard isn't listed.
 """
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import Any
+from itertools import chain, islice
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.optimize import minimize_scalar
+from scipy.optimize import minimize
 from scipy.special import log_softmax
+from scipy.stats import rankdata
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer, TfidfTransformer
 
 from niyet.data.audit.findings import Case, Finding, IndexedDataset, Suspect, counted
@@ -19,13 +25,13 @@ from niyet.text import turkish
 
 FOLDS = 10
 SMOOTHING = 0.03
-NGRAMS = (3, 5)
+NGRAMS = (2, 5)
 MIN_TEXTS = 3
 MAX_INTENTS = 5_000
 BATCH_ROWS = 2_000
 BATCH_INTENTS = 128
-MIN_ODDS = 50
-MIN_CONFIDENCE = 0.5
+PRIOR_WRONG, PRIOR_RIGHT = 1, 100
+"""Labels added to the count of each kind, so that a few hard rows of a small set aren't noise."""
 MIN_CONFUSED_FRACTION = 0.25
 MIN_CONFUSED_ROWS = 3
 NOT_CHECKED = (
@@ -49,28 +55,29 @@ def find_suspects(data: IndexedDataset) -> list[Suspect] | None:
     folds = np.array([fold_of[keys[at]] for at in used])
     features = _features([rows[at].text for at in used])
 
-    scale, suspects = None, {}
-    for held, scores in _scores(features, labels, folds):
-        scale = scale or _best_scale(scores, labels[held])
-        logs = log_softmax(scores * scale, axis=1)
-        best, top = logs.argmax(axis=1), logs.max(axis=1)
-        odds = top - logs[np.arange(len(held)), labels[held]]
-        for i in np.flatnonzero(odds > 0):
+    batches = _scores(features, labels, folds)
+    first = list(islice(batches, math.ceil(FOLDS * BATCH_ROWS / len(labels))))
+    sample, sample_scores = map(np.concatenate, zip(*first, strict=True))
+    noise, suspects = _Noise.fit(_evidence(sample_scores), labels[sample]), {}
+    for held, scores in chain(first, batches):
+        logs = noise.log_probabilities(_evidence(scores))
+        best, top, own = logs.argmax(1), logs.max(1), logs[np.arange(len(held)), labels[held]]
+        right, wrong = noise.likelihoods(own, len(names))
+        figures = np.column_stack([top - own, np.exp(top), wrong / (right + wrong)]).tolist()
+        for i in np.flatnonzero(top > own):
             at = used[held[i]]
-            suspects[at] = Suspect(rows[at], names[best[i]], float(odds[i]), float(np.exp(top[i])))
+            suspects[at] = Suspect(rows[at], names[best[i]], *figures[i])
     return [suspects[at] for at in sorted(suspects, key=lambda at: (-suspects[at].score, at))]
 
 
 def wrong_labels(suspects: list[Suspect]) -> Finding:
-    cases = [
-        Case([suspect.row], f"reads like {suspect.suggested} ({suspect.probability:.0%})")
-        for suspect in suspects
-        if suspect.score >= np.log(MIN_ODDS) and suspect.probability >= MIN_CONFIDENCE
-    ]
+    """Those whose label is more likely wrong than right."""
+    likely = sorted((s for s in suspects if s.mislabelled > 0.5), key=lambda s: -s.mislabelled)
+    cases = [Case([suspect.row], f"reads like {suspect.suggested}") for suspect in likely]
     return Finding(
         "wrong_labels",
-        f"{counted(len(cases), 'row')} whose label may be wrong",
-        "A model trained on the other rows is sure of another intent. Read them from the top; "
+        f"{counted(len(cases), 'row')} whose label is probably wrong",
+        "A model trained on the other rows finds the label very unlikely. Read them from the top; "
         "some are only hard.",
         cases,
     )
@@ -126,7 +133,8 @@ def _scores(
     members = sparse.csr_matrix((np.ones(len(labels), np.float32), (range(len(labels)), labels)))
     totals = features.T.tocsr() @ members
     for fold in np.unique(folds):
-        held = np.flatnonzero(folds == fold)
+        # Shuffled, so that the first batch is a fair sample.
+        held = np.random.default_rng(0).permutation(np.flatnonzero(folds == fold))
         counts = (totals - features[held].T.tocsr() @ members[held]).maximum(0)
         sizes = np.asarray(counts.sum(axis=0)).ravel()
         unseen = -np.log(sizes / SMOOTHING + features.shape[1])
@@ -144,10 +152,38 @@ def _product(rows: Any, weights: Any) -> Any:
     return np.hstack([rows @ weights[:, at : at + BATCH_INTENTS].toarray() for at in starts])
 
 
-def _best_scale(scores: Any, labels: NDArray[np.int64]) -> float:
-    """Naive Bayes is overconfident. This inverse temperature calibrates it."""
+def _evidence(scores: Any) -> Any:
+    """Each intent's score and rank. A hard row's own intent may be far behind, but comes second."""
+    return np.stack([scores, -np.log(rankdata(-scores, "min", axis=1))])
 
-    def loss(scale: float) -> float:
-        return float(-log_softmax(scores * scale, axis=1)[np.arange(len(labels)), labels].mean())
 
-    return float(minimize_scalar(loss, bounds=(0.02, 5), method="bounded").x)
+class _Noise(NamedTuple):
+    weights: NDArray[np.float64]
+    """Of the two kinds of evidence. The first is an inverse temperature."""
+    rate: float
+    """The share of labels that are another intent's, drawn at random."""
+
+    @classmethod
+    def fit(cls, evidence: Any, labels: NDArray[np.int64]) -> Self:
+        """The maximum a posteriori."""
+
+        def unpacked(values: Any) -> Self:
+            return cls(values[:2], np.exp(values[2]))
+
+        def loss(values: Any) -> float:
+            noise = unpacked(values)
+            logs = noise.log_probabilities(evidence)
+            right, wrong = noise.likelihoods(logs[np.arange(len(labels)), labels], logs.shape[1])
+            prior = PRIOR_WRONG * np.log(noise.rate) + PRIOR_RIGHT * np.log1p(-noise.rate)
+            return float(-(np.log(right + wrong).sum() + prior) / len(labels))
+
+        bounds = [(0.02, 5), (0, 5), np.log([1e-4, 0.5])]
+        return unpacked(minimize(loss, [0.4, 0.4, np.log(0.05)], bounds=bounds).x)
+
+    def log_probabilities(self, evidence: Any) -> Any:
+        """Of each row's true intent."""
+        return log_softmax(np.tensordot(self.weights, evidence, 1), axis=1)
+
+    def likelihoods(self, own: Any, intents: int) -> tuple[Any, Any]:
+        """Of a row having its label rightly, and wrongly. `own` is that label's log-probability."""
+        return (1 - self.rate) * np.exp(own), self.rate * -np.expm1(own) / (intents - 1)
