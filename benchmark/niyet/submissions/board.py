@@ -4,6 +4,7 @@ from pathlib import Path
 
 from niyet.errors import InputError
 from niyet.files import content_digest, real_path, write_files
+from niyet.leftovers import is_leftover
 from niyet.report.leaderboard.details import leaderboard_tables
 from niyet.report.leaderboard.markup import as_markdown
 from niyet.report.leaderboard.notes import leaderboard_notes
@@ -70,8 +71,9 @@ def leaderboard_root(folder: Path, rewriting: bool) -> Path:
         raise InputError(f"{root} is a file, not a leaderboard folder")
     visible = [path for path in root.glob("[!.]*") if path != root / RESULTS]
     visible += root.glob(f"{RESULTS}/[!.]*")
+    in_use = not all(map(is_leftover, visible))
     is_generated = _GENERATED.encode() in _readme_bytes(root)
-    if visible and not _submissions(root) and not is_generated:
+    if in_use and not _submissions(root) and not is_generated:
         raise InputError(
             f"{root} is not a leaderboard: it holds other files, and no "
             f"{RESULTS}/MODEL/DATASET/{SUBMISSION}"

@@ -29,7 +29,7 @@ def problems_of(submission: Submission, references: References) -> list[str]:
         reference = references.find(submission.entry, submission.benchmark.fingerprint)
         if found := list(_dataset_problems(submission, reference)):
             return found
-        benchmark = references.benchmark(reference, submission.entry)
+        benchmark = references.benchmark(reference, submission.entry, submission.benchmark)
         if benchmark and (found := list(_fold_problems(submission, benchmark))):
             return found
         return [*_job_problems(submission, reference.dataset)] or [*_score_problems(submission)]

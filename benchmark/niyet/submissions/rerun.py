@@ -66,6 +66,11 @@ def _retrain(submission: Submission, data: Reference, device: str) -> dict[int, 
         sets = shared_names(next(iter(submission.jobs.values())))
         command += [f"--retype={name.removeprefix(TYPED)}" for name in sets if TYPED in name]
         status = subprocess.run(command, stdout=subprocess.DEVNULL, check=False).returncode
+        if any(found.benchmark != entry.benchmark for found in store.entries()):
+            raise NiyetError(
+                "its folds are an earlier release's, which near copies could cross; "
+                "run and submit it again"
+            )
         written = {seed: keys for found in store.entries() for seed, keys in found.jobs.items()}
         jobs = {seed: list(filter(None, map(store.job, keys))) for seed, keys in written.items()}
     if status or not jobs:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from niyet.errors import InputError, NiyetError, suggest
+from niyet.leftovers import is_leftover
 from niyet.results.groups import Status
 from niyet.submissions import board
 from niyet.submissions.agreement import EvaluationSetup, disagreements, setup_of
@@ -117,7 +118,7 @@ class Verifier:
         for _ in ("models", "datasets"):
             inside = sorted(path for folder in folders for path in folder.glob("*"))
             folders = [path for path in inside if path.is_dir() and not path.is_symlink()]
-            others = (path for path in inside if path not in folders and path.name != ".DS_Store")
+            others = (path for path in inside if path not in folders and not is_leftover(path))
             self._problems += [f"{path}: not a submission's folder" for path in others]
         return folders
 
