@@ -11,8 +11,9 @@ from niyet.report.outputs import OutputFile
 from support.command import PRIOR, niyet_here, write
 from support.disk import full_disk, snapshot
 
+ASKS = [" ".join(f"söz{row}x{word}" for word in range(3)) for row in range(6)]
 TABLE = "text,intent\n" + "".join(
-    f"kredi kartı {intent} {number},{intent}\n" for intent in ("aç", "kapat") for number in range(6)
+    f"kredi kartı {intent} {ask},{intent}\n" for intent in ("aç", "kapat") for ask in ASKS
 )
 ERRORS = ("errors", "--model", "Prior", "--output")
 
@@ -63,7 +64,7 @@ def test_a_command_replaces_its_own_output_until_that_is_edited(mine, command):
     assert niyet_here(*words).returncode == 0
 
 
-@pytest.mark.parametrize("command", WRITERS[:-2])
+@pytest.mark.parametrize("command", WRITERS)
 def test_a_file_of_someone_elses_is_refused_before_any_work(command):
     *_, name = words = command.split()
     write("mine.csv", TABLE)

@@ -22,10 +22,10 @@ def say(message: str) -> None:
         print(printable(message), file=sys.stderr, flush=True)
 
 
-def emit(content: str | bytes, output: OutputFile | Path | None = None) -> None:
+def emit(content: str | bytes, output: OutputFile | None = None) -> None:
     """Bytes only ever go to a file."""
     if output is not None:
-        (OutputFile(output, "predict") if isinstance(output, Path) else output).write(content)
+        output.write(content)
         return
     assert isinstance(content, str)
     stream = _reserved[-1] if _reserved else sys.stdout

@@ -24,7 +24,6 @@ _COST = (
 )
 _COLUMN = "Only this column: a metric, a cost or gain; repeatable."
 _DETAILS = "In Markdown or LaTeX, write every table, in place of one of models by datasets."
-_RESULTS_FOLDERS = ("entries", "folds", "jobs", "logs")
 _FORMAT_OF_SUFFIX = {
     ".txt": "table",
     ".json": "json",
@@ -160,10 +159,11 @@ def _format(given: str | None, output: Path | None, formats: Collection[str]) ->
 
 def _output_file(output: Path, command: str, folder: Path) -> OutputFile:
     """Among the results, even a new file would be read as one of them."""
+    from niyet.results.store import FOLDERS
     from niyet.submissions.board import own_paths
 
     folder = folder.expanduser()
-    own = own_paths(folder) or [folder / name for name in _RESULTS_FOLDERS]
+    own = own_paths(folder) or [folder / name for name in FOLDERS]
     if any(real_path(output).is_relative_to(real_path(path)) for path in own):
         raise InputError(f"{output} is part of the results in {folder}; name another file to write")
     return OutputFile(output, command)
