@@ -99,6 +99,11 @@ def test_several_intents_in_a_row_are_refused(path, message):
         niyet.load_dataset(path())
 
 
+def test_a_text_is_measured_as_a_model_reads_it():
+    with pytest.raises(InputError, match="limit of 10,000 characters"):
+        load([{"text": "ﷺ" * 1_000, "intent": "a"}])
+
+
 def test_a_list_of_one_intent_is_that_intent():
     assert load([{"text": "a", "intents": ["b"]}]).intents == ("b",)
 
