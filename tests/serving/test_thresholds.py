@@ -120,7 +120,7 @@ def test_an_intent_that_is_rarely_answered_is_named():
     mixed = [Example(row.text, "karma") for row in sample(range(4, 10), 1)[0]]
     data = write_jsonl(Path("rows.jsonl"), own + mixed)
     done = niyet_here("train", "--model", "tfidf-svm", "--data", data, "--out", "bot")
-    assert "less than half the time, and need more rows: karma." in done.stdout
+    assert "less than half the time: karma." in done.stdout
     assert niyet_here("threshold", "bot").stdout == done.stdout
 
 

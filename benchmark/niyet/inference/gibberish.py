@@ -64,7 +64,8 @@ class GibberishDetector:
         if len(letters := "".join(words)) > 1:
             if self._is_mashed([word for word in words if len(word) > 1]):
                 return "gibberish"
-            return "unfamiliar" if self._familiarity(typed) < _LEAST_FAMILIARITY else None
+            is_unfamiliar = len(letters) > _SHORT and self._familiarity(typed) < _LEAST_FAMILIARITY
+            return "unfamiliar" if is_unfamiliar else None
         if digits or self._knows_symbols(typed):
             return None
         if letters:

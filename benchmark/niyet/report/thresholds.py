@@ -48,7 +48,7 @@ def threshold_sentences(point: CoveragePoint, rare: Sequence[str]) -> Iterator[s
         yield f"It caught {point.out_of_scope_recall:.1%} of the out-of-scope rows."
     if rare:
         yield (
-            "These intents were answered rightly less than half the time, and need more rows: "
+            "These intents were answered rightly less than half the time: "
             f"{printable(first_few(rare, _MOST_NAMES))}."
         )
 
