@@ -17,7 +17,9 @@ from niyet.text.places import PLACES
 from niyet.text.tokens import folded_words
 
 Features = dict[str, float]
-_STRONG = 2.0  # a larger feature needs a smaller weight, so few rows put it above word order
+# A larger feature needs a smaller weight, so it counts for more where the rows are few.
+_STRONG = 2.0
+_WEAK = 0.5  # for the intent, which is a prediction
 _CASE = re.compile(
     r"(?:(?P<ablative>[dt][ae]n)|(?P<locative>[dt][ae](?:ki|y[iu][mz])?)|(?P<dative>[ae]))$"
 )
@@ -58,7 +60,7 @@ def role_features(
         # In Ankara otogarından, the next word carries the case.
         head = "".join(word.text for word in following[:1] if word.start not in starts)
         case = _CASE.search(_ending(span, text, stems)) or _CASE.search(head)
-        cases.append(case and case.lastgroup)
+        cases.append((case and case.lastgroup) or "")
     runs: Counter[str] = Counter()
     for i, span in enumerate(spans):
         # Entities of one type with no word between them, such as two toppings, are one run.
@@ -76,15 +78,15 @@ def role_features(
             *(f"next {stem}" for stem in right[:1]),
         ]
         # Only -dan and -a tell a direction.
-        usual = [] if cases[i] in ("ablative", "dative") else order_features(span, spans, intent)
-        strong = [f"intent {intent}", *filter(None, [cases[i]]), *usual]
-        yield dict.fromkeys(names, 1.0) | dict.fromkeys(strong, _STRONG)
+        usual = base_features(span, spans, intent, ordered=cases[i] not in ("ablative", "dative"))
+        yield usual | dict.fromkeys(names, 1.0) | ({cases[i]: _STRONG} if cases[i] else {})
 
 
-def order_features(span: Entity, spans: Sequence[Entity], intent: int) -> list[str]:
-    """What decides where no suffix does, as in Ankara İzmir bileti."""
+def base_features(span: Entity, spans: Sequence[Entity], intent: int, ordered: bool) -> Features:
+    """The order decides where no suffix does, as in Ankara İzmir bileti."""
     same = [other for other in spans if other.type == span.type]
-    return [f"intent {intent}", f"{same.index(span)} of {len(same)}"]
+    order = {f"{same.index(span)} of {len(same)}": _STRONG} if ordered else {}
+    return {f"intent {intent}": _WEAK} | order
 
 
 def _ending(span: Entity, text: str, stems: Container[str]) -> str:

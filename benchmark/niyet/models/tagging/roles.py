@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator, Sequence
 import numpy as np
 
 from niyet.data.dataset import Example
-from niyet.inference.roles import Features, RoleClassifier, order_features, role_features
+from niyet.inference.roles import Features, RoleClassifier, base_features, role_features
 from niyet.models.interface import Context
 
 _C = 10.0
@@ -24,7 +24,7 @@ def fit_roles(
         spans = sorted(example.entities, key=lambda span: span.start) if wanted else []
         pairs += zip(spans, role_features(spans, example.text, intent, stems), strict=True)
         # Spans that have a case also show the usual order, which their own features leave out.
-        pairs += [(span, dict.fromkeys(order_features(span, spans, intent), 1.0)) for span in spans]
+        pairs += [(span, base_features(span, spans, intent, ordered=True)) for span in spans]
     for kind, name in sorted(wanted):
         own = [(getattr(span, name), features) for span, features in pairs if span.type == kind]
         labels = list(dict.fromkeys(label for label, _ in own))
