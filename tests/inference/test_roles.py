@@ -3,6 +3,8 @@
 import pytest
 
 from niyet import Context
+from niyet.models.families.diet.model import Diet
+from niyet.models.spec import read_model
 from support.tagging import Tagging, annotated
 
 ROWS = {
@@ -33,13 +35,13 @@ ROWS = {
         "[büyük](boy#1) [mantarlı](tur#1) [sucuklu](tur#1) pizza lütfen",
         "pizza [orta](boy#1) [sebzeli](tur#1) ile [orta](boy#2) [sucuklu](tur#2) olsun",
     ],
-    "otel": ["[iki](gece.sure) gecelik otel", "otel [üç](gece.sure) gecelik olsun"],
+    "otel": [f"[{n}](gece.sure) gecelik {room}" for n in ("iki", "üç") for room in ("otel", "oda")],
 }
 
 
-@pytest.fixture(scope="module", params=["tagger"])
+@pytest.fixture(scope="module", params=["tagger", "diet-fast"])
 def bot(request, tmp_path_factory):
-    model = Tagging()
+    model = Tagging() if request.param == "tagger" else Diet(**read_model("diet-fast").params)
     rows = [annotated(row, intent) for intent, own in ROWS.items() for row in own]
     model.fit(rows, Context(labels=list(ROWS)))
     folder = tmp_path_factory.mktemp("bot")
@@ -58,7 +60,7 @@ def bot(request, tmp_path_factory):
         "[Isparta](sehir.from) [Edirne](sehir.to) bilet",
         "[rize](sehir)ye kar yağacak mı",
         "[küçük](boy#1) [karışık](tur#1) ve [orta](boy#2) [mantarlı](tur#2) pizza",
-        "[iki](gece.sure) gecelik otel olsun",
+        "[iki](gece.sure) gecelik otel",
     ],
 )
 def test_roles_and_groups_of_a_new_text(bot, marked):

@@ -113,3 +113,11 @@ def test_entities_of_a_new_text(bot, text):
     [found] = bot.predict_entities([text])
     expected = [(kind, forms[0], forms[-1]) for kind, *forms in EXPECTED[text]]
     assert [(e.type, text[e.start : e.end], e.value) for e in found] == expected
+
+
+@pytest.mark.parametrize("frame", ["👋 {}", "{}🙏🏽", "... {}"])
+def test_emoji_and_leading_symbols_change_no_entity(bot, frame):
+    def values(texts):
+        return [[(e.type, e.value) for e in found] for found in bot.predict_entities(texts)]
+
+    assert values(list(map(frame.format, EXPECTED))) == values(list(EXPECTED))

@@ -44,7 +44,7 @@ class Tagging:
         self.rows = [normalized(example, self.normalizer) for example in examples]
         self.targets = context.targets(examples)
         vectors = [self.vectors(row.text) for row in self.rows]
-        self.tagger = fit_tagger(self.rows, vectors, self.normalizer, context)
+        self.tagger = fit_tagger(self.rows, vectors, self.normalizer, context, examples)
 
     def predict_entities(self, texts):
         def tag(bare):

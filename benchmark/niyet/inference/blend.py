@@ -73,15 +73,18 @@ class BlendPredictor:
                 words = word_vectors(normalized[i], encoded[i])
                 entities.append(self.tagger(part[i], aligned[i], words, intent))
         # Callers ask for the entities next, which then need no second pass through the encoder.
-        self._last.found = list(texts), entities
+        self._last.found = dict(zip(texts, entities, strict=False))
         return np.vstack(probabilities)
 
     def predict_entities(self, texts: Sequence[str]) -> list[list[Entity]] | None:
-        if not self.tagger:
-            return None
-        if texts and getattr(self._last, "found", [None])[0] != list(texts):
-            self.predict_proba(texts)
-        return list(self._last.found[1]) if texts else []
+        return self.tagger.resolver.symbols.ignoring(self._entities, texts) if self.tagger else None
+
+    def _entities(self, texts: Sequence[str]) -> list[list[Entity]]:
+        found: dict[str, list[Entity]] = getattr(self._last, "found", {})
+        if new := [text for text in texts if text not in found]:
+            self.predict_proba(new)
+            found = found | self._last.found
+        return [found[text] for text in texts]
 
     def save(self, folder: Path, **fields: object) -> None:
         """All but the encoder."""

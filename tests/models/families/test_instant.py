@@ -62,6 +62,13 @@ def test_intents_and_entities_take_one_pass_through_the_encoder(tagging):
         assert tagging.predict_entities(["param ne kadar Ankara"])[0][0].value == "Ankara"
 
 
+def test_an_emoji_is_kept_from_the_tagger(tagging):
+    texts = ["👋 param ne kadar Van 🙏", "param ne kadar Van", "👋"]
+    tagging.predict_proba(texts[:1])
+    spans = [[(e.start, e.end) for e in found] for found in tagging.predict_entities(texts)]
+    assert spans == [[(17, 20)], [(15, 18)], []]
+
+
 def test_without_entities_it_claims_none(checkpoint):
     assert fitted(checkpoint()).predict_entities(TEXTS) is None
     assert fitted(checkpoint(), WITH_ENTITIES, slots=False).predict_entities(TEXTS) is None

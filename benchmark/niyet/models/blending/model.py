@@ -94,7 +94,7 @@ class BlendingModel:
             vectors[kept, -1],
             Calibration(),
             fit_distance_penalty(vectors[kept, -1], groups[kept]),
-            fit_tagger(rows[own], words[own], normalizer, context) if tagged else None,
+            fit_tagger(rows[own], words[own], normalizer, context, examples) if tagged else None,
         )
 
     def predict_proba(self, texts: Sequence[str]) -> Probabilities:

@@ -36,7 +36,8 @@ def fit_resolver(
     context = scoped(context, typed or examples)
     synonyms = fit_synonyms(typed or examples, normalizer, context)
     if synonyms_only or not spans:
-        return EntityResolver(normalizer, synonyms, {}, Patterns())
+        roles = list(fit_roles(examples, context, ()))
+        return EntityResolver(normalizer, synonyms, {}, Patterns(), roles)
     by_type: dict[str, list[tuple[str, str]]] = {}
     named: dict[str, set[str]] = {}
     for entity, text in spans:

@@ -13,6 +13,7 @@ from scipy import sparse
 from niyet.collocations.features import mine
 from niyet.collocations.lexicon import Lexicon
 from niyet.data.dataset import Example
+from niyet.inference.regexes import Regex
 from niyet.models.families.diet import DietParameters
 from niyet.models.interface import Context
 from niyet.text import turkish
@@ -48,6 +49,8 @@ class Featurizer:
     """The texts are in lower case, and their n-grams and patterns ignore diacritics."""
     minimal_pairs: list[str] = field(default_factory=list)
     """The words that keep theirs all the same."""
+    regexes: int = 0
+    """How many of the first patterns are the dataset's own, which may backtrack without end."""
 
     @classmethod
     def fit(
@@ -62,6 +65,7 @@ class Featurizer:
         values = (fold(x.text[e.start : e.end]) for x in examples for e in x.entities)
         special = special_tokens(values) if params.tokenizer == "turkish" else None
         patterns = [pattern for group in context.regexes.values() for pattern in group]
+        regexes = len(patterns)
         # Where an entity can end inside a word, so can a lookup's entry.
         end = r"\b" if params.tokenizer == "whitespace" else f"(?=(?:{SUFFIXES.pattern})\\b)"
         patterns += [
@@ -71,7 +75,9 @@ class Featurizer:
         ]
         lexicon = mine(params.collocations, texts, context.warn)
         pairs = sorted(minimal_pairs)
-        blank = cls({}, patterns, params.max_ngram, lexicon, special, params.normalize, pairs)
+        blank = cls(
+            {}, patterns, params.max_ngram, lexicon, special, params.normalize, pairs, regexes
+        )
         words = {token.text for tokens in blank._tokenize(texts) for token in tokens}
         terms = sorted({term for word in words for term in _terms(word, params.max_ngram)})
         return replace(blank, vocabulary={term: column for column, term in enumerate(terms)})
@@ -113,16 +119,17 @@ class Featurizer:
     def _indicators(self, texts: Sequence[str], tokens: list[list[Token]]) -> Iterator[list[int]]:
         """The pattern, collocation and shape columns that are set, row by row."""
         flags = re.IGNORECASE if self.normalized else re.NOFLAG
-        patterns = list(
-            enumerate((re.compile(p, flags) for p in self.patterns), len(self.vocabulary))
-        )
+        regexes = [Regex(pattern, self.normalized) for pattern in self.patterns[: self.regexes]]
+        lookups = [re.compile(pattern, flags) for pattern in self.patterns[self.regexes :]]
         first_collocation = len(self.vocabulary) + len(self.patterns)
         first_shape = self.width - 2 * _SHAPES
         yield []
         for text, utterance in zip(texts, tokens, strict=True):
             forms = {text, turkish.ascii_fold(text)} if self.normalized else {text}
+            found = [[span for form in forms for span in one.spans(form)] for one in regexes]
+            found += [[m.span() for form in forms for m in one.finditer(form)] for one in lookups]
             matches = [
-                (c, *m.span()) for c, p in patterns for form in forms for m in p.finditer(form)
+                (c, *span) for c, own in enumerate(found, len(self.vocabulary)) for span in own
             ]
             matches += [
                 (first_collocation + column, *span)

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -22,6 +23,7 @@ from niyet.models.families.diet.training import train
 from niyet.models.hardware import resolve_precision
 from niyet.models.interface import Context, Probabilities
 from niyet.models.nn.checkpoints import checkpoint_folder
+from niyet.models.tagging.overlaps import without_overlaps
 from niyet.models.tagging.resolving import fit_resolver
 from niyet.models.tagging.slow_regexes import without_slow_regexes
 from niyet.text import turkish
@@ -47,7 +49,8 @@ class Diet:
         precision = resolve_precision(self.params.precision, context.device, fp16=False)
         params = self.params.model_copy(update={"precision": precision})
         self.normalizer = fit_normalizer(params.normalize, examples)
-        examples = [normalized(example, self.normalizer) for example in examples]
+        typed = without_overlaps(examples, context) if params.entity_recognition else examples
+        examples = [normalized(example, self.normalizer) for example in typed]
         texts = [example.text for example in examples]
         self._open_encoder(context.device)
         self.labels = list(context.labels)
@@ -56,7 +59,7 @@ class Diet:
         )
         as_rasa = params.tokenizer == "whitespace"
         context = context if as_rasa else without_slow_regexes(context, examples)
-        self.resolve = fit_resolver(examples, self.normalizer, context, synonyms_only=as_rasa)
+        self.resolve = fit_resolver(examples, self.normalizer, context, as_rasa, typed)
         self.featurizer = Featurizer.fit(examples, context, params, self.normalizer.minimal_pairs)
         dense = self.encoder.model.config.hidden_size if self.encoder else 0
         tags = tag_count(self.types) if self.types else 0
@@ -81,19 +84,24 @@ class Diet:
     def predict_entities_uncached(self, texts: Sequence[str]) -> list[list[Entity]] | None:
         return self.predict_entities(texts, cached=False)
 
-    @torch.inference_mode()
     def predict_entities(
         self, texts: Sequence[str], cached: bool = True
     ) -> list[list[Entity]] | None:
-        if not self.types:
-            return None
+        tag = partial(self._entities, cached=cached)
+        return self.resolve.symbols.ignoring(tag, texts) if self.types else None
+
+    @torch.inference_mode()
+    def _entities(self, texts: Sequence[str], cached: bool) -> list[list[Entity]]:
         # Without a normaliser, offsets are those of the composed text, which the tokens come from.
         typed = texts if self.params.normalize else list(map(turkish.compose, texts))
         aligned = list(map(self.normalizer.aligned, typed))
         collate = self._collator([one.text for one in aligned], cached)
         tags = [path for inputs in _batches(collate) for path in self.network.entity_tags(inputs)]
         spans = map(to_entities, collate.features.tokens, tags, repeat(self.types))
-        return list(map(self.resolve, spans, aligned, typed))
+        # Only roles depend on the intent.
+        asks = texts and self.resolve.roles
+        intents = self.predict_proba(texts, cached).argmax(axis=1).tolist() if asks else repeat(0)
+        return list(map(self.resolve, spans, aligned, typed, intents))
 
     def save(self, folder: Path) -> None:
         write_description(
@@ -152,7 +160,9 @@ class Diet:
     def _tags(self, features: Features, examples: Sequence[Example]) -> Any:
         tags = np.zeros(len(features.words), dtype=np.int64)
         for tokens, rows, example in zip(features.tokens, features.rows, examples, strict=True):
-            tags[rows[:-1]] = to_tags(tokens, example.entities, self.types)
+            tags[rows[:-1]] = (
+                to_tags(tokens, example.entities, self.types) if example.annotated else -1
+            )
         return tags
 
 

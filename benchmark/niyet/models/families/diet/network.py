@@ -92,7 +92,8 @@ class DietNetwork(nn.Module):
         if inputs.tags is not None:
             tags = inputs.tags[_tokens(inputs)]
             emissions = self._emissions(states, inputs)
-            loss = loss + self.crf.negative_log_likelihood(emissions, tags, inputs.lengths).mean()
+            each = self.crf.negative_log_likelihood(emissions, tags.clamp(min=0), inputs.lengths)
+            loss = loss + (each * (tags[:, 0] >= 0)).mean()  # an unannotated row's tags are -1
         if params.use_masked_language_model and len(masked):
             guesses = self.guess_embedding(states.index_select(0, masked))
             truths, words = (
