@@ -1,6 +1,7 @@
 """A model opens whole or not at all, and is then independent of its files."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -13,6 +14,7 @@ import niyet
 from niyet import InputError
 from niyet.inference.inputs import problem_with, shortened
 from niyet.serving.manifest import Manifest, read_manifest
+from niyet.serving.opening import open_model
 from niyet.serving.server import running
 from support.command import environment, niyet_here, write
 from support.utterances import labelled_texts
@@ -92,6 +94,19 @@ def test_a_users_class_opens_as_the_new_one_too(bot, monkeypatch):
     shutil.copytree(STORED / "own-class-v1", bot)
     while_opening(monkeypatch, swap)
     assert niyet.load_model(bot, trust_code=True).labels == ("c", "d")
+
+
+def test_a_model_opened_again_keeps_nothing_of_the_one_that_was_there():
+    bot, casings = shutil.copytree(STORED / "models-v2/frozen", Path("bot")), []
+    manifest = read_manifest(bot)
+    for lowercase in (False, True):
+        write(bot / "casing.json", json.dumps({"lowercase": lowercase, "strip_accents": False}))
+        (bot / "manifest.json").unlink()
+        manifest.write(bot)
+        for path in files_of(bot):
+            os.utime(path, (0, 0))  # as in a reproducible archive
+        casings.append(open_model(bot)[0].encoder.tokenizer.lowercase)
+    assert casings == [False, True]
 
 
 def test_a_folder_that_keeps_changing_is_an_error(bot, monkeypatch):

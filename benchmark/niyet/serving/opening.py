@@ -68,7 +68,7 @@ def _load(path: Path, manifest: Manifest, trust_code: bool) -> Any:
 
 def _stamps(paths: Iterable[Path]) -> dict[Path, tuple[int, ...]]:
     """What changes when a file is written or a folder is moved, even there and back."""
-    stamps = {}
+    stamps: dict[Path, tuple[int, ...]] = {}
     for path in paths:
         with suppress(OSError, ValueError):
             found = path.stat()

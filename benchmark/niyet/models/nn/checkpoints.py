@@ -103,6 +103,12 @@ def is_saved_model(folder: Path) -> bool:
     return any((place / DESCRIPTION).is_file() for place in (folder, model))
 
 
+def last_change(folder: Path) -> object:
+    """Dates a cache's entry. A saved model's equals no other: a swap may keep its files' times."""
+    times = (file.stat().st_mtime_ns for file in folder.iterdir())
+    return object() if is_saved_model(folder) else max(times)
+
+
 def _absence_mark(snapshot: Path) -> Path:
     """Where the Hub's own libraries note that a commit has no such file."""
     return snapshot.parents[1] / ".no_exist" / snapshot.name / MODULES

@@ -12,7 +12,7 @@ from transformers import AutoModel
 
 from niyet.inference.layers import unit_length
 from niyet.inference.pooling import Vectors
-from niyet.models.nn.checkpoints import is_saved_model
+from niyet.models.nn.checkpoints import is_saved_model, last_change
 from niyet.models.nn.packing import Sequences, one_per_row
 from niyet.models.nn.padding import by_length, masks_padding
 from niyet.models.nn.parameters import PooledParameters
@@ -38,10 +38,9 @@ class SentenceEncoder:
     @classmethod
     def shared(cls, folder: Path, params: PooledParameters, device: str) -> Self:
         """The encoder that the last fold used, with its vectors, if it is unchanged."""
-        changed = max(file.stat().st_mtime_ns for file in folder.iterdir())
         own = PooledParameters(**params.model_dump(include=set(PooledParameters.model_fields)))
         kind: type = cls
-        encoder: Self = _cached(kind, folder, changed, own, device)
+        encoder: Self = _cached(kind, folder, last_change(folder), own, device)
         return encoder
 
     def embed(self, texts: Sequence[Text]) -> list[Vectors]:
@@ -102,5 +101,5 @@ class SentenceEncoder:
 
 
 @lru_cache(maxsize=1)
-def _cached(kind: Any, folder: Path, changed: int, params: PooledParameters, device: str) -> Any:
+def _cached(kind: Any, folder: Path, date: object, params: PooledParameters, device: str) -> Any:
     return kind(folder, params, device)

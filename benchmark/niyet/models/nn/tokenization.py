@@ -19,7 +19,7 @@ from niyet.models.nn.casing import (
     detect,
     open_tokenizer,
 )
-from niyet.models.nn.checkpoints import is_saved_model, read_config
+from niyet.models.nn.checkpoints import is_saved_model, last_change, read_config
 from niyet.models.nn.parameters import Casing, EncoderParameters
 
 _CASING = "casing.json"
@@ -83,10 +83,10 @@ class TextTokenizer:
 
 
 def load_tokenizer(folder: Path, params: EncoderParameters) -> TextTokenizer:
-    changed = max(file.stat().st_mtime_ns for file in folder.iterdir())
     strip = params.strip_accents
     if strip is None and params.checkpoint.lower() in STRIPPED_IN_PRETRAINING:
         strip = True
+    changed = last_change(folder)
     backend, lowercase, strip, limit = _load(folder.resolve(), changed, params.casing, strip)
     prefix = params.prefix
     if lowercase and strip is not None:
@@ -97,7 +97,7 @@ def load_tokenizer(folder: Path, params: EncoderParameters) -> TextTokenizer:
 
 @lru_cache(maxsize=1)
 def _load(
-    folder: Path, changed: int, casing: Casing, strip: bool | None
+    folder: Path, changed: object, casing: Casing, strip: bool | None
 ) -> tuple[Any, bool, bool | None, int]:
     """Cached, because a big vocabulary takes seconds; `changed` only dates the cache's entry."""
     backend, stored = open_tokenizer(folder), read_config(folder / _CASING)
