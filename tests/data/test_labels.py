@@ -111,6 +111,7 @@ def test_a_label_that_train_lacks_is_found_and_can_be_named_as_out_of_scope():
         ("oos.csv", '"şarkı söyle, lütfen"\nmaç kaçta\n'),
         ("oos.csv", "Kapsam dışı örnekler\n\nid;text\n1;şarkı söyle, lütfen\n2;maç kaçta\n"),
         ("oos.csv", "Kapsam dışı\n\nMetin\nşarkı söyle, lütfen\nMetin\nmaç kaçta\n"),
+        ("oos.csv", "sep=;\nMetin\nşarkı söyle, lütfen\nmaç kaçta\n"),
         ("oos.tsv", "Rapor\t\nNo\tMesaj\n1\tşarkı söyle, lütfen\n\t\n2\tmaç kaçta\n"),
     ],
 )

@@ -35,6 +35,7 @@ class Cell(str):
     It keeps its value and its number format, such as 00000 for a postcode, to be written again.
     """
 
+    __slots__ = ("number_format", "value")
     value: Any
     number_format: str | None
 
@@ -61,30 +62,31 @@ class Table:
     separator: str = ","
 
     @cached_property
-    def _names(self) -> list[str]:
-        return list(map(plain_name, self.header))
+    def _guards(self) -> list[int]:
+        return [at for at, name in enumerate(self.header) if plain_name(name) == ESCAPED][:1]
 
     def fields(self, cells: Sequence[str]) -> dict[str, str]:
         """Without the guards of a CSV file that Niyet wrote."""
         fields = {kind: cells[at] for kind, at in self.columns.items() if at < len(cells)}
-        if ESCAPED in self._names[: len(cells)]:
-            guarded = fields.keys() & cells[self._names.index(ESCAPED)].split()
-            fields |= {kind: unguard(fields[kind]) for kind in guarded}
+        for at in self._guards:
+            for kind in fields.keys() & "".join(cells[at : at + 1]).split():
+                fields[kind] = unguard(fields[kind])
         return fields
 
     def raw_rows(self, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Iterator[RawRow]:
         """Less the header's repeats, which joined files have."""
         header, taken = self.header, self.columns.values()
         extra = [at for at, name in enumerate(header) if column_kind(name) and at not in taken]
-        first = min(taken)
+        plain, first = list(map(plain_name, header)), next(iter(taken))
         longest = len(header[first]) + 4
 
         def raw_rows() -> Iterator[RawRow]:
             for place, cells in self.rows:
                 short = len(cells) == len(header) and len(cells[first]) <= longest
-                if not (short and list(map(plain_name, cells)) == self._names):
-                    others = {header[at]: cells[at] for at in extra if at < len(cells)}
-                    yield RawRow(place, self.fields(cells), extra=others)
+                if short and list(map(plain_name, cells)) == plain:
+                    continue
+                others = {header[at]: cells[at] for at in extra if at < len(cells)} if extra else {}
+                yield RawRow(place, self.fields(cells), extra=others)
 
         names = {kind: header[at] for kind, at in self.columns.items()}
         return columns.reject_row_numbers(raw_rows(), names, options, self.place)
@@ -101,7 +103,7 @@ def find_header(rows: Rows, kinds: Kinds, options: ReadOptions) -> int | None:
     for at, (number, cells) in enumerate(rows[:MAX_TITLE_ROWS]):
         if all(columns.is_named(kind, cells, options) for kind in kinds):
             is_wider = _filled(cells) > widest and at + 1 < len(rows)
-            is_apart = not at or (at <= _MAX_TITLES and _is_blank_between(rows[at - 1], number))
+            is_apart = not at or (at <= _MAX_TITLES and _ends_titles(rows[at - 1], number))
             is_first = not found and (is_apart or columns.is_certain(cells, options, kinds))
             if len(kinds) > 1 or is_wider or is_first:
                 found.append(at)
@@ -177,11 +179,14 @@ def _are_examples(first: list[str], below: list[list[str]], text: int, intent: i
 
 
 def _recurs(first: list[str], below: list[list[str]], at: int) -> bool:
-    return any(cells != first and cells[at : at + 1] == [first[at]] for cells in below)
+    labels = (cells[at].strip() for cells in below if at < len(cells) and cells != first)
+    return first[at].strip() in labels
 
 
-def _is_blank_between(above: tuple[int, list[str]], number: int) -> bool:
-    return number > above[0] + 1 + "".join(above[1]).count("\n")
+def _ends_titles(row: tuple[int, list[str]], next_number: int) -> bool:
+    """Whether a blank row follows it, or it is a comment or Excel's hint at the separator."""
+    number, text = row[0], "".join(row[1])
+    return next_number > number + 1 + text.count("\n") or text.startswith(("# ", "sep="))
 
 
 def _filled(cells: Sequence[str]) -> int:

@@ -85,7 +85,8 @@ class InputFile:
 
 def lines_of(text: str, place: object) -> Iterator[str]:
     """With their endings, and without a second copy of the text."""
-    limits.refuse_above(limits.MAX_LINES, max(text.count("\n"), text.count("\r")), "lines", place)
+    if len(text) > limits.MAX_LINES:
+        limits.refuse_above(limits.MAX_LINES, max(map(text.count, "\n\r")), "lines", place)
     for number, line in enumerate(_LINE.finditer(text), 1):
         if (length := line.end() - line.start()) > limits.MAX_LINE_CHARACTERS:
             limit = limits.MAX_LINE_CHARACTERS

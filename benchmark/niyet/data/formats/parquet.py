@@ -45,7 +45,7 @@ def read_objects(file: InputFile, labelled: bool = False) -> Iterator[tuple[str,
                     named = entity_columns.with_class_names(row, features)
                     row = {name: _value(value) for name, value in named.items()}
                 # The first row has every name, so that the columns keep their numbers.
-                yield f"{path}: row {number}", dict.fromkeys(names if number == 1 else ()) | row
+                yield f"{path}: row {number}", dict.fromkeys(names) | row if number == 1 else row
     except MemoryError:
         raise
     except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
@@ -71,4 +71,4 @@ def _features(schema: Any) -> dict[str, Any]:
 def _value(value: Any) -> Any:
     if isinstance(value, bytes):
         return value.decode()
-    return value if isinstance(value, str | list | dict | None) else Cell(value)
+    return value if value is None or isinstance(value, (str, list, dict)) else Cell(value)

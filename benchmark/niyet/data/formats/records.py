@@ -49,10 +49,12 @@ def _items(file: InputFile) -> Iterable[tuple[str, Any]]:
 
 def _cell(value: Any) -> str:
     """As text, unless a spreadsheet can hold it exactly."""
+    if value is None or isinstance(value, str):
+        return value or ""
     if isinstance(value, list | dict):
         return json.dumps(value, ensure_ascii=False, default=str)
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     is_number = isinstance(value, int | float) and abs(value) < 10**_EXCEL_DIGITS
     is_date = isinstance(value, datetime.date) and not getattr(value, "tzinfo", None)
-    return Cell(value) if is_number or is_date else "" if value is None else str(value)
+    return Cell(value) if is_number or is_date else str(value)
