@@ -55,7 +55,8 @@ def test_every_row_keeps_its_cells_and_gets_what_predict_gives(bot):
     printed = niyet_here("predict", bot, "--file", "in.csv").stdout
     assert printed.encode() == Path("out.csv").read_bytes()
     _, *ordered = read_csv(predicted(bot, "in.csv", "sorted.csv", "--least-sure-first"))
-    assert ordered == sorted(found, key=lambda row: float(row[3])) != found
+    assert sorted(ordered) == sorted(found)
+    assert ordered == sorted(ordered, key=lambda row: float(row[3])) != found
 
 
 def test_no_column_is_overwritten_and_semicolons_stay(bot):

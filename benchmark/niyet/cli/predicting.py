@@ -71,7 +71,7 @@ def predict(
 
         batches: Iterator[Answers]
         if table:
-            found = [table.fields(cells).get("text", "") for _, cells in table.rows]
+            found = [str(table.fields(cells).get("text", "")) for _, cells in table.rows]
             batches = iter([_predict_valid(predict, found, [place for place, _ in table.rows])])
         elif texts:
             batches = iter([[*predict(texts)]])

@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 
 MAX_TITLE_ROWS = 50
 _MAX_TITLES = 4
-"""Above a name that only a blank row sets apart."""
+"""Above a name that only the row before it sets apart."""
 Rows = list[tuple[int, list[str]]]
 """Those that aren't blank, each with its number in the file."""
 _TWO_WORDS = re.compile(r"[^\W\d]\s+[^\W\d]")
