@@ -82,7 +82,7 @@ def near_hashes(examples: Iterable[Example]) -> list[str]:
     forms = sorted({(example.intent, _form(example)) for example in examples})
     whole = (_stored("whole", name, key) for name, form in forms for key in form.wholes())
     parts = (
-        _stored("core" if form.cores(deleted) else "original", name, part)
+        _stored("core" if 2 * deleted < len(form.words) else "original", name, part)
         for deleted in (1, 2)
         for name, form in forms
         for part in form.originals(deleted)
