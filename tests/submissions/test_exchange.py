@@ -1,14 +1,17 @@
 """Folds out, answers in."""
 
 import json
+import shlex
 from pathlib import Path
 
 import pytest
 
 import niyet
+from niyet.data.folds import exact_duplicates
+from niyet.report.recipe import recipe_of
 from support.command import PRIOR, niyet_here, write
 from support.submissions import refusal
-from support.utterances import labelled_texts, write_jsonl
+from support.utterances import EXAMPLES, labelled_texts, write_jsonl
 
 IMPORT = ("import-answers", "folds", "--model", "llm")
 
@@ -51,6 +54,22 @@ def test_answers_from_elsewhere_are_ranked_beside_runs_as_self_reported(submitte
     verification = niyet.verify(rerun=True, models="llm")
     assert verification.ok
     assert verification.verdicts[0].notes == ["not rerun: its predictions were made elsewhere"]
+
+
+def test_folds_and_results_from_before_near_copies_shared_a_fold_still_work():
+    data = write_jsonl(Path("own.jsonl"))
+    gold = {example.text: example.intent for example in EXAMPLES}
+    with exact_duplicates():
+        tests = [lines(path) for path in niyet.export_folds(data, "folds")]
+        report = niyet.run(data=data, models="tfidf-svm", out="earlier", progress=False)
+    assert tests != [lines(path) for path in niyet.export_folds(data, "today")]
+    given = [{"id": row["id"], "intent": gold[row["text"]]} for test in tests for row in test]
+    assert accuracy(write_jsonl(Path("a.jsonl"), given)) == 1
+    niyet.submit("earlier", "tfidf-svm", author="A", pretraining="none", data=data)
+    assert niyet.verify(data=data).ok
+    [loaded] = report.leaderboard.groups[0].models.values()
+    rerun = niyet.reproduce(shlex.split(recipe_of(loaded).command)[2], data=data, progress=False)
+    assert rerun.scores == rerun.published
 
 
 def test_the_folds_are_those_of_a_run(answers):

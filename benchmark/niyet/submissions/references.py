@@ -74,7 +74,7 @@ class References:
         return Reference(entry.dataset, why_missing="it isn't built in; pass its file with --data")
 
     def benchmark(
-        self, reference: Reference, entry: Entry, stated: BenchmarkRecord | None = None
+        self, reference: Reference, entry: Entry, stated: BenchmarkRecord
     ) -> Benchmark | None:
         """The rows, in the folds that the entry's protocol gives."""
         if reference.dataset is None or entry.settings is None:
@@ -82,7 +82,7 @@ class References:
         key = (reference.source, *entry.settings.items())
         if key not in self._benchmarks or describe(self._benchmarks[key]) != stated:
             self._benchmarks[key], _ = stored_benchmark(
-                reference.dataset, entry.settings, lambda found: stated in (None, describe(found))
+                reference.dataset, entry.settings, lambda found: describe(found) == stated
             )
         return self._benchmarks[key]
 
