@@ -176,6 +176,7 @@ def test_a_loss_in_out_of_scope_recall_fails(whole):
         1,
         ["Out-of-scope recall"],
     )
+    assert (scores["threshold"], scores["against"]["threshold"]) == (0, 0.5)
 
 
 def test_learning_the_out_of_scope_rows_hides_no_loss_in_intents(whole, train_once):
@@ -196,6 +197,14 @@ def test_one_lost_intent_fails_by_name_though_the_others_make_up_for_it(pair, mo
     status, scores = evaluated("new", rows, "--against", "old")
     assert (status, len(scores["failures"])) == (1, 1)
     assert f"The intent {FIRST} " in scores["failures"][0]
+
+
+def test_a_model_that_is_replaced_meanwhile_is_not_scored(pair, sixth):
+    model = SavedModel("new", Path("new"), None, False)
+    assert model.intents
+    shutil.copytree(sixth, "new", dirs_exist_ok=True)
+    with pytest.raises(InputError, match="was replaced"):
+        model.predict(TEST)
 
 
 def test_a_minimum_fails_only_a_score_below_it(whole):
@@ -252,6 +261,15 @@ def test_training_rows_are_counted_however_they_are_typed(whole):
     assert scores["seen_in_training"] == 9
     assert scores["unseen_accuracy"] == evaluated(whole, TEST)[1]["accuracy"]
     assert evaluated(_OF_THE_FIRST_RELEASE, TEST)[1]["seen_in_training"] is None
+
+
+def test_near_copies_of_training_rows_count_as_seen(whole):
+    copies = [replace(row, text=turkish.ascii_fold(row.text) + " hadiii") for row in TRAIN[:9]]
+    copies += [replace(row, text=f"günaydın {row.text} lütfen") for row in TRAIN[9:18]]
+    assert evaluated(whole, TEST + copies)[1]["seen_in_training"] == 18
+    names = {FIRST: "yeni"}
+    data = write_jsonl(Path("rows.jsonl"), renamed(copies, names))
+    assert niyet.evaluate(whole, data, rename=names).seen_in_training == 18
 
 
 def test_every_part_is_scored_unless_one_is_named(whole):

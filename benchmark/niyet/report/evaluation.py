@@ -80,6 +80,11 @@ def _changes_table(scores: Evaluation, against: Comparison) -> Table:
         f"{against.broken:,}.",
         f"Seen in the old model's training: {_seen(against.seen_in_training)}.",
     ]
+    if against.threshold != scores.threshold:
+        notes.append(
+            f"The old model's threshold is {shown(against.threshold)}. A lower one answers more "
+            "rows, out-of-scope ones too; --threshold tries another for the new model."
+        )
     if against.new_intents:
         notes.append(
             f"Left out, as the old model never knew them: {_counted(against.new_intents)}."

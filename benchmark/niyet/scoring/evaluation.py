@@ -78,6 +78,8 @@ class Comparison:
         The older model's folder.
     metric : str
         The one that was asked for.
+    threshold : float
+        The older model's. A lower one in the new model costs out-of-scope recall.
     checked : list of str
         The metrics that decide: that one, one of the intents, and those of the entities and the
         out-of-scope rows where there are any.
@@ -101,6 +103,7 @@ class Comparison:
 
     model: str
     metric: str
+    threshold: float
     checked: list[str] = field(default_factory=list)
     worse: bool = False
     n: int

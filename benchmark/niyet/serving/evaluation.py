@@ -22,9 +22,10 @@ from niyet.scoring.bootstrap import ALPHA
 from niyet.scoring.evaluation import LABELS, OF_INTENTS, Comparison, Evaluation
 from niyet.scoring.metrics.spans import scorable
 from niyet.scoring.mistakes import worst_intents
-from niyet.serving.classifier import Prediction, load_model
+from niyet.serving.classifier import Classifier, Prediction
 from niyet.serving.labelled import scored_as
 from niyet.serving.manifest import Manifest, read_manifest
+from niyet.serving.opening import open_model
 
 logger = logging.getLogger(__name__)
 
@@ -48,7 +49,10 @@ class SavedModel:
         return {label: scored_as(label, self.renames) for label in self.manifest.labels}
 
     def predict(self, rows: Sequence[Row]) -> list[Prediction]:
-        with load_model(self.path, trust_code=self.trust_code) as classifier:
+        model, manifest = open_model(self.path, self.trust_code)
+        with Classifier(model, manifest) as classifier:
+            if manifest != self.manifest:
+                raise InputError(f"{self.folder} was replaced while it was being scored; try again")
             return classifier.predict([row.text for row in rows], top=1, threshold=self.threshold)
 
     def seen(self, rows: Sequence[Row]) -> Flags | None:
@@ -188,6 +192,7 @@ def _compare(
     comparison = Comparison(
         model=old.folder,
         metric=metric,
+        threshold=old.manifest.threshold,
         n=len(compared),
         new_intents=unknown,
         dropped_intents=dropped,
