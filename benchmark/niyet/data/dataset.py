@@ -229,6 +229,21 @@ def mark_unannotated(rows: Sequence[Row], sources: Sequence[Hashable]) -> list[R
     ]
 
 
+def scorable(rows: Sequence[Example], found: Sequence[Sequence[Entity]]) -> list[list[Entity]]:
+    """What was found in each row, less what the rows can't judge: the entities of an unannotated
+    row, and the roles or groups of a type that has none in any row.
+    """
+    with_roles = {one.type for row in rows for one in row.entities if one.role}
+    with_groups = {one.type for row in rows for one in row.entities if one.group}
+
+    def judged(one: Entity) -> Entity:
+        role = one.role if one.type in with_roles else None
+        return replace(one, role=role, group=one.group if one.type in with_groups else None)
+
+    pairs = zip(rows, found, strict=True)
+    return [list(map(judged, own)) if row.annotated else [] for row, own in pairs]
+
+
 def _merged(tables: Iterable[Mapping[str, Sequence[str]]]) -> dict[str, list[str]]:
     merged: dict[str, list[str]] = {}
     for table in tables:

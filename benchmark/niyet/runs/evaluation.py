@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from niyet.data.dataset import Entity, Row
+from niyet.data.dataset import Entity, Row, scorable
 from niyet.data.perturbations import perturb
 from niyet.models.interface import ExtractsEntities, Probabilities, checked_probabilities
 from niyet.results.predictions import PREDICTIONS, stored_spans
@@ -16,7 +16,6 @@ from niyet.results.schema import OUT_OF_SCOPE, TOP_LABELS, TYPED, Costs, JobReco
 from niyet.runs import costs
 from niyet.runs.fitting import Progress, fresh_model, training_inputs
 from niyet.runs.jobs import Job
-from niyet.scoring.metrics.spans import scorable
 
 PredictionColumns = dict[str, list[Any]]
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from niyet.data.dataset import Entity, Row
+from niyet.data.dataset import Entity, Row, scorable
 from niyet.data.duplicates import Duplicates, has_near_copy
 from niyet.data.out_of_scope import INTENT as OUT_OF_SCOPE
 from niyet.errors import InputError, first_few
@@ -20,7 +20,6 @@ from niyet.results.arrays import Array, Flags, SeedPredictions
 from niyet.scoring.answers import Answers, changes, worse_intents
 from niyet.scoring.bootstrap import ALPHA
 from niyet.scoring.evaluation import LABELS, OF_INTENTS, Comparison, Evaluation
-from niyet.scoring.metrics.spans import scorable
 from niyet.scoring.mistakes import worst_intents
 from niyet.serving.classifier import Classifier, Prediction
 from niyet.serving.labelled import scored_as

@@ -1,28 +1,9 @@
 """Micro-averaged F1 of entities. A span counts when its row, both ends and its label are right."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-
-from niyet.data.dataset import Entity, Example
 from niyet.results.arrays import Array, Labels, SeedPredictions
 from niyet.scoring.bootstrap import Bootstrap
 from niyet.scoring.metrics.intents import ratio
 from niyet.scoring.metrics.scorer import Predicted, Scorer, Scores
-
-
-def scorable(rows: Sequence[Example], found: Sequence[Sequence[Entity]]) -> list[list[Entity]]:
-    """What was found in each row, less what the rows can't judge: the entities of an unannotated
-    row, and the roles or groups of a type that has none in any row.
-    """
-    with_roles = {one.type for row in rows for one in row.entities if one.role}
-    with_groups = {one.type for row in rows for one in row.entities if one.group}
-
-    def judged(one: Entity) -> Entity:
-        role = one.role if one.type in with_roles else None
-        return replace(one, role=role, group=one.group if one.type in with_groups else None)
-
-    pairs = zip(rows, found, strict=True)
-    return [list(map(judged, own)) if row.annotated else [] for row, own in pairs]
 
 
 class SpanScorer(Scorer):
