@@ -50,10 +50,14 @@ def test_most_listed_rows_are_swapped_ones_and_a_clean_set_has_next_to_none():
     assert alarms <= 0.005
 
 
-def test_the_tutorials_hard_rows_are_not_listed():
-    tickets = niyet.audit(Path(__file__).parents[3] / "docs/tickets.csv")
-    assert tickets.suspects
-    assert "wrong_labels" not in [finding.check for finding in tickets.findings]
+def test_among_the_tutorials_rows_a_wrong_label_is_listed_and_no_hard_row_is():
+    tickets = niyet.load_dataset(Path(__file__).parents[3] / "docs/tickets.csv")
+    text = "Kartımı kaybettim"
+    rows = tuple(replace(r, intent="temsilci") if r.text == text else r for r in tickets.rows)
+    suspects = labels.find_suspects(IndexedDataset(replace(tickets, rows=rows), 3))
+    [case] = labels.wrong_labels(suspects).cases
+    assert (case.rows[0].text, case.note) == (text, "reads like kayip_kart")
+    assert len(suspects) > 5
 
 
 @pytest.mark.slow
