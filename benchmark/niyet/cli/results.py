@@ -76,7 +76,7 @@ def leaderboard(
     if any(reading.values()) and not with_texts:
         raise InputError("only --with-texts reads data, so the reading options go with it")
     output = output or (Path("leaderboard.html") if show else None)
-    file = output and _output_file(output, "leaderboard", folder)
+    file = _output_file(output, "leaderboard", folder) if output else None
     board = niyet.leaderboard(
         folder,
         metric=metric,
@@ -130,7 +130,7 @@ def errors(
     require_choice("part", part, mistakes.PARTS)
     if chosen == "xlsx" and output is None:
         raise InputError("a workbook needs a file: pass --output errors.xlsx")
-    file = output and _output_file(output, "errors", folder)
+    file = _output_file(output, "errors", folder) if output else None
     report = niyet.mistakes(folder, model, data, **reading)
     if chosen == "xlsx":
         with write_errors(output):  # openpyxl drafts its sheets on the disk

@@ -101,7 +101,7 @@ def similar_names(data: IndexedDataset) -> Finding:
         if len(spelling) <= MAX_NAME_LETTERS:
             for shorter, is_minor in [(spelling, True), *_less_a_letter(_words(names[0]))]:
                 near[shorter][spelling] = is_minor or near[shorter].get(spelling, False)
-    pairs = set()
+    pairs: set[tuple[str, str]] = set()
     for alike in near.values():
         ranked = sorted(alike, key=sizes.__getitem__)
         pairs.update(pairwise(spelling for spelling in ranked if alike[spelling]))

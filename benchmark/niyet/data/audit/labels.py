@@ -10,7 +10,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import chain, islice
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -164,10 +164,10 @@ class _Noise(NamedTuple):
     """The share of labels that are another intent's, drawn at random."""
 
     @classmethod
-    def fit(cls, evidence: Any, labels: NDArray[np.int64]) -> Self:
+    def fit(cls, evidence: Any, labels: NDArray[np.int64]) -> "_Noise":
         """The maximum a posteriori."""
 
-        def unpacked(values: Any) -> Self:
+        def unpacked(values: Any) -> "_Noise":
             return cls(values[:2], np.exp(values[2]))
 
         def loss(values: Any) -> float:
