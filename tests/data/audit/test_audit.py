@@ -151,7 +151,7 @@ def test_the_faults_that_a_model_would_learn_are_named(bot_and_fixes, caplog):
 
 def test_train_says_what_audit_would(bot_and_fixes):
     sources = [word for source in bot_and_fixes for word in ("--data", source)]
-    done = niyet_here("train", "tfidf-svm", *sources, "--out", "model", "--threshold", "0")
+    done = niyet_here("train", "--model=tfidf-svm", *sources, "--out=model", "--threshold=0")
     named = ("'Alarm_Set'", "'alarm set'", "'weather_qeury'", "'hava nasıl' under", "alarm_remove")
     assert (done.returncode, [name for name in named if name not in done.stderr]) == (0, [])
 
