@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import niyet
 from niyet import UnavailableError
 from niyet.models.families.rasa.environment import rasa_python, rasa_version
 from support.utterances import write_jsonl
@@ -84,3 +85,18 @@ def rasa(monkeypatch):
         pytest.skip("needs Rasa: run `niyet setup rasa`")
     monkeypatch.setenv("NIYET_RASA_PYTHON", str(RASA_PYTHON))
     return RASA_PYTHON
+
+
+@pytest.fixture(scope="session")
+def train_once(tmp_path_factory):
+    """Trains tfidf-svm on some rows, for tests that only read the model."""
+
+    def trained(rows, **options):
+        folder = tmp_path_factory.mktemp("trained")
+        data = write_jsonl(folder / "rows.jsonl", rows)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("NIYET_IN_PROCESS", "1")
+            niyet.train("tfidf-svm", data, folder / "bot", progress=False, **options)
+        return folder / "bot"
+
+    return trained

@@ -14,8 +14,8 @@ import httpx
 import pytest
 
 import niyet
+from niyet.inference.manifest import read_manifest
 from niyet.models.spec import read_model
-from niyet.serving.manifest import read_manifest
 from support.command import write
 from support.utterances import WITH_ENTITIES, write_jsonl
 

@@ -30,9 +30,9 @@ from .data.dataset import Example as Example
 from .errors import InputError as InputError
 from .errors import NiyetError as NiyetError
 from .errors import UnavailableError as UnavailableError
-from .models.interface import Context as Context
-from .models.interface import Model as Model
-from .serving.classifier import load_model as load_model
-from .serving.retuning import set_threshold as set_threshold
+from .interface import Context as Context
+from .interface import Model as Model
+from .models.loading import load_model as load_model
+from .training.threshold import set_threshold as set_threshold
 
 __version__: str

@@ -7,7 +7,7 @@ import pytest
 
 import niyet
 from niyet import Entity, Example
-from niyet.inference.patterns import Patterns
+from niyet.inference.entities.patterns import Patterns
 from niyet.models.families.diet.model import Diet
 from niyet.models.spec import read_model
 from support.utterances import context, write_jsonl

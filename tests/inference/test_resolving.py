@@ -2,8 +2,8 @@
 
 import pytest
 
-from niyet.inference.entities import normalized
-from niyet.models.tagging.resolving import fit_resolver
+from niyet.inference.entities.resolver import normalized
+from niyet.models.entities.resolving import fit_resolver
 from niyet.text.normalizer import Normalizer
 from support.tagging import annotated
 from support.utterances import context

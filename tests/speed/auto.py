@@ -19,8 +19,8 @@ import numpy as np
 from sklearn.metrics import accuracy_score, f1_score
 
 import niyet
-from niyet.automl.budget import parse_duration
 from niyet.runs.costs import hardware
+from niyet.training.auto.budget import parse_duration
 
 OVERRUN = 200 / 180
 

@@ -16,8 +16,8 @@ os.environ["OMP_NUM_THREADS"] = "1"  # before torch loads
 
 import niyet
 from niyet.data.dataset import Example
+from niyet.export.agreement import Agreement
 from niyet.runs.costs import hardware
-from niyet.serving.export.agreement import Agreement
 from support.utterances import write_jsonl
 
 _WARM_UP, _TURN = 5, 25

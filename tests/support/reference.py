@@ -8,12 +8,12 @@ from typer.main import get_command
 
 import niyet
 from niyet.api.run_report import JobReport, RunReport
-from niyet.automl.outcome import AutoReport
 from niyet.cli.app import GROUPS, app, name_of
 from niyet.cli.options import READ_OPTIONS
-from niyet.models.interface import Closeable, ExtractsEntities, Saveable
-from niyet.scoring.evaluation import Evaluation
-from niyet.serving.classifier import Classifier, Prediction
+from niyet.gate.outcome import Evaluation
+from niyet.inference.classifier import Classifier, Prediction
+from niyet.interface import Closeable, ExtractsEntities, Saveable
+from niyet.training.auto.outcome import AutoReport
 
 FOLDER = Path(__file__).parents[2] / "docs" / "reference"
 NOTICE = "<!-- Made from the code by `make reference`. Don't edit. -->"

@@ -7,12 +7,12 @@ from contextlib import closing, contextmanager
 
 import httpx
 
-from niyet.serving.classifier import Prediction
-from niyet.serving.server.access import Access
-from niyet.serving.server.app import create_app
-from niyet.serving.server.batching import Batcher
-from niyet.serving.server.running import create_server
-from niyet.serving.server.schemas import ModelDescription
+from niyet.inference.classifier import Prediction
+from niyet.server.access import Access
+from niyet.server.app import create_app
+from niyet.server.batching import Batcher
+from niyet.server.running import create_server
+from niyet.server.schemas import ModelDescription
 from support.command import start_niyet
 
 

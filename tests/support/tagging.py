@@ -8,9 +8,9 @@ import numpy as np
 
 from niyet import Entity, Example
 from niyet.inference.encoding import Encoded
-from niyet.inference.entities import normalized
-from niyet.inference.tagger import EntityTagger, word_vectors
-from niyet.models.tagging import fit_tagger
+from niyet.inference.entities.resolver import normalized
+from niyet.inference.entities.tagger import EntityTagger, word_vectors
+from niyet.models.entities import fit_tagger
 from niyet.text.normalizer import Normalizer
 
 _MARKED = re.compile(r"\[([^\]]+)\]\((\w+)(?::(\w+))?(?:\.(\w+))?(?:#(\w+))?\)")

@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from niyet.api.arguments import Location
-from niyet.automl.budget import Budget, parse_duration
 from niyet.data.read_options import ReadKeywords, ReadOptions
 from niyet.errors import require_choice
 from niyet.files import real_path
 from niyet.models.hardware import DEVICES, resolve_device
+from niyet.training.auto.budget import Budget, parse_duration
 
 if TYPE_CHECKING:
-    from niyet.automl.outcome import AutoReport
+    from niyet.training.auto.outcome import AutoReport
 
 
 def auto(
@@ -69,7 +69,7 @@ def auto(
     'kartımı kaybettim'
     """
     clock = Budget(parse_duration(budget))
-    from niyet.automl.steps import run_auto  # its seconds count against the budget
+    from niyet.training.auto.steps import run_auto  # its seconds count against the budget
 
     require_choice("device", device, DEVICES)
     if device == "cuda":

@@ -18,6 +18,7 @@ from niyet.data.loading import load_datasets
 from niyet.data.out_of_scope import as_an_intent
 from niyet.data.read_options import ReadKeywords, ReadOptions
 from niyet.errors import InputError
+from niyet.inference.classifier import checked_fraction
 from niyet.models.identity import pin
 from niyet.models.spec import read_model
 from niyet.report.progress import ProgressDisplay
@@ -27,8 +28,7 @@ from niyet.runs.jobs import Benchmark, Job
 from niyet.runs.suite import SuiteFile
 from niyet.scoring.fallback import OperatingPoint
 from niyet.scoring.thresholds import check_precision
-from niyet.serving.classifier import checked_fraction
-from niyet.serving.training import require_saveable, train_and_save
+from niyet.training.final_fit import require_saveable, train_and_save
 
 logger = logging.getLogger(__name__)
 

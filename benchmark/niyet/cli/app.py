@@ -20,9 +20,9 @@ from niyet.cli import (
     results,
     running,
     serve,
-    serving,
     setup,
     submitting,
+    training,
 )
 from niyet.cli.auto import auto
 from niyet.cli.options import with_read_options
@@ -38,8 +38,8 @@ GROUPS: dict[str, list[Callable[..., None]]] = {
     "Run a benchmark": [catalog.list_names, catalog.init, running.run, running.merge],
     "Read the results": [results.leaderboard, results.compare, results.errors],
     "Ship a model": [
-        serving.train,
-        serving.threshold,
+        training.train,
+        training.threshold,
         predicting.predict,
         evaluating.evaluate,
         export.export,

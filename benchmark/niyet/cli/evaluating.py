@@ -39,7 +39,7 @@ def evaluate(
     **reading: Any,
 ) -> None:
     """Score a saved model on labelled rows, or against an older one."""
-    from niyet.report.evaluation import evaluation_json, evaluation_text
+    from niyet.report.gate import evaluation_json, evaluation_text
 
     require_choice("format", format, ("table", "json"))
     with stoppable("Stopped."):

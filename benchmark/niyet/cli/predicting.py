@@ -21,7 +21,7 @@ from niyet.files import real_path
 
 if TYPE_CHECKING:
     from niyet.data.formats.grid import Table
-    from niyet.serving.classifier import Prediction
+    from niyet.inference.classifier import Prediction
 
     Predict = Callable[[list[str]], list[Prediction]]
     Answers = list[Prediction | str]

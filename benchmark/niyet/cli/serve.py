@@ -24,7 +24,7 @@ def serve(
     # Before NumPy loads. A request's products are small, and OpenBLAS's threads would spin for one
     # another on the cores that the other requests need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from niyet.serving.server import access, running
+    from niyet.server import access, running
 
     if token is None:
         token = os.environ.get(access.TOKEN_VARIABLE) or None

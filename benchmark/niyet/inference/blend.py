@@ -17,10 +17,10 @@ from niyet.inference.blend_v1 import BlendV1Predictor
 from niyet.inference.calibration import Calibration
 from niyet.inference.description import read_description, write_description
 from niyet.inference.encoding import Encoded, Encoder
+from niyet.inference.entities.tagger import EntityTagger, word_vectors
 from niyet.inference.heads import LinearHead
 from niyet.inference.ngrams import NgramFeatures
 from niyet.inference.pooling import Vectors
-from niyet.inference.tagger import EntityTagger, word_vectors
 
 WORD_NGRAMS, CHARACTER_NGRAMS = (1, 2), (2, 5)
 _WEIGHTS, _TAGGER = "blend.safetensors", "entities"

@@ -14,7 +14,7 @@ import numpy as np
 
 from niyet.data.dataset import Entity, Example
 from niyet.errors import NiyetError, first_few, summarize
-from niyet.models.interface import (
+from niyet.interface import (
     Closeable,
     Context,
     ExtractsEntities,

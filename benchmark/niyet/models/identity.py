@@ -7,10 +7,10 @@ from typing import Any
 
 from niyet.collocations.query import FEATURES_VERSION
 from niyet.files import content_digest, digest
+from niyet.models.custom.classes import code_digest
+from niyet.models.custom.sources import OwnCode
 from niyet.models.hardware import HERE, Machine, resolve_device, resolve_precision
 from niyet.models.nn.checkpoints import pin_revision
-from niyet.models.own_code.classes import code_digest
-from niyet.models.own_code.sources import OwnCode
 from niyet.models.path_parameters import names_content, with_paths
 from niyet.models.registry import builtin_family
 from niyet.models.spec import ModelSpec, Search

@@ -13,14 +13,14 @@ from pydantic import JsonValue
 from niyet.config import Section, find_config, read_yaml, validate
 from niyet.errors import InputError, error_context, suggest
 from niyet.files import BUILTIN
+from niyet.interface import Model
+from niyet.models.custom.classes import load_class, read_code
+from niyet.models.custom.search import strings_in
+from niyet.models.custom.sources import OwnCode
 from niyet.models.families import FamilySpec
 from niyet.models.families.rasa.project import RasaProject, is_rasa_config, read_project
 from niyet.models.hardware import resolve_precision
-from niyet.models.interface import Model
 from niyet.models.nn.parameters import TrainingParameters
-from niyet.models.own_code.classes import load_class, read_code
-from niyet.models.own_code.search import strings_in
-from niyet.models.own_code.sources import OwnCode
 from niyet.models.path_parameters import CORPUS_KEY, corpus_of, names_content, with_absolute_paths
 from niyet.models.registry import builtin_family, custom_target, import_class
 from niyet.models.search_space import (

@@ -11,7 +11,7 @@ from niyet.data.escaping import ESCAPED, guard, needs_guard, spell_out, with_byt
 from niyet.data.formats.grid import Cell, Table
 from niyet.data.formats.rows import plain_name
 from niyet.errors import InputError
-from niyet.serving.classifier import Prediction
+from niyet.inference.classifier import Prediction
 
 _COLUMNS = (
     *("predicted_intent", "confidence", "fallback", "reason"),

@@ -4,8 +4,8 @@ import json
 from dataclasses import asdict
 from typing import Any
 
+from niyet.inference.classifier import Prediction
 from niyet.report.text import printable
-from niyet.serving.classifier import Prediction
 
 
 def _text(prediction: Prediction | str) -> str:

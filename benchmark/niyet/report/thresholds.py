@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from niyet.errors import first_few
+from niyet.inference.manifest import read_manifest
 from niyet.report.formats import plain_table
 from niyet.report.tables import Table
 from niyet.report.text import percent, printable
 from niyet.scoring.fallback import rarely_answered
 from niyet.scoring.thresholds import CoveragePoint, Curve, point_at, point_for
-from niyet.serving.manifest import read_manifest
-from niyet.serving.retuning import saved_curve
+from niyet.training.threshold import saved_curve
 
 _PRECISIONS = (0.99, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5)
 _MOST_CHOICES = 4

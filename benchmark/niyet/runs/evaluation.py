@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from niyet.data.dataset import Entity, Row, scorable
 from niyet.data.perturbations import perturb
-from niyet.models.interface import ExtractsEntities, Probabilities, checked_probabilities
+from niyet.interface import ExtractsEntities, Probabilities, checked_probabilities
 from niyet.results.predictions import PREDICTIONS, stored_spans
 from niyet.results.schema import OUT_OF_SCOPE, TOP_LABELS, TYPED, Costs, JobRecord, JobResult
 from niyet.runs import costs

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import niyet
 from niyet import Entity, Example
-from niyet.inference.spans import to_entities, to_tags
+from niyet.inference.entities.spans import to_entities, to_tags
 from niyet.models.families.diet import DietParameters, network
 from niyet.models.families.diet.batching import balanced_order, batch_size_at
 from niyet.models.families.diet.dense import WordEncoder

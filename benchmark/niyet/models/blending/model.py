@@ -24,11 +24,12 @@ from niyet.inference.blend import (
 from niyet.inference.blend_v1 import BlendV1Predictor
 from niyet.inference.calibration import Calibration, Floats
 from niyet.inference.description import read_description
-from niyet.inference.entities import normalized
+from niyet.inference.entities.resolver import normalized
+from niyet.inference.entities.tagger import WordVectors, word_vectors
 from niyet.inference.heads import NEVER, LinearHead
 from niyet.inference.ngrams import NgramFeatures
 from niyet.inference.pooling import Vectors
-from niyet.inference.tagger import WordVectors, word_vectors
+from niyet.interface import Context, Probabilities
 from niyet.models.blending import BlendingParameters
 from niyet.models.blending.heads import (
     USUAL_WEIGHTS,
@@ -36,10 +37,9 @@ from niyet.models.blending.heads import (
     fit_heads,
     mixed,
 )
-from niyet.models.interface import Context, Probabilities
+from niyet.models.entities import fit_tagger
 from niyet.models.nn.checkpoints import checkpoint_folder
 from niyet.models.nn.layer_encoder import LayerEncoder
-from niyet.models.tagging import fit_tagger
 from niyet.text.normalizer import Normalizer
 
 Mask = NDArray[np.bool_]

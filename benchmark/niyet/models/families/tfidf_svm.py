@@ -12,8 +12,8 @@ from niyet.data.dataset import Example
 from niyet.inference.description import read_description, write_description
 from niyet.inference.heads import LinearHead
 from niyet.inference.ngrams import NgramFeatures, NgramPredictor
+from niyet.interface import Context
 from niyet.models.families import FamilyParameters, FamilySpec
-from niyet.models.interface import Context
 from niyet.models.linear import fit_linear
 from niyet.text.normalizer import fit_normalizer
 

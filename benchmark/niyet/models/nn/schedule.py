@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from niyet.errors import NiyetError
-from niyet.models.interface import Context
+from niyet.interface import Context
 
 WARMUP_FRACTION = 0.1
 UNDERTRAINED_BELOW = 0.8

@@ -13,8 +13,8 @@ from accelerate.state import AcceleratorState
 from accelerate.utils import patch_environment
 from numpy.typing import NDArray
 
+from niyet.interface import Context
 from niyet.models.hardware import resolve_precision
-from niyet.models.interface import Context
 from niyet.models.nn.cuda_graphs import GraphedStep
 from niyet.models.nn.networks import Network, PackedNetwork, SideInputs
 from niyet.models.nn.packing import Batch, Sequences, to_device, with_side_inputs

@@ -13,9 +13,9 @@ from transformers import AutoModelForSequenceClassification
 
 from niyet.data.dataset import Example
 from niyet.errors import InputError
+from niyet.interface import Context
 from niyet.models.families.blend import BlendParameters
 from niyet.models.families.blend.network import Heads, PrototypeNetwork
-from niyet.models.interface import Context
 from niyet.models.nn.adapters import adapter_for
 from niyet.models.nn.packing import Sequences
 from niyet.models.nn.pretrained import load_weights

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import torch
 
 from niyet.data.dataset import Example
+from niyet.interface import Context
 from niyet.models.blending.model import BlendingModel
 from niyet.models.families.blend import BlendParameters
 from niyet.models.families.blend.encoder import PrototypeEncoder
-from niyet.models.interface import Context
 from niyet.models.nn.checkpoints import checkpoint_folder
 from niyet.models.nn.layer_encoder import LayerEncoder
 

@@ -13,9 +13,9 @@ from scipy import sparse
 from niyet.collocations.features import mine
 from niyet.collocations.lexicon import Lexicon
 from niyet.data.dataset import Example
-from niyet.inference.regexes import Regex
+from niyet.inference.entities.regexes import Regex
+from niyet.interface import Context
 from niyet.models.families.diet import DietParameters
-from niyet.models.interface import Context
 from niyet.text import turkish
 from niyet.text.diacritics import fold_words
 from niyet.text.suffixes import SUFFIXES

@@ -13,19 +13,19 @@ from safetensors.torch import load, save_file
 
 from niyet.data.dataset import Entity, Example
 from niyet.inference.description import read_description, write_description
-from niyet.inference.entities import EntityResolver, normalized
-from niyet.inference.spans import tag_count, to_entities, to_tags
+from niyet.inference.entities.resolver import EntityResolver, normalized
+from niyet.inference.entities.spans import tag_count, to_entities, to_tags
+from niyet.interface import Context, Probabilities
+from niyet.models.entities.overlaps import without_overlaps
+from niyet.models.entities.resolving import fit_resolver
+from niyet.models.entities.slow_regexes import without_slow_regexes
 from niyet.models.families.diet import DietParameters
 from niyet.models.families.diet.batching import Collator, Inputs
 from niyet.models.families.diet.features import Features, Featurizer
 from niyet.models.families.diet.network import DietNetwork, Sizes
 from niyet.models.families.diet.training import train
 from niyet.models.hardware import resolve_precision
-from niyet.models.interface import Context, Probabilities
 from niyet.models.nn.checkpoints import checkpoint_folder
-from niyet.models.tagging.overlaps import without_overlaps
-from niyet.models.tagging.resolving import fit_resolver
-from niyet.models.tagging.slow_regexes import without_slow_regexes
 from niyet.text import turkish
 from niyet.text.normalizer import fit_normalizer, load_normalizer
 

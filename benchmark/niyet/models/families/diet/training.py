@@ -5,9 +5,9 @@ import os
 import numpy as np
 import torch
 
+from niyet.interface import Context
 from niyet.models.families.diet.batching import Collator, Positions, balanced_order, batch_size_at
 from niyet.models.families.diet.network import DietNetwork
-from niyet.models.interface import Context
 from niyet.models.nn.schedule import WARMUP_FRACTION, History, cut, rate_factor
 
 _KERAS_EPSILON = 1e-7

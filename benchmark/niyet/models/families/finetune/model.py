@@ -16,9 +16,9 @@ from niyet.collocations.lexicon import Lexicon
 from niyet.data.dataset import Example
 from niyet.errors import InputError
 from niyet.inference.description import read_description, write_description
+from niyet.interface import Context, Probabilities
 from niyet.models.families.finetune import FinetuneParameters
 from niyet.models.families.finetune.mean_head import fit_head, with_pooling_layer
-from niyet.models.interface import Context, Probabilities
 from niyet.models.nn.adapters import adapter_for
 from niyet.models.nn.checkpoints import checkpoint_folder
 from niyet.models.nn.collocation_layer import CollocationLayer, collocation_ids

@@ -14,8 +14,8 @@ from niyet.data.dataset import Example
 from niyet.inference.description import read_description, write_description
 from niyet.inference.heads import LinearHead
 from niyet.inference.pooled import with_collocations
+from niyet.interface import Context, Probabilities
 from niyet.models.families.frozen import FrozenParameters
-from niyet.models.interface import Context, Probabilities
 from niyet.models.linear import fit_linear
 from niyet.models.nn.checkpoints import checkpoint_folder
 from niyet.models.nn.sentence_encoder import SentenceEncoder

@@ -12,6 +12,11 @@ from niyet.collocations.features import mine
 from niyet.collocations.lexicon import Lexicon, as_expressions
 from niyet.data.dataset import Entity, Example
 from niyet.inference.description import read_description, write_description
+from niyet.inference.manifest import CODE
+from niyet.interface import Context, Probabilities
+from niyet.models.custom.saved import save_code
+from niyet.models.custom.search import Search
+from niyet.models.custom.sources import OwnCode
 from niyet.models.families.rasa import RasaParameters, translation
 from niyet.models.families.rasa.process import RasaProcess
 from niyet.models.families.rasa.project import (
@@ -20,10 +25,6 @@ from niyet.models.families.rasa.project import (
     archived_components,
     read_project,
 )
-from niyet.models.interface import Context, Probabilities
-from niyet.models.own_code.saved import CODE, save_code
-from niyet.models.own_code.search import Search
-from niyet.models.own_code.sources import OwnCode
 
 
 class RasaPipeline:

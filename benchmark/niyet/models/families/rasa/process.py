@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from niyet.errors import NiyetError
+from niyet.models.custom.sources import OwnCode
 from niyet.models.families.rasa.environment import rasa_python
-from niyet.models.own_code.sources import OwnCode
 from niyet.threads import chosen_threads
 
 BRIDGE = Path(__file__).with_name("bridge.py")

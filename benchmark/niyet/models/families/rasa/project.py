@@ -11,9 +11,9 @@ from typing import Any
 from niyet.config import read_yaml
 from niyet.errors import InputError, summarize
 from niyet.files import sha256_of
+from niyet.models.custom.search import Search, strings_in
+from niyet.models.custom.sources import OwnCode
 from niyet.models.families.rasa.environment import editable_folders
-from niyet.models.own_code.search import Search, strings_in
-from niyet.models.own_code.sources import OwnCode
 
 ARCHIVE = "model.tar.gz"
 _CONFIG_KEYS = {"pipeline", "policies", "recipe", "language", "assistant_id"}

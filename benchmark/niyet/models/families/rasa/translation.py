@@ -8,8 +8,8 @@ import numpy as np
 
 from niyet.data.dataset import Entity, Example
 from niyet.errors import InputError
+from niyet.interface import Context, Probabilities
 from niyet.models.families.rasa import RasaParameters
-from niyet.models.interface import Context, Probabilities
 
 FALLBACK = "nlu_fallback"
 DEFAULT_PIPELINE: list[dict[str, Any]] = [

@@ -1,0 +1,206 @@
+"""Predicts with a saved model."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Self, overload
+
+import numpy as np
+
+from niyet.data.dataset import Entity
+from niyet.errors import InputError, NiyetError, summarize
+from niyet.inference.fallback import Reason, refusal
+from niyet.inference.gibberish import GibberishDetector
+from niyet.inference.inputs import checked_texts, located
+from niyet.inference.manifest import Manifest
+from niyet.interface import Closeable, ExtractsEntities, Probabilities, checked_probabilities
+from niyet.text import turkish
+
+_BATCH_SIZE = 2048
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """What a `Classifier` predicts for one text.
+
+    Attributes
+    ----------
+    text : str
+        The text as it was given.
+    intent : str
+        The most probable intent, even when the model falls back.
+    confidence : float
+        The calibrated probability that this intent is right.
+    fallback : bool
+        The model abstains, so `intent` shouldn't be acted on.
+    top : tuple of (str, float)
+        The most probable intents with their probabilities, best first.
+    entities : tuple of Entity
+        Empty for a model that extracts none.
+    reason : str or None
+        Why it falls back, such as "low_confidence" or "out_of_scope".
+
+    Examples
+    --------
+    >>> prediction = niyet.load_model("bank-model").predict("kartımı kaybettim", threshold=1)
+    >>> prediction.fallback, prediction.reason
+    (True, 'low_confidence')
+    """
+
+    text: str
+    intent: str
+    confidence: float
+    fallback: bool
+    top: tuple[tuple[str, float], ...]
+    entities: tuple[Entity, ...]
+    reason: Reason | None = None
+
+
+class Classifier:
+    """A saved model, as `load_model` returns it. As a context manager, it closes itself.
+
+    Attributes
+    ----------
+    labels : tuple of str
+        The intents, in the order of the columns of `predict_proba`.
+    threshold : float
+        The confidence below which it falls back.
+
+    Examples
+    --------
+    >>> with niyet.load_model("bank-model") as classifier:
+    ...     classifier.predict("kartımı kaybettim").intent in classifier.labels
+    True
+    """
+
+    def __init__(self, model: Any, manifest: Manifest) -> None:
+        self._model, self._name = model, manifest.name
+        self._detector = GibberishDetector(manifest.letter_runs, manifest.row_hashes or ())
+        self._calibration = manifest.calibration
+        self.labels = tuple(manifest.labels)
+        self.threshold = manifest.threshold
+
+    def predict_proba(self, texts: Iterable[str]) -> Probabilities:
+        """Predict the calibrated probability of each intent, with no fallback.
+
+        Parameters
+        ----------
+        texts : iterable of str
+            The texts to classify.
+
+        Returns
+        -------
+        ndarray of shape (n_texts, n_labels)
+            A row per text, and a column per intent of `labels`.
+
+        Examples
+        --------
+        >>> classifier = niyet.load_model("bank-model")
+        >>> classifier.predict_proba(["kartımı kaybettim"]).shape == (1, len(classifier.labels))
+        True
+        """
+        composed = list(map(turkish.compose, checked_texts(texts)))
+        with self._model_errors():
+            own = checked_probabilities(self._model, composed, len(self.labels))
+        return self._calibration(own) if self._calibration else own
+
+    @overload
+    def predict(  # type: ignore[overload-overlap]  # a str is an iterable of them too
+        self, texts: str, *, top: int = ..., threshold: float | None = ...
+    ) -> Prediction: ...
+
+    @overload
+    def predict(
+        self, texts: Iterable[str], *, top: int = ..., threshold: float | None = ...
+    ) -> list[Prediction]: ...
+
+    def predict(
+        self, texts: str | Iterable[str], *, top: int = 3, threshold: float | None = None
+    ) -> Prediction | list[Prediction]:
+        """Predict intents and entities, and whether to fall back.
+
+        Parameters
+        ----------
+        texts : str or iterable of str
+            One text, or several.
+        top : int, default=3
+            Intents to list in each `Prediction.top`.
+        threshold : float, optional
+            From 0 to 1, in place of the saved fallback threshold.
+
+        Returns
+        -------
+        Prediction or list of Prediction
+            One for a str, and a list for any other iterable.
+
+        Examples
+        --------
+        >>> [prediction] = niyet.load_model("bank-model").predict(["kartımı kaybettim"], top=2)
+        >>> len(prediction.top)
+        2
+        """
+        if top < 1:
+            raise InputError(f"top: should be at least 1, not {top}")
+        cutoff = self.threshold if threshold is None else checked_fraction("threshold", threshold)
+        given = checked_texts([texts] if isinstance(texts, str) else texts)
+        predictions = []
+        for start in range(0, len(given), _BATCH_SIZE):
+            predictions += self._predict_batch(given[start : start + _BATCH_SIZE], top, cutoff)
+        return predictions[0] if isinstance(texts, str) else predictions
+
+    def close(self) -> None:
+        """Release what the model holds, such as a Rasa pipeline's process.
+
+        Examples
+        --------
+        >>> niyet.load_model("bank-model").close()
+        """
+        if isinstance(self._model, Closeable):
+            self._model.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def _predict_batch(self, texts: list[str], top: int, threshold: float) -> list[Prediction]:
+        probabilities = self.predict_proba(texts)
+        predictions = []
+        for text, row, entities in zip(texts, probabilities, self._entities(texts), strict=True):
+            best = tuple(
+                (self.labels[column], float(row[column]))
+                for column in np.argsort(-row, kind="stable")[:top]
+            )
+            reason = refusal(self._detector, text, best[0][0])
+            # In float32, as the thresholds of formats 1 and 2 were.
+            if not reason and np.float32(best[0][1]) < np.float32(threshold):
+                reason = "low_confidence"
+            predictions.append(Prediction(text, *best[0], bool(reason), best, entities, reason))
+        return predictions
+
+    def _entities(self, texts: list[str]) -> list[tuple[Entity, ...]]:
+        if not isinstance(self._model, ExtractsEntities):
+            return [()] * len(texts)
+        with self._model_errors():
+            composed = list(map(turkish.compose, texts))
+            found = self._model.predict_entities(composed) or [()] * len(texts)
+            return [
+                tuple(located(entity, text) for entity in entities)
+                for text, entities in zip(texts, found, strict=True)
+            ]
+
+    @contextmanager
+    def _model_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except NiyetError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise NiyetError(f"{self._name} failed to predict: {summarize(error)}") from error
+
+
+def checked_fraction(name: str, value: float) -> float:
+    if not 0 <= value <= 1:
+        raise InputError(f"{name}: should be from 0 to 1, such as 0.9, not {value}")
+    return value

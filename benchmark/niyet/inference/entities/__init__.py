@@ -1,0 +1,1 @@
+"""Finds entities in a text, and gives them their values and roles."""

@@ -1,0 +1,77 @@
+"""Fits the entity tagger that the families with an encoder share."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from niyet.data.dataset import Example
+from niyet.inference.entities.gazetteer import as_phrase
+from niyet.inference.entities.tagger import EntityTagger, WordVectors
+from niyet.inference.entities.tagger_features import TaggerFeatures, matched, terms
+from niyet.interface import Context
+from niyet.models.entities.overlaps import without_overlaps
+from niyet.models.entities.resolving import fit_resolver
+from niyet.models.entities.slow_regexes import without_slow_regexes
+from niyet.text.normalizer import Normalizer, Unchanged
+from niyet.text.tokens import Token, folded_words
+
+_MOST_TERMS = 12_000
+
+
+def fit_tagger(
+    examples: Sequence[Example],
+    vectors: Sequence[WordVectors],
+    normalizer: Normalizer,
+    context: Context,
+    typed: Sequence[Example] = (),
+) -> EntityTagger | None:
+    """`examples` are `typed`, normalised, and `vectors` their `word_vectors`."""
+    if not any(example.entities for example in examples):
+        return None
+    # Imported here, so that data without entities doesn't wait for torch.
+    from niyet.models.entities.batching import TaggedRow
+    from niyet.models.entities.training import train
+
+    vectors = [own for own, example in zip(vectors, examples, strict=True) if example.annotated]
+    examples = without_overlaps([example for example in examples if example.annotated], context)
+    types = sorted({entity.type for example in examples for entity in example.entities})
+    context = without_slow_regexes(context, examples)
+    resolver = fit_resolver(examples, normalizer, context, typed=typed)
+    words = [folded_words(example.text) for example in examples]
+    gold = [_word_spans(*pair, types) for pair in zip(examples, words, strict=True)]
+    texts_with: defaultdict[tuple[str, int], set[str]] = defaultdict(set)
+    for example in examples:
+        for entity in example.entities:
+            phrase = as_phrase(example.text[entity.start : entity.end])
+            texts_with[phrase, types.index(entity.type)].add(example.text)
+    values: dict[str, list[int]] = {}
+    for phrase, kind in sorted(texts_with):
+        values.setdefault(phrase, []).append(kind)
+    counts = Counter(term for own in words for word in own for term in terms(word.text))
+    features = TaggerFeatures([term for term, _ in counts.most_common(_MOST_TERMS)], values)
+    rows = []
+    for example, own, dense, intent, spans in zip(
+        examples, words, vectors, context.targets(examples).tolist(), gold, strict=True
+    ):
+        # A row's own values are left out, or being on the list would look like proof.
+        candidates = [
+            one
+            for phrase, one in features.candidates(own)
+            if len(texts := texts_with[phrase, one.type]) > 1 or example.text not in texts
+        ]
+        matches = resolver.patterns.find(Unchanged().aligned(example.text), example.text, own)
+        candidates += sorted(matched(matches, types))
+        rows.append(TaggedRow(dense, features.rows(own), intent, candidates, spans))
+    weights = train(rows, len(features.vocabulary), len(context.labels), len(types), context.seed)
+    return EntityTagger(types, features, weights, resolver)
+
+
+def _word_spans(
+    example: Example, words: Sequence[Token], types: Sequence[str]
+) -> list[tuple[int, int, int]]:
+    """An entity claims every word that it touches, unless an earlier one has any of them."""
+    spans: list[tuple[int, int, int]] = []
+    for entity in example.entities:
+        own = [i for i, w in enumerate(words) if w.start < entity.end and entity.start < w.end]
+        if own and all(last < own[0] or own[-1] < first for first, last, _ in spans):
+            spans.append((own[0], own[-1], types.index(entity.type)))
+    return spans

@@ -1,0 +1,73 @@
+"""Reads a request's JSON within limits of size and time."""
+
+import asyncio
+import codecs
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import from_json
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+
+from niyet.server.batching import OverloadedError
+
+Body = TypeVar("Body", bound=BaseModel)
+MAX_BYTES = 2**20
+MAX_BYTES_BEFORE_TOKEN = 2**17  # has room for the longest text, with each character escaped
+MAX_SECONDS = 5.0
+MAX_BYTES_OF_ALL = 32 * MAX_BYTES
+# `curl -d` claims to send a form. A real form's escapes are never JSON, as text/plain may be.
+_TYPES = ("application/json", "application/x-www-form-urlencoded", "")
+
+
+class BodyReader:
+    def __init__(self, max_bytes: int = MAX_BYTES) -> None:
+        self._max_bytes, self._held = max_bytes, 0
+
+    async def json(self, request: Request) -> dict[str, Any]:
+        if request.headers.get("content-type", "").partition(";")[0].strip().lower() not in _TYPES:
+            raise HTTPException(415, "send JSON, with Content-Type: application/json")
+        body = await self._bytes(request)
+        try:
+            # Unlike the json module's, this parser refuses deep nesting and lone surrogates.
+            content = from_json(
+                body.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False, cache_strings=False
+            )
+        except ValueError as error:
+            raise HTTPException(400, f"the body isn't JSON in UTF-8: {error}") from None
+        if not isinstance(content, dict):
+            raise HTTPException(422, 'the body should be an object, such as {"text": "merhaba"}')
+        return content
+
+    async def _bytes(self, request: Request) -> bytes:
+        length = int(request.headers.get("content-length", 0))
+        self._require_small(length)
+        body = bytearray()
+        try:
+            async with asyncio.timeout(MAX_SECONDS):
+                async for chunk in request.stream():
+                    body += chunk
+                    self._held += len(chunk)
+                    self._require_small(len(body))
+                    # A body that is whole is kept no longer, so others' can't crowd it out.
+                    if self._held > MAX_BYTES_OF_ALL and len(body) != length:
+                        raise OverloadedError
+        except TimeoutError:
+            message = f"the body took more than {MAX_SECONDS:g} s to arrive"
+            raise HTTPException(408, message, {"Connection": "close"}) from None
+        finally:
+            self._held -= len(body)
+        return bytes(body)
+
+    def _require_small(self, size: int) -> None:
+        if size > self._max_bytes:
+            raise HTTPException(413, f"the body is over the limit of {self._max_bytes:,} bytes")
+
+
+def validated(kind: type[Body], content: dict[str, Any]) -> Body:
+    try:
+        return kind.model_validate(content)
+    except ValidationError as error:
+        first = error.errors(include_input=False, include_url=False)[0]
+        place = ".".join(map(str, first["loc"]))[:60]
+        raise HTTPException(422, f"{place}: {first['msg']}" if place else first["msg"]) from None

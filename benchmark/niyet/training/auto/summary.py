@@ -1,0 +1,179 @@
+"""What `auto` did, in a few sentences."""
+
+import os
+import shlex
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from niyet.data.audit.findings import counted
+from niyet.data.read_options import ReadOptions
+from niyet.inference.exported import PREDICTORS
+from niyet.inference.manifest import read_manifest
+from niyet.report.labels import COSTS
+from niyet.report.text import duration, in_words, percent, printable
+from niyet.report.thresholds import threshold_sentences
+from niyet.report.warnings import warning_notes
+from niyet.scoring.bootstrap import ALPHA
+from niyet.scoring.comparison import compare_models
+from niyet.scoring.mistakes import confused_pairs
+from niyet.scoring.rows import Leaderboard, Result
+from niyet.scoring.thresholds import point_at
+from niyet.scoring.verdicts import Interval
+from niyet.training.auto.outcome import AutoReport
+from niyet.training.auto.race import Race
+
+_WIDTH = 100
+_MOST_FINDINGS = 3
+_LEAST_CONFUSED_ROWS = 3
+_COSTS = {
+    "latency_ms": "a text",
+    "size_bytes": "on disk",
+    "peak_memory_bytes": "of memory to train",
+}
+
+
+def summarize(report: AutoReport, race: Race, data: str, reading: ReadOptions) -> str:
+    paragraphs = [
+        _verdict(report, race),
+        _costs(report),
+        _passed_over(report, race),
+        _data(report),
+        _time(report, race),
+    ]
+    wrapped = [_wrapped(" ".join(sentences)) for sentences in paragraphs]
+    commands = "\n".join(f"  {printable(line)}" for line in _commands(report, data, reading))
+    return "\n\n".join([*filter(None, wrapped), f"Next:\n{commands}\n"])
+
+
+def _verdict(report: AutoReport, race: Race) -> Iterator[str]:
+    if not (board := report.leaderboard):
+        lack = "the budget left no time" if race.splits.folds else "there are too few rows"
+        yield f"Saved {report.model} in {report.out}, with no score and no fallback threshold:"
+        yield f"{lack} to cross-validate it."
+    else:
+        assert report.interval
+        own = _own(report, board)
+        had_rivals = sum(bool(one.results) for one in race.contenders) > 1
+        won = "won" if had_rivals else "was the only model scored"
+        unbiased = ", each scored by the model that other rows chose" * had_rivals
+        yield f"{report.model} {won}, and is saved in {report.out}."
+        yield (
+            f"Its weighted F1 is {percent(report.score)} ({_interval(report.interval)}), on "
+            f"{own.n:,} cross-validated rows{unbiased}."
+        )
+        if percent(report.score) != percent(own.scores[board.metric]):
+            yield f"The page's {percent(own.scores[board.metric])} includes the luck of winning."
+        yield from _gaps(board, own)
+        yield from warning_notes(board, board.results)
+        if spans := [row for row in board.results if "span_f1" in row.scores]:
+            scores = [f"{percent(row.scores['span_f1'])} for {row.model}" for row in spans]
+            yield f"On entities, span F1 is {in_words(scores)}."
+    if unused := race.splits.unused_rows:
+        yield (
+            f"The budget allowed for only {report.rows:,} of {report.rows + unused:,} rows, so a "
+            "larger one would give a better model."
+        )
+    test = f"the {counted(len(race.splits.test), 'row')} of the test part"
+    if report.test_interval:
+        interval = _interval(report.test_interval)
+        yield f"On {test}, which it never saw, it has {percent(report.test_score)} ({interval})."
+    elif race.splits.test.rows:
+        yield f"It never saw {test}, and no time was left to score it on them."
+
+
+def _gaps(board: Leaderboard, own: Result) -> Iterator[str]:
+    gaps = defaultdict(list)
+    for rival in (row for row in board.results if row is not own):
+        [found] = compare_models(board.groups, own.model, rival.model, board.metric)
+        side = "behind" if found.difference < 0 else "ahead of"
+        size, margin = abs(found.difference), (found.interval[1] - found.interval[0]) / 2
+        # The ranks allow for the number of models, and the page shows them.
+        is_clear = own.rank != rival.rank and found.p_value < ALPHA
+        gaps[is_clear].append(f"{percent(size)} ±{percent(margin)} points {side} {rival.model}")
+    for is_clear, alike in gaps.items():
+        sureness = "more than luck would explain" if is_clear else "too close to call"
+        yield f"It is {in_words(alike)}: {sureness}."
+
+
+def _costs(report: AutoReport) -> Iterator[str]:
+    if report.leaderboard:
+        costs = _own(report, report.leaderboard).costs
+        known = [f"{COSTS[n].written(v)} {unit}" for n, unit in _COSTS.items() if (v := costs[n])]
+        yield f"It takes {in_words(known)}."
+    if point := report.fallback:
+        yield from threshold_sentences(
+            point_at(point.curve, point.threshold), point.rarely_answered
+        )
+
+
+def _passed_over(report: AutoReport, race: Race) -> Iterator[str]:
+    for reason in dict.fromkeys(report.passed_over.values()):
+        models = [model for model, own in report.passed_over.items() if own == reason]
+        yield f"Passed over {in_words(models)}: {reason}."
+    ranked = [row.model for row in report.leaderboard.results] if report.leaderboard else None
+    for one in race.contenders:
+        if ranked and one.name not in (*ranked, *report.passed_over):
+            yield f"{one.name} had time for only {counted(len(one.results), 'fold')}, and lost."
+
+
+def _data(report: AutoReport) -> Iterator[str]:
+    titles = [finding.title for finding in report.audit.findings]
+    if titles:
+        more = f"; and {len(titles) - _MOST_FINDINGS} more" * (len(titles) > _MOST_FINDINGS)
+        yield f"To look at in the data: {'; '.join(titles[:_MOST_FINDINGS])}{more}."
+    else:
+        yield "The audit found nothing to fix in the data."
+    yield from report.audit.notes
+    if report.leaderboard:
+        run = report.leaderboard.groups[0].models[report.model].typical
+        pairs = confused_pairs(run).tolist()
+        gold, predicted, rows = max(pairs, key=lambda pair: pair[2], default=(0, 0, 0))
+        if rows >= _LEAST_CONFUSED_ROWS:
+            yield (
+                f"The commonest mistake is {run.labels[gold]} taken for {run.labels[predicted]} "
+                f"({rows:,} rows): add examples that tell them apart."
+            )
+
+
+def _time(report: AutoReport, race: Race) -> Iterator[str]:
+    taken, budget = duration(report.seconds), duration(race.budget.seconds)
+    if report.seconds > race.budget.seconds:
+        yield f"A budget of {budget} was too small here: saving {report.model} took {taken} in all."
+    else:
+        yield f"This took {taken} of the budget's {budget}."
+    if report.page:
+        yield f"The page is {report.page}"
+
+
+def _commands(report: AutoReport, data: str, reading: ReadOptions) -> Iterator[str]:
+    def niyet(*words: str) -> str:
+        return shlex.join(["niyet", *words])
+
+    out, results, source = (_as_argument(path) for path in (report.out, report.results, data))
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in reading.settings().items()]
+    yield niyet("predict", out, "merhaba")
+    if report.audit.findings:
+        yield niyet("audit", source, *flags)
+    if report.leaderboard:
+        yield niyet("errors", results, "--model", report.model, "--data", source)
+    if read_manifest(report.out).family in PREDICTORS:
+        yield niyet("export", out, "--out", f"{out}-export")
+    yield niyet("serve", out)
+
+
+def _as_argument(path: str | Path) -> str:
+    return f"./{path}" if os.fspath(path).startswith("-") else os.fspath(path)
+
+
+def _own(report: AutoReport, board: Leaderboard) -> Result:
+    return next(row for row in board.results if row.model == report.model)
+
+
+def _interval(interval: Interval) -> str:
+    return f"95% interval {percent(interval[0])} to {percent(interval[1])}"
+
+
+def _wrapped(text: str) -> str:
+    return textwrap.fill(printable(text), _WIDTH, break_long_words=False, break_on_hyphens=False)

@@ -1,0 +1,185 @@
+"""Fits a model on all the rows, and saves it with a calibrator and a fallback threshold."""
+
+import json
+import logging
+import math
+import tempfile
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+
+from niyet.data.duplicates import near_hashes
+from niyet.errors import InputError, NiyetError, summarize
+from niyet.inference.folder import atomic_directory
+from niyet.inference.gibberish import GibberishDetector
+from niyet.inference.inputs import shortened
+from niyet.inference.manifest import Manifest
+from niyet.interface import Saveable
+from niyet.models.custom.saved import save_code
+from niyet.models.fetching import fetch
+from niyet.models.hardware import HERE
+from niyet.models.loading import load_model
+from niyet.models.path_parameters import with_paths
+from niyet.models.registry import BUILTINS
+from niyet.models.spec import ModelSpec
+from niyet.results.store import Store
+from niyet.runs import costs
+from niyet.runs.attempt import Failure, Work
+from niyet.runs.backends.base import Observer
+from niyet.runs.backends.choice import choose_backend, run_apart
+from niyet.runs.executor import execute
+from niyet.runs.fitting import Progress, fresh_model, training_inputs
+from niyet.runs.jobs import Job
+from niyet.runs.search import plan_trials, refit_of
+from niyet.scoring.fallback import OperatingPoint, OutOfFold
+from niyet.scoring.thresholds import out_of_reach, point_for
+from niyet.training.folds import fold_jobs, out_of_fold, stored_results
+
+logger = logging.getLogger(__name__)
+_SAMPLE_TEXTS = 16
+_ROWS_TO_CALIBRATE = 1000
+Display = Callable[[list[Job]], AbstractContextManager[Observer]]
+
+
+def require_saveable(spec: ModelSpec) -> None:
+    if spec.family not in BUILTINS and not isinstance(spec.load_class(), Saveable):
+        missing = "load" if hasattr(spec.load_class(), "save") else "save"
+        raise InputError(f"{spec.target} has no method {missing}, so it can't be shipped")
+
+
+def train_and_save(
+    final: Job,
+    folder: Path,
+    store: Store,
+    threshold: float | None,
+    target_precision: float | None,
+    display: Display,
+) -> OperatingPoint | None:
+    """It first runs the folds that `store` lacks. `store` is only read."""
+    if final.model.search:
+        _folds(final, threshold)  # too few rows for a threshold are refused before any trial
+    with atomic_directory(folder) as draft, tempfile.TemporaryDirectory() as temporary:
+        save_code(final.model.code, draft)
+        fetch(final.model)
+        scratch = Store(Path(temporary))
+        if final.model.search:
+            final = _after_search(final, scratch, display)
+        folds = _folds(final, threshold)
+        done = stored_results(folds, store)
+        if pending := [job for job in folds if job not in done]:
+            logger.info("cross-validating first, to calibrate the confidences")
+        elif not folds:
+            logger.warning("too few rows to cross-validate, so the confidences aren't calibrated")
+        with scratch.writing(), display([*pending, final]) as observer:
+            execute(pending, choose_backend(pending, HERE, None), scratch, observer, fail_fast=True)
+            done |= stored_results(pending, scratch)
+            predictions, point = out_of_fold(done) if folds else None, None
+            if predictions and threshold is None:
+                point = _operating_point(predictions, target_precision)
+            progress, log = partial(observer.advanced, final), scratch.log_path(final.key)
+            run = partial(run_apart, final, progress=progress, log=log)
+            observer.started(final)
+            fit_into(draft, final, run, predictions, point.threshold if point else threshold or 0)
+            observer.ended(final, None)
+    return point
+
+
+def fit_into(
+    draft: Path,
+    final: Job,
+    run: Callable[[Work[None]], None],
+    predictions: OutOfFold | None,
+    threshold: float,
+) -> None:
+    """`run` does a work on `final`, and raises if it fails."""
+    manifest = _manifest(final, threshold, predictions)
+    run(partial(_fit_and_save, draft, manifest))
+    if manifest.target:  # a user's class may lean on what its `fit` left in the process
+        run(partial(_try_saved, draft))
+
+
+def _folds(final: Job, threshold: float | None) -> list[Job]:
+    """With a threshold given, as many as the calibrator needs, or none if the rows are too few."""
+    try:
+        folds = fold_jobs(final)
+    except InputError as error:
+        if threshold is not None:
+            return []
+        raise InputError(f"{error}; to train without choosing one, pass --threshold") from None
+    if threshold is None:
+        return folds
+    return folds[: math.ceil(_ROWS_TO_CALIBRATE / len(folds[0].rows.test))]
+
+
+def _operating_point(predictions: OutOfFold, target: float | None) -> OperatingPoint:
+    if target is None:
+        return predictions.operating_point()
+    if point := point_for(predictions.curve, target):
+        return predictions.operating_point(point.threshold, target)
+    raise NiyetError(
+        f"{out_of_reach(predictions.curve, target)}, so nothing was saved; "
+        "try a lower --target-precision, more rows or another model"
+    )
+
+
+def _after_search(job: Job, scratch: Store, display: Display) -> Job:
+    """With the best trial's model, under its own identity, so that its stored folds are reused."""
+    trials = plan_trials([job])[job]
+    with scratch.writing(), display(trials) as observer:
+        failures = execute(trials, choose_backend(trials, HERE, None), scratch, observer)
+    refit = refit_of(job, trials, scratch, failures)
+    if isinstance(refit, Failure):
+        raise refit.error(job)
+    assert refit.search
+    logger.info("the search chose %s", json.dumps(refit.search.chosen, ensure_ascii=False))
+    best = next(trial.model for trial in trials if trial.model.params is refit.model.params)
+    return replace(refit, model=best)
+
+
+def _fit_and_save(
+    folder: Path, manifest: Manifest, job: Job, progress: Progress, log: Path, parts: int
+) -> None:
+    with fresh_model(job) as model:
+        model.fit(*training_inputs(job, progress, logger.warning, log, parts))
+        model.save(folder)
+    del model
+    manifest.write(folder)
+    if not manifest.target:
+        _try_saved(folder, job)
+
+
+def _try_saved(folder: Path, job: Job, *_: object) -> None:
+    rows = job.benchmark.dataset.rows
+    texts = [shortened(row.text) for row in rows[:: len(rows) // _SAMPLE_TEXTS + 1]]
+    try:
+        with load_model(folder, trust_code=True) as classifier:
+            classifier.predict(texts)
+    except NiyetError as error:
+        cause = summarize(error).replace(str(folder), "it")
+        raise NiyetError(f"the new model can't predict, so nothing was saved: {cause}") from None
+
+
+def _manifest(job: Job, threshold: float, predictions: OutOfFold | None) -> Manifest:
+    spec, dataset = job.model, job.benchmark.dataset
+    detector = GibberishDetector.of(row.text for row in dataset.rows)
+    return Manifest(
+        name=spec.name,
+        family=spec.family,
+        target=None if spec.family in BUILTINS else spec.target,
+        params=with_paths(spec.params, lambda path: path.name),
+        seed=job.seed,
+        dataset=dataset.name,
+        fingerprint=dataset.fingerprint,
+        rows=len(dataset),
+        labels=list(dataset.intents),
+        threshold=threshold,
+        calibration=predictions.calibration if predictions else None,
+        coverage_curve=list(map(asdict, predictions.curve)) if predictions else [],
+        median_confidences=predictions.median_confidences if predictions else {},
+        versions=costs.versions(),
+        letter_runs=detector.letter_runs,
+        row_hashes=sorted(detector.row_hashes),
+        near_hashes=near_hashes(dataset.rows),
+    )
