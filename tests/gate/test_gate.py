@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from niyet.training.evaluation import SavedModel
 from sklearn.metrics import f1_score
 
 import niyet
 from niyet import Entity, Example, InputError
+from niyet.gate.checks import SavedModel
 from niyet.inference.classifier import Classifier, Prediction
 from niyet.text import turkish
 from support.command import environment, niyet_here, write

@@ -9,10 +9,10 @@ from typing import Unpack
 from niyet.api.arguments import Location, several
 from niyet.data.read_options import ReadKeywords, ReadOptions
 from niyet.errors import require_choice
+from niyet.gate.checks import SavedModel, evaluate_model
 from niyet.gate.outcome import CHECKED, Evaluation
+from niyet.gate.rows import checked_renames, read_labelled
 from niyet.inference.classifier import checked_fraction
-from niyet.training.evaluation import SavedModel, evaluate_model
-from niyet.training.labelled import checked_renames, read_labelled
 
 
 def evaluate(

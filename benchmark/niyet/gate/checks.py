@@ -16,6 +16,7 @@ from niyet.data.duplicates import Duplicates, has_near_copy
 from niyet.data.out_of_scope import INTENT as OUT_OF_SCOPE
 from niyet.errors import InputError, first_few
 from niyet.gate.outcome import LABELS, OF_INTENTS, Comparison, Evaluation
+from niyet.gate.rows import scored_as
 from niyet.gate.scores import Answers, changes, worse_intents
 from niyet.inference.classifier import Classifier, Prediction
 from niyet.inference.gibberish import row_hash
@@ -24,7 +25,6 @@ from niyet.models.loading import open_model
 from niyet.results.arrays import Array, Flags, SeedPredictions
 from niyet.scoring.bootstrap import ALPHA
 from niyet.scoring.mistakes import worst_intents
-from niyet.training.labelled import scored_as
 
 logger = logging.getLogger(__name__)
 
