@@ -98,7 +98,7 @@ def evaluate_model(
         for name, least in minimums.items()
         if name not in scores or scores[name] < least
     ]
-    comparison = old and _compare(new, old, rows, predictions, groups, metric)
+    comparison = _compare(new, old, rows, predictions, groups, metric) if old else None
     failures += _regressions(comparison) if comparison else []
     return Evaluation(
         model=new.folder,
