@@ -7,7 +7,6 @@ import pytest
 
 import niyet
 from niyet import Entity, Example
-from niyet.inference.entities.patterns import Patterns
 from niyet.models.families.diet.model import Diet
 from niyet.models.spec import read_model
 from support.utterances import context, write_jsonl
@@ -107,6 +106,6 @@ def test_symbols_end_an_entity_or_belong_to_it():
 def test_unannotated_rows_do_not_teach_that_there_are_no_entities():
     unmarked = [Example(row.text, row.intent, annotated=False) for row in tickets() * 2]
     model = fitted([*tickets(), *unmarked, *OTHERS])
-    assert model.resolve.patterns.patterns[0].exceptions == []
-    model.resolve = replace(model.resolve, patterns=Patterns())
+    assert model.resolve.patterns[0].exceptions == []
+    model.resolve = replace(model.resolve, patterns=())
     assert found(model, "ankaraya bilet al") == [("ankara", "ankara")]

@@ -12,7 +12,8 @@ import pytest
 
 import niyet
 from niyet import InputError
-from niyet.inference.inputs import problem_with, shortened
+from niyet.data.limits import shortened
+from niyet.inference.classifier import problem_with
 from niyet.inference.manifest import Manifest, read_manifest
 from niyet.models.loading import open_model
 from niyet.server import running

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from niyet import Entity
-from niyet.inference.entities.symbols import Symbols
+from niyet.inference.entities.resolver import Symbols
 
 
 def each_word(texts):

@@ -11,14 +11,12 @@ from hypothesis import strategies as st
 
 from niyet import Entity, Example
 from niyet.inference.encoding import Encoded
-from niyet.inference.entities.regexes import Regex
-from niyet.inference.entities.tagger import EntityTagger, best_spans, word_vectors
-from niyet.inference.entities.tagger_features import Candidate
+from niyet.inference.entities.patterns import Regex
+from niyet.inference.entities.tagger import Candidate, EntityTagger, best_spans, word_vectors
 from niyet.models.contract import ODD_TEXTS
 from niyet.models.entities import fit_tagger
-from niyet.models.entities.batching import TaggedRow, collate
-from niyet.models.entities.network import TaggerNetwork, log_partition
-from niyet.models.entities.slow_regexes import without_slow_regexes
+from niyet.models.entities.network import TaggedRow, TaggerNetwork, collate, log_partition
+from niyet.models.entities.resolving import without_slow_regexes
 from support.tagging import Tagging
 from support.utterances import EXAMPLES, WITH_ENTITIES, context
 
@@ -97,7 +95,7 @@ def test_a_word_has_the_mean_of_its_tokens_or_zeros():
 
 
 def test_unannotated_rows_teach_the_tagger_nothing(monkeypatch, tmp_path):
-    monkeypatch.setattr("niyet.models.entities.training.FEWEST_STEPS", 1)
+    monkeypatch.setattr("niyet.models.entities.network.FEWEST_STEPS", 1)
     unmarked = [Example(row.text, row.intent, annotated=False) for row in WITH_ENTITIES]
     saved = []
     for rows in (WITH_ENTITIES, [*unmarked, *WITH_ENTITIES]):
@@ -120,7 +118,7 @@ def test_there_is_no_tagger_without_entities():
 
 
 def test_the_seed_fixes_the_weights(tmp_path, monkeypatch):
-    monkeypatch.setattr("niyet.models.entities.training.FEWEST_STEPS", 1)
+    monkeypatch.setattr("niyet.models.entities.network.FEWEST_STEPS", 1)
     saved = []
     for seed in (1, 1, 2):
         fitted(seed=seed).save(tmp_path)
@@ -129,7 +127,7 @@ def test_the_seed_fixes_the_weights(tmp_path, monkeypatch):
 
 
 def test_rows_past_the_encoders_length_leave_the_weights_finite(monkeypatch):
-    monkeypatch.setattr("niyet.models.entities.training.FEWEST_STEPS", 1)
+    monkeypatch.setattr("niyet.models.entities.network.FEWEST_STEPS", 1)
     tagger = fitted([*WITH_ENTITIES, *ODD_ROWS]).tagger
     assert all(np.isfinite(weights).all() for weights in tagger._weights.values())
 

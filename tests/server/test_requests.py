@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from niyet.server import batching, bodies, running
+from niyet.server import admission, batching, running
 from support.command import wait_until
 from support.server import Echo, in_a_thread, raw_request
 
@@ -56,7 +56,7 @@ def test_a_batch_keeps_its_order_and_options(client):
         pytest.param(b"{}", 422, id="no text"),
         pytest.param(b'{"text": 5}', 422, id="number"),
         pytest.param(json.dumps({"text": "a" * 10_001}).encode(), 422, id="long text"),
-        pytest.param(b" " * (bodies.MAX_BYTES + 1), 413, id="large"),
+        pytest.param(b" " * (admission.MAX_BYTES + 1), 413, id="large"),
     ],
 )
 def test_a_bad_body_gets_its_reason(client, path, body, status):
@@ -105,7 +105,7 @@ def test_a_payload_nested_to_any_depth_keeps_its_intent(client):
 
 
 def test_a_large_body_is_refused_before_it_ends(client):
-    size = bodies.MAX_BYTES + 1
+    size = admission.MAX_BYTES + 1
     chunked = b"Transfer-Encoding: chunked\r\n\r\n%x\r\n%s" % (size, b" " * size)
     for rest in (b"Content-Length: 9000000000\r\n\r\n", chunked):
         with raw_request(client, POST + rest) as connection:
@@ -113,7 +113,7 @@ def test_a_large_body_is_refused_before_it_ends(client):
 
 
 def test_a_stalled_request_is_ended(client, monkeypatch):
-    monkeypatch.setattr(bodies, "MAX_SECONDS", 0.05)
+    monkeypatch.setattr(admission, "MAX_SECONDS", 0.05)
     monkeypatch.setattr(running, "IDLE_SECONDS", 0.3)
     with raw_request(client, POST + b"Content-Length: 9\r\n\r\n{") as connection:
         assert connection.recv(12) == b"HTTP/1.1 408"
@@ -122,7 +122,7 @@ def test_a_stalled_request_is_ended(client, monkeypatch):
 
 
 def test_unfinished_bodies_have_a_limit_together(client, monkeypatch):
-    monkeypatch.setattr(bodies, "MAX_BYTES_OF_ALL", 100)
+    monkeypatch.setattr(admission, "MAX_BYTES_OF_ALL", 100)
     with raw_request(client, POST + b"Content-Length: 99\r\n\r\n" + b" " * 95):
         wait_until(lambda: streamed(client, "/predict", HELLO) == 503)
         assert client.post("/predict", json=HELLO).status_code == 200, "it comes whole"
@@ -136,13 +136,13 @@ def streamed(client, path, body, **options):
 
 @pytest.mark.parametrize("start", [POST, PARSE])
 def test_without_the_token_a_large_body_is_refused_before_it_is_sent(locked, start):
-    with raw_request(locked, start + b"Content-Length: %d\r\n\r\n" % bodies.MAX_BYTES) as sent:
+    with raw_request(locked, start + b"Content-Length: %d\r\n\r\n" % admission.MAX_BYTES) as sent:
         assert sent.recv(12) == b"HTTP/1.1 401"
-    assert streamed(locked, "/model/parse", {"text": " " * bodies.MAX_BYTES_BEFORE_TOKEN}) == 401
+    assert streamed(locked, "/model/parse", {"text": " " * admission.MAX_BYTES_BEFORE_TOKEN}) == 401
 
 
 def test_unfinished_bodies_without_the_token_crowd_out_none_with_it(locked, monkeypatch):
-    monkeypatch.setattr(bodies, "MAX_BYTES_OF_ALL", 100)
+    monkeypatch.setattr(admission, "MAX_BYTES_OF_ALL", 100)
     bearer = {"Authorization": f"Bearer {TOKEN}"}
     with raw_request(locked, PARSE + b"Content-Length: 99\r\n\r\n" + b" " * 95):
         wait_until(lambda: streamed(locked, "/model/parse", HELLO) == 503)

@@ -8,11 +8,10 @@ from contextlib import closing, contextmanager
 import httpx
 
 from niyet.inference.classifier import Prediction
-from niyet.server.access import Access
-from niyet.server.app import create_app
+from niyet.server.admission import Access
+from niyet.server.app import ModelDescription, create_app
 from niyet.server.batching import Batcher
 from niyet.server.running import create_server
-from niyet.server.schemas import ModelDescription
 from support.command import start_niyet
 
 

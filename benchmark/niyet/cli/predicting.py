@@ -136,7 +136,7 @@ def _order(answers: "Answers", least_sure_first: bool) -> list[int]:
 
 
 def _predict_valid(predict: "Predict", texts: list[str], places: list[str]) -> "Answers":
-    from niyet.inference.inputs import problem_with
+    from niyet.inference.classifier import problem_with
 
     # UTF-16 has a zero beside each plain letter, and so passes for UTF-8.
     problems = ["not UTF-8" if "\0" in text else problem_with(text) for text in texts]
@@ -157,7 +157,7 @@ def _predict_lines(predict: "Predict", file: Path | None, name: object) -> "Iter
 
 def _lines(file: Path | None, name: object) -> Iterator[list[str]]:
     """As many as have come: a file goes in batches, and a typed line is predicted at once."""
-    from niyet.inference.inputs import MAX_CHARACTERS
+    from niyet.data.limits import MAX_CHARACTERS
 
     utf8 = codecs.getincrementaldecoder("utf-8-sig")("surrogateescape")
     decoder, rest = IncrementalNewlineDecoder(utf8, True), ""

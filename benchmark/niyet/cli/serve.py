@@ -24,8 +24,8 @@ def serve(
     # Before NumPy loads. A request's products are small, and OpenBLAS's threads would spin for one
     # another on the cores that the other requests need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from niyet.server import access, running
+    from niyet.server import admission, running
 
     if token is None:
-        token = os.environ.get(access.TOKEN_VARIABLE) or None
+        token = os.environ.get(admission.TOKEN_VARIABLE) or None
     running.serve(folder, host, port, token, trust_code)

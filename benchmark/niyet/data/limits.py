@@ -31,6 +31,13 @@ def characters(text: str) -> int:
     return sum(len(unicodedata.normalize("NFKC", character)) for character in text)
 
 
+def shortened(text: str) -> str:
+    """To the limit, for a row that was made in Python, and so was never checked."""
+    if characters(text) <= MAX_CHARACTERS:
+        return text
+    return unicodedata.normalize("NFKC", text[:MAX_CHARACTERS])[:MAX_CHARACTERS]
+
+
 def refuse_above(limit: int, amount: float, unit: str, place: object) -> None:
     if amount > limit:
         raise InputError(f"{place}: more than the limit of {limit:,} {unit}")

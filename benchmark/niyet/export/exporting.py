@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from niyet.data.dataset import Example
+from niyet.data.limits import shortened
 from niyet.errors import InputError, NiyetError, error_context
 from niyet.export.agreement import Agreement, ExportReport, generated_texts
 from niyet.export.alphabet import Alphabet
@@ -18,7 +19,6 @@ from niyet.inference.description import DESCRIPTION, read_description
 from niyet.inference.exported import ENCODER, is_export, mark_as_export
 from niyet.inference.exported import NAME as MARK
 from niyet.inference.folder import atomic_directory
-from niyet.inference.inputs import shortened
 from niyet.inference.manifest import Manifest, read_manifest
 from niyet.inference.onnx_encoder import TOKENIZER
 from niyet.leftovers import is_leftover

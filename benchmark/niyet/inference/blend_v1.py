@@ -13,7 +13,7 @@ from niyet.inference.description import read_description, write_description
 from niyet.inference.encoding import Encoder
 from niyet.inference.ngrams import NgramPredictor
 from niyet.text import turkish
-from niyet.text.diacritics import DiacriticRestorer
+from niyet.text.normalizer import DiacriticRestorer
 
 _PROTOTYPES, _NGRAMS = "encoder/prototypes.safetensors", "ngrams"
 _COSINE_SCALE, _UNLIKELIEST = 16, 1e-12

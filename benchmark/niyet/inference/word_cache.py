@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache, wraps
 from typing import TypeVar
 
-from niyet.text.diacritics import LONGEST_WORD
+from niyet.text.normalizer import LONGEST_WORD
 
 Value = TypeVar("Value")
 

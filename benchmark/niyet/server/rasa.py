@@ -11,9 +11,9 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import from_json
 
+from niyet.data.limits import MAX_CHARACTERS
 from niyet.inference.classifier import Prediction
 from niyet.inference.fallback import Reason
-from niyet.server.schemas import Text
 
 FALLBACK, OUT_OF_SCOPE = "nlu_fallback", "out_of_scope"
 _RANKING_LENGTH = 10
@@ -27,7 +27,7 @@ class ParseRequest(BaseModel):
 
     model_config = ConfigDict(strict=True)
 
-    text: Text
+    text: str = Field(max_length=MAX_CHARACTERS)
     token: str | int | None = None
 
 

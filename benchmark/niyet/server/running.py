@@ -20,11 +20,10 @@ from niyet.inference.classifier import Classifier
 from niyet.inference.exported import ENCODER, is_export
 from niyet.inference.manifest import Manifest, read_manifest
 from niyet.models.loading import open_model
-from niyet.server.access import TOKEN_VARIABLE, Access, is_loopback
-from niyet.server.app import create_app
+from niyet.server.admission import TOKEN_VARIABLE, Access, is_loopback
+from niyet.server.app import ModelDescription, create_app
 from niyet.server.batching import Batcher
 from niyet.server.logs import redact_library_logs
-from niyet.server.schemas import ModelDescription
 from niyet.threads import usual_threads
 
 logger = logging.getLogger(__name__)

@@ -11,10 +11,10 @@ from functools import partial
 from pathlib import Path
 
 from niyet.data.duplicates import near_hashes
+from niyet.data.limits import shortened
 from niyet.errors import InputError, NiyetError, summarize
 from niyet.inference.folder import atomic_directory
 from niyet.inference.gibberish import GibberishDetector
-from niyet.inference.inputs import shortened
 from niyet.inference.manifest import Manifest
 from niyet.interface import Saveable
 from niyet.models.custom.saved import save_code

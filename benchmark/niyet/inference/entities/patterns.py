@@ -1,22 +1,92 @@
 """Where a dataset's lookups and regexes match, and which matches are entities for sure."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple
+
+import regex
 
 from niyet.data.dataset import Entity
-from niyet.inference.entities.gazetteer import Found, Gazetteer, as_phrase
-from niyet.inference.entities.regexes import Regex
 from niyet.text import turkish
 from niyet.text.cleaning import Aligned
-from niyet.text.suffixes import SUFFIXES
-from niyet.text.tokens import Token
+from niyet.text.suffixes import SUFFIXES, known_stem
+from niyet.text.tokens import Token, folded_words
 
+logger = logging.getLogger(__name__)
+
+_REGEX_SECONDS = 0.05
 REGEX_REACH = 500
 """Characters of a text that a regex sees, since its time may grow with their cube."""
 # Capitals leave ı in doubt, and a suffix can make a ğ.
 _TELLING_LETTERS = frozenset("çöşü")
+
+
+class Regex:
+    """Runs with a timeout, as a regex may backtrack for hours on a few words."""
+
+    def __init__(self, pattern: str, any_case: bool = False) -> None:
+        self._compiled = regex.compile(pattern, regex.IGNORECASE if any_case else 0)
+        self._warned = False
+
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        """No matches where it runs out of time."""
+        try:
+            return self.spans_or_timeout(text)
+        except TimeoutError:
+            if not self._warned:
+                message = "the regex '%s' takes too long on some texts, and so matches none of them"
+                logger.warning(message, self._compiled.pattern)
+            self._warned = True
+            return []
+
+    def spans_or_timeout(self, text: str) -> list[tuple[int, int]]:
+        # It keeps the GIL, or other threads' work would count as its own time.
+        found = self._compiled.finditer(text, concurrent=False, timeout=_REGEX_SECONDS)
+        return [match.span() for match in found]
+
+
+class Found(NamedTuple):
+    first: int
+    last: int
+    phrase: str
+    suffix: int
+    """How many characters of the last word follow the phrase."""
+
+
+def as_phrase(text: str) -> str:
+    return " ".join(word.text for word in folded_words(text))
+
+
+class Gazetteer:
+    """Finds phrases, also before a suffix. Unlike a regex, it is no slower with more of them."""
+
+    def __init__(self, phrases: Iterable[str]) -> None:
+        self._phrases = frozenset(phrases)
+        # Most words are ruled out by their first letters. A last one may be softened.
+        firsts = (phrase.partition(" ")[0] for phrase in self._phrases)
+        self._heads = {word[: 3 if len(word) > 3 else 2] for word in firsts}
+        self._openings = {
+            phrase[: place + 1]
+            for phrase in self._phrases
+            for place, letter in enumerate(phrase)
+            if letter == " "
+        }
+
+    def find(self, words: Sequence[Token]) -> Iterator[Found]:
+        """Of the phrases that end in one word, the longest."""
+        for first, (word, _) in enumerate(words):
+            if self._heads.isdisjoint((word[:3], word[:2], word[:1])):
+                continue
+            opening = ""
+            for last in range(first, len(words)):
+                span = opening + words[last].text
+                if phrase := known_stem(span, self._phrases):
+                    yield Found(first, last, phrase, len(span) - len(phrase))
+                opening = span + " "
+                if opening not in self._openings:
+                    break
 
 
 @dataclass(frozen=True)
@@ -115,21 +185,6 @@ class Match(NamedTuple):
     def is_inside(self, span: Entity) -> bool:
         around = span.start <= self.start and self.start + len(self.stem) <= span.end
         return around and (span.start < self.start or self.end < span.end)
-
-
-@dataclass(frozen=True)
-class Patterns:
-    patterns: Sequence[Pattern] = ()
-
-    def find(self, aligned: Aligned, typed: str, words: Sequence[Token]) -> list[Match]:
-        return [match for one in self.patterns for match in one.find(aligned, typed, words)]
-
-    def state(self) -> list[dict[str, Any]]:
-        return list(map(asdict, self.patterns))
-
-    @classmethod
-    def load(cls, saved: Iterable[Mapping[str, Any]]) -> Self:
-        return cls([Pattern(**fields) for fields in saved])
 
 
 def has_digit(text: str) -> bool:

@@ -13,7 +13,7 @@ import numpy as np
 
 from niyet.data.dataset import Entity
 from niyet.text import turkish
-from niyet.text.places import PLACES
+from niyet.text.suffixes import PLACES
 from niyet.text.tokens import folded_words
 
 Features = dict[str, float]

@@ -1,10 +1,11 @@
 """Finds entities from an encoder's word vectors: a small convolutional network, and a
-semi-Markov CRF (Sarawagi and Cohen, 2004), which scores whole spans. `models.tagging` fits it."""
+semi-Markov CRF (Sarawagi and Cohen, 2004), which scores whole spans. `models.entities` fits it."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,16 +14,69 @@ from safetensors.numpy import save_file
 from niyet.data.dataset import Entity
 from niyet.inference.arrays import load_arrays
 from niyet.inference.encoding import Encoded
+from niyet.inference.entities.patterns import Gazetteer, Match
 from niyet.inference.entities.resolver import EntityResolver
-from niyet.inference.entities.tagger_features import Candidate, TaggerFeatures, matched
+from niyet.inference.word_cache import word_cache
 from niyet.text.cleaning import Aligned
 from niyet.text.normalizer import Normalizer
-from niyet.text.tokens import folded_words
+from niyet.text.tokens import Token, folded_words
 
+SOURCES = VALUE, INFLECTED_VALUE, MATCH, SURE_MATCH = range(4)
+STEM_TERMS = 4
+"""A word's first terms are of its stem; the others are of its ending and its shape."""
+_RUNS = re.compile(r"(.)\1+")
+_SHAPE = str.maketrans("abcdefghijklmnopqrstuvwxyz0123456789", "a" * 26 + "0" * 10)
 WordVectors = NDArray[np.float16]
 Floats = NDArray[np.float32]
 _WEIGHTS = "tagger.safetensors"
 _DESCRIPTION = "tagger.json"
+
+
+class Candidate(NamedTuple):
+    """Words that a training value, a lookup or a regex suggests for an entity."""
+
+    first: int
+    last: int
+    type: int
+    source: int
+
+
+def matched(matches: Iterable[Match], types: Sequence[str]) -> set[Candidate]:
+    return {
+        Candidate(match.first, match.last, types.index(kind), SURE_MATCH if match.sure else MATCH)
+        for match in matches
+        for kind in match.pattern.types
+    }
+
+
+@word_cache(4096)
+def terms(word: str) -> tuple[str, ...]:
+    """Turkish adds suffixes only, so a word's first letters stand in for its stem."""
+    shape = (word.partition("'")[0] or word)[:32].translate(_SHAPE)
+    short = _RUNS.sub(r"\1", shape)
+    # People leave the apostrophe out as often as not.
+    word = word.replace("'", "") or word
+    stems = (f"={word}", f"3{word[:3]}", f"4{word[:4]}", f"5{word[:5]}")
+    return (*stems, f"-{word[-2:]}", f"~{word[-3:]}", f"#{short}", f"%{shape}")
+
+
+class TaggerFeatures:
+    """What the tagger knows of a text besides the encoder's vectors."""
+
+    def __init__(self, vocabulary: Sequence[str], values: Mapping[str, Sequence[int]]) -> None:
+        """`values` has the types that each phrase had in training."""
+        self.vocabulary, self.values = vocabulary, values
+        self._rows = {term: row for row, term in enumerate(vocabulary, 1)}
+        self.gazetteer = Gazetteer(values)
+
+    def rows(self, words: Sequence[Token]) -> NDArray[np.int64]:
+        """Each word's rows of the embeddings. Row 0 is for unknown terms."""
+        return np.array([[self._rows.get(term, 0) for term in terms(w.text)] for w in words])
+
+    def candidates(self, words: Sequence[Token]) -> Iterator[tuple[str, Candidate]]:
+        for first, last, phrase, suffix in self.gazetteer.find(words):
+            for kind in self.values[phrase]:
+                yield phrase, Candidate(first, last, kind, INFLECTED_VALUE if suffix else VALUE)
 
 
 def word_vectors(text: str, encoded: Encoded) -> WordVectors:
@@ -60,7 +114,7 @@ class EntityTagger:
         if not aligned.text.strip():
             return []
         words = folded_words(aligned.text)
-        matches = self.resolver.patterns.find(aligned, typed, words)
+        matches = self.resolver.matches(aligned, typed, words)
         candidates = {one for _, one in self.features.candidates(words)}
         candidates |= matched(matches, self.types)
         scores = self.span_scores(self.features.rows(words), vectors, intent, candidates)

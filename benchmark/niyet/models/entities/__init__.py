@@ -2,15 +2,21 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
-from niyet.data.dataset import Example
-from niyet.inference.entities.gazetteer import as_phrase
-from niyet.inference.entities.tagger import EntityTagger, WordVectors
-from niyet.inference.entities.tagger_features import TaggerFeatures, matched, terms
+from niyet.data.dataset import Entity, Example
+from niyet.errors import first_few
+from niyet.inference.entities.patterns import as_phrase
+from niyet.inference.entities.resolver import overlap
+from niyet.inference.entities.tagger import (
+    EntityTagger,
+    TaggerFeatures,
+    WordVectors,
+    matched,
+    terms,
+)
 from niyet.interface import Context
-from niyet.models.entities.overlaps import without_overlaps
-from niyet.models.entities.resolving import fit_resolver
-from niyet.models.entities.slow_regexes import without_slow_regexes
+from niyet.models.entities.resolving import fit_resolver, without_slow_regexes
 from niyet.text.normalizer import Normalizer, Unchanged
 from niyet.text.tokens import Token, folded_words
 
@@ -28,8 +34,7 @@ def fit_tagger(
     if not any(example.entities for example in examples):
         return None
     # Imported here, so that data without entities doesn't wait for torch.
-    from niyet.models.entities.batching import TaggedRow
-    from niyet.models.entities.training import train
+    from niyet.models.entities.network import TaggedRow, train
 
     vectors = [own for own, example in zip(vectors, examples, strict=True) if example.annotated]
     examples = without_overlaps([example for example in examples if example.annotated], context)
@@ -58,7 +63,7 @@ def fit_tagger(
             for phrase, one in features.candidates(own)
             if len(texts := texts_with[phrase, one.type]) > 1 or example.text not in texts
         ]
-        matches = resolver.patterns.find(Unchanged().aligned(example.text), example.text, own)
+        matches = resolver.matches(Unchanged().aligned(example.text), example.text, own)
         candidates += sorted(matched(matches, types))
         rows.append(TaggedRow(dense, features.rows(own), intent, candidates, spans))
     weights = train(rows, len(features.vocabulary), len(context.labels), len(types), context.seed)
@@ -75,3 +80,21 @@ def _word_spans(
         if own and all(last < own[0] or own[-1] < first for first, last, _ in spans):
             spans.append((own[0], own[-1], types.index(entity.type)))
     return spans
+
+
+def without_overlaps(examples: Sequence[Example], context: Context) -> list[Example]:
+    """A tagger's spans can't overlap, so the shortest stays, such as the city in an address."""
+    flat = []
+    dropped: Counter[str] = Counter()
+    for example in examples:
+        kept: list[Entity] = []
+        for one in sorted(dict.fromkeys(example.entities), key=lambda one: one.end - one.start):
+            if any(overlap(one, other) for other in kept):
+                dropped[one.label] += 1
+            else:
+                kept.append(one)
+        flat.append(replace(example, entities=tuple(sorted(kept, key=example.entities.index))))
+    if dropped:
+        counts = first_few([f"{count:,} of '{label}'" for label, count in dropped.most_common()])
+        context.warn(f"where entities overlap, only the shortest is learned; left out: {counts}")
+    return flat

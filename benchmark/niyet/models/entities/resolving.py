@@ -1,26 +1,33 @@
-"""Learns from the training rows where entities end, and how far lookups and regexes hold."""
+"""Fits an `EntityResolver`: where entities end, how far patterns hold, synonyms and roles."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from niyet.data.dataset import Entity, Example
-from niyet.inference.entities.patterns import Match, Pattern, Patterns, has_digit
-from niyet.inference.entities.resolver import EntityResolver
-from niyet.inference.entities.symbols import Symbols, symbols_in
+from niyet.inference.entities.patterns import Match, Pattern, Regex, has_digit
+from niyet.inference.entities.resolver import (
+    EntityResolver,
+    Symbols,
+    Synonyms,
+    spelling,
+    symbols_in,
+)
+from niyet.inference.entities.roles import Features, RoleClassifier, base_features, role_features
 from niyet.interface import Context
-from niyet.models.entities.roles import fit_roles
-from niyet.models.entities.synonyms import fit_synonyms, pairs, scoped
 from niyet.text import turkish
 from niyet.text.cleaning import Aligned, clean
 from niyet.text.normalizer import Normalizer, Unchanged
-from niyet.text.places import CITIES, COUNTRIES, PLACES
-from niyet.text.suffixes import Annotations, SuffixStripper, known_stem
+from niyet.text.suffixes import CITIES, COUNTRIES, PLACES, Annotations, SuffixStripper, known_stem
 from niyet.text.tokens import Token, folded_words
 
 TRUSTED_PRECISION = 0.75
 _PLACE_FRACTION = 0.25
 _Row = tuple[Example, Aligned, Sequence[Token]]
+_UNITS = ("a", "1", " ", "a ", "1 ", "a.", "1.", "1,", "a-", "1-")
+_ROLE_C = 10.0
 
 
 def fit_resolver(
@@ -33,11 +40,11 @@ def fit_resolver(
     """`examples` are `typed`, normalised. Rasa's default pipeline applies `synonyms_only`."""
     examples = [example for example in examples if example.annotated]
     spans = [(entity, example.text) for example in examples for entity in example.entities]
-    context = scoped(context, typed or examples)
-    synonyms = fit_synonyms(typed or examples, normalizer, context)
+    context = _scoped(context, typed or examples)
+    synonyms = _fit_synonyms(typed or examples, normalizer, context)
     if synonyms_only or not spans:
-        roles = list(fit_roles(examples, context, ()))
-        return EntityResolver(normalizer, synonyms, {}, Patterns(), roles)
+        roles = list(_fit_roles(examples, context, ()))
+        return EntityResolver(normalizer, synonyms, {}, (), roles)
     by_type: dict[str, list[tuple[str, str]]] = {}
     named: dict[str, set[str]] = {}
     for entity, text in spans:
@@ -59,8 +66,8 @@ def fit_resolver(
         strippers[kind] = SuffixStripper.fit(Annotations.of(own, values), overall)
     written = [value for own in by_type.values() for value, _ in own]
     symbols = Symbols(symbols_in([*written, *(e for one in patterns for e in one.entries)]))
-    resolver = EntityResolver(normalizer, synonyms, strippers, Patterns(patterns), (), symbols)
-    return replace(resolver, roles=list(fit_roles(examples, context, resolver.stems)))
+    resolver = EntityResolver(normalizer, synonyms, strippers, patterns, (), symbols)
+    return replace(resolver, roles=list(_fit_roles(examples, context, resolver.stems)))
 
 
 def _are_places(values: Collection[str]) -> bool:
@@ -78,7 +85,7 @@ def _listed(context: Context, named: Mapping[str, set[str]]) -> Iterator[tuple[s
         values = annotated | {turkish.folded(clean(one)) for one in context.lookups.get(kind, ())}
         groups = ([value, *words] for value, words in context.synonyms.items())
         own = (g for g in groups if any(turkish.folded(clean(word)) in values for word in g))
-        typed = [word for word, _ in pairs(context.entity_values.get(kind, {}))]
+        typed = [word for word, _ in _pairs(context.entity_values.get(kind, {}))]
         if words := [word for group in own for word in group] + typed:
             yield kind, _lookup(words)
 
@@ -122,3 +129,106 @@ def _checked(pattern: Pattern, name: str | None, rows: Sequence[_Row]) -> Patter
 
 def _is_same(match: Match, entity: Entity) -> bool:
     return match.start == entity.start and match.start + len(match.stem) <= entity.end <= match.end
+
+
+def without_slow_regexes(context: Context, examples: Sequence[Example]) -> Context:
+    """Leaves out the regexes that time out, since each text would wait for them."""
+    regexes: dict[str, list[str]] = {}
+    for name, patterns in context.regexes.items():
+        for pattern in patterns:
+            compiled = Regex(pattern, any_case=True)
+            # Near matches. They end in the pattern, or its missing literals would rule them out.
+            probes = [f"{unit * 40}\0{pattern}" for unit in _UNITS]
+            try:
+                for text in [*probes, *(example.text for example in examples)]:
+                    compiled.spans_or_timeout(text)
+                regexes.setdefault(name, []).append(pattern)
+            except TimeoutError:
+                context.warn(
+                    f"left out the regex '{pattern}' of '{name}': a text of a few words can keep "
+                    "it busy for hours. Rewrite it without one repetition inside another"
+                )
+    return replace(context, regexes=regexes)
+
+
+def _scoped(context: Context, examples: Sequence[Example]) -> Context:
+    """With the spans' values among `entity_values`, and only untyped ones among `synonyms`."""
+    listed = {pair for own in context.entity_values.values() for pair in _pairs(own)}
+    untyped = {
+        value: others
+        for value, words in context.synonyms.items()
+        if (others := [word for word in words if (word, value) not in listed])
+    }
+    given = [(e.type, words, e.value) for e, words in _spans(examples) if e.value != words]
+    given += [(kind, *pair) for kind, own in context.entity_values.items() for pair in _pairs(own)]
+    typed: dict[str, dict[str, list[str]]] = {}
+    for kind, word, value in given:
+        if value:
+            typed.setdefault(kind, {}).setdefault(value, []).append(word)
+    return replace(context, synonyms=untyped, entity_values=typed)
+
+
+def _fit_synonyms(
+    examples: Sequence[Example], normalizer: Normalizer, context: Context
+) -> Synonyms:
+    """`examples` are as they were typed, and `context` is `_scoped`."""
+    untyped = {spelling(word): value for word, value in _pairs(context.synonyms)}
+    typed: dict[str, dict[str, str | None]] = {
+        kind: {spelling(word): value for word, value in _pairs(own)}
+        for kind, own in context.entity_values.items()
+    }
+    valued = Synonyms(normalizer, untyped, typed)
+    # Whoever wrote kas beside Turkish letters didn't mean kaş, so it must not get that value.
+    apart = [
+        (entity.type, spelling(words))
+        for entity, words in _spans([one for one in examples if not one.text.isascii()])
+        if turkish.folded(valued.value(entity.type, words)) != turkish.folded(words)
+    ]
+    for kind, words in apart:
+        if words not in untyped:
+            typed.setdefault(kind, {}).setdefault(words, None)
+    return Synonyms(normalizer, untyped, typed)
+
+
+def _pairs(synonyms: Mapping[str, Sequence[str]]) -> list[tuple[str, str]]:
+    """Each way to say a value, with the value."""
+    others = [(word, value) for value, words in synonyms.items() for word in words]
+    return [(value, value) for value in synonyms] + others
+
+
+def _spans(examples: Sequence[Example]) -> Iterator[tuple[Entity, str]]:
+    return ((e, one.text[e.start : e.end]) for one in examples for e in one.entities)
+
+
+def _fit_roles(
+    examples: Sequence[Example], context: Context, stems: Container[str]
+) -> Iterator[RoleClassifier]:
+    """`examples` are normalised. Having no role is one more label."""
+    entities = [one for example in examples for one in example.entities]
+    wanted = {
+        (one.type, name) for one in entities for name in ("role", "group") if getattr(one, name)
+    }
+    pairs = []
+    for example, intent in zip(examples, context.targets(examples).tolist(), strict=True):
+        spans = sorted(example.entities, key=lambda span: span.start) if wanted else []
+        pairs += zip(spans, role_features(spans, example.text, intent, stems), strict=True)
+        # Spans that have a case also show the usual order, which their own features leave out.
+        pairs += [(span, base_features(span, spans, intent, ordered=True)) for span in spans]
+    for kind, name in sorted(wanted):
+        own = [(getattr(span, name), features) for span, features in pairs if span.type == kind]
+        labels = list(dict.fromkeys(label for label, _ in own))
+        targets = [labels.index(label) for label, _ in own]
+        weights = _weights([features for _, features in own], targets) if labels[1:] else {}
+        yield RoleClassifier(kind, name, labels, weights)
+
+
+def _weights(features: list[Features], targets: list[int]) -> dict[str, list[float]]:
+    from sklearn.feature_extraction import DictVectorizer
+    from sklearn.linear_model import LogisticRegression
+
+    columns = DictVectorizer()
+    model = LogisticRegression(C=_ROLE_C, fit_intercept=False, max_iter=1000)
+    weights = model.fit(columns.fit_transform(features), targets).coef_
+    # For two labels it gives only the second one's.
+    weights = np.vstack([-weights, weights]) if len(weights) == 1 else weights
+    return dict(zip(columns.feature_names_, weights.T.round(4).tolist(), strict=True))

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from niyet.data.duplicates import Duplicates
+from niyet.data.limits import shortened
 from niyet.errors import InputError, NiyetError
-from niyet.inference.inputs import shortened
 from niyet.inference.manifest import read_manifest
 from niyet.models.custom.saved import save_code
 from niyet.models.loading import load_model

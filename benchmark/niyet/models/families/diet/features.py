@@ -13,11 +13,11 @@ from scipy import sparse
 from niyet.collocations.features import mine
 from niyet.collocations.lexicon import Lexicon
 from niyet.data.dataset import Example
-from niyet.inference.entities.regexes import Regex
+from niyet.inference.entities.patterns import Regex
 from niyet.interface import Context
 from niyet.models.families.diet import DietParameters
 from niyet.text import turkish
-from niyet.text.diacritics import fold_words
+from niyet.text.normalizer import fold_words
 from niyet.text.suffixes import SUFFIXES
 from niyet.text.tokens import Token, special_tokens, tokenize, tokenize_turkish
 

@@ -16,9 +16,8 @@ from niyet.inference.description import read_description, write_description
 from niyet.inference.entities.resolver import EntityResolver, normalized
 from niyet.inference.entities.spans import tag_count, to_entities, to_tags
 from niyet.interface import Context, Probabilities
-from niyet.models.entities.overlaps import without_overlaps
-from niyet.models.entities.resolving import fit_resolver
-from niyet.models.entities.slow_regexes import without_slow_regexes
+from niyet.models.entities import without_overlaps
+from niyet.models.entities.resolving import fit_resolver, without_slow_regexes
 from niyet.models.families.diet import DietParameters
 from niyet.models.families.diet.batching import Collator, Inputs
 from niyet.models.families.diet.features import Features, Featurizer
