@@ -61,17 +61,21 @@ def _tag_pairs(given: Any) -> Any:
 
 
 class Query(Section):
-    method: Method = DEFAULT_METHOD
-    unit: Unit = "surface"
+    method: Method = DEFAULT_METHOD  #: How pairs are scored.
+    unit: Unit = "surface"  #: Count word forms, or lemmas.
     top: Annotated[int, Field(ge=0)] = 0
     """0 for all."""
-    min_count: PositiveInt | None = None
+    min_count: PositiveInt | None = None  #: Keep pairs that are seen so often.
+    #: The most words apart, for `mean-variance` (5) and `smadja` (10).
     window: Annotated[int, Field(ge=1, le=MAX_WINDOW)] | None = None
+    #: Keep pairs significant at this level.
     alpha: Annotated[float, Field(gt=0, le=1)] | None = None
+    #: Keep T(w1) > this > T(w1 w2), where T is a count over the distinct words that follow.
     tendency: Annotated[float, Field(ge=0)] | None = None
+    #: Keep pairs with tags such as `ADJ+NOUN` in half their occurrences. Needs CoNLL-U.
     pos: Annotated[tuple[tuple[str, str], ...], BeforeValidator(_tag_pairs)] = ()
-    min_strength: float = 1.0
-    min_spread: float = 10.0
+    min_strength: float = 1.0  #: Smadja's least k.
+    min_spread: float = 10.0  #: Smadja's least U.
 
     @property
     def reach(self) -> int:
@@ -88,9 +92,9 @@ class Query(Section):
 class FeatureQuery(Query):
     """A model's `collocations` parameter."""
 
-    top: Annotated[int, Field(ge=0)] = 500
-    min_count: PositiveInt = 2
-    corpus: Annotated[str, Field(min_length=1)] | None = None
+    top: Annotated[int, Field(ge=0)] = 500  #: Pairs to keep; 0 for all.
+    min_count: PositiveInt = 2  #: Keep pairs that are seen so often.
+    corpus: Annotated[str, Field(min_length=1)] | None = None  #: To mine in place of the rows.
 
     @model_validator(mode="after")
     def _tags_have_a_source(self) -> Self:

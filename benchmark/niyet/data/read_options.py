@@ -21,11 +21,11 @@ class ReadKeywords(TypedDict, total=False):
 class ReadOptions(Section):
     """These keys stand in a card or beside a suite's dataset, and each has a flag."""
 
-    text_column: str | None = None
-    intent_column: str | None = None
-    sheet: str | None = None
-    encoding: str | None = None
-    out_of_scope_label: str | None = None
+    text_column: str | None = None  #: A name, or a number from 1.
+    intent_column: str | None = None  #: The same, or two to join, as in `product+action`.
+    sheet: str | None = None  #: A workbook's sheet.
+    encoding: str | None = None  #: null is UTF-8. Turkish Windows saves as `cp1254`.
+    out_of_scope_label: str | None = None  #: The label of the rows that belong to no intent.
 
     @field_validator("encoding")
     @classmethod

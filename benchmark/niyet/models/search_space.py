@@ -33,7 +33,8 @@ Bound = Annotated[int | float, BeforeValidator(_number)]
 class SearchKeys(Section):
     """What a model's YAML, a suite and a suite's model all take."""
 
-    search: dict[str, JsonValue] | None = None
+    search: dict[str, JsonValue] | None = None  #: For each parameter, a list or `{low, high, log}`.
+    #: null is 10, or a grid of lists whole.
     trials: Annotated[int, Field(ge=1, le=MAX_TRIALS)] | None = None
 
 

@@ -39,10 +39,10 @@ MODELS_FOLDER = BUILTIN / "configs" / "models"
 
 
 class ModelFile(SearchKeys):
-    family: str
-    name: str | None = None
-    description: str = ""
-    params: dict[str, JsonValue] = {}
+    family: str  #: A built-in family, a package's, or `module:Class`.
+    name: str | None = None  #: Shown in tables; null is the file's stem.
+    description: str = ""  #: Free text.
+    params: dict[str, JsonValue] = {}  #: The family's parameters, or the constructor's arguments.
 
 
 @dataclass(frozen=True)

@@ -21,22 +21,22 @@ Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 
 class ModelChoice(SearchKeys):
-    model: str
-    name: str | None = None
-    optional: bool = False
-    params: dict[str, JsonValue] = {}
+    model: str  #: A built-in name, a model's YAML, `module:Class` or a Rasa `config.yml`.
+    name: str | None = None  #: Shown in tables. Needed where one model appears twice.
+    optional: bool = False  #: Exit with 0 even if its checkpoint can't be had.
+    params: dict[str, JsonValue] = {}  #: Replace these of the model's own.
 
 
 class DatasetChoice(ReadOptions):
-    dataset: str
-    name: str | None = None
-    optional: bool = False
+    dataset: str  #: A built-in name, a file, a folder, a card or `hf:NAME`.
+    name: str | None = None  #: Shown in tables.
+    optional: bool = False  #: Exit with 0 even if it can't be had.
 
 
 class MetricChoice(Section):
-    metric: str
-    name: str | None = None
-    params: dict[str, JsonValue] = {}
+    metric: str  #: A name or a path, for Hugging Face's `evaluate`.
+    name: str | None = None  #: Shown in tables.
+    params: dict[str, JsonValue] = {}  #: Passed to the metric, such as `{average: micro}`.
 
 
 def _list_of(key: str | None) -> Callable[[Any], Any]:
@@ -55,15 +55,20 @@ def _sizes(given: Any) -> list[TrainSize]:
 
 
 class SuiteFile(SearchKeys):
-    description: str = ""
+    description: str = ""  #: Free text.
+    #: Each is a name, a path or a set of keys.
     models: Annotated[list[ModelChoice], BeforeValidator(_list_of("model"))] = []
+    #: Each is a name, a path or a set of keys.
     datasets: Annotated[list[DatasetChoice], BeforeValidator(_list_of("dataset"))] = []
+    #: Further scores. Each is a name, a path or a set of keys.
     metrics: Annotated[list[MetricChoice], BeforeValidator(_list_of("metric"))] = []
-    split: Literal["cv", "official"] = "cv"
-    folds: Annotated[int, Field(ge=2, le=100)] = 3
-    fold_seed: Seed = 0
+    split: Literal["cv", "official"] = "cv"  #: Cross-validate, or train on train and score test.
+    folds: Annotated[int, Field(ge=2, le=100)] = 3  #: For cross-validation.
+    fold_seed: Seed = 0  #: Sets the folds.
+    #: They seed the models, and never the folds.
     seeds: Annotated[list[Seed], BeforeValidator(_list_of(None)), Field(min_length=1)] = [0]
-    retype: list[str] = []
+    retype: list[str] = []  #: The perturbations to score too, or `all`.
+    #: For a learning curve: rows per intent, or percentages such as `25%`. Each holds the smaller.
     train_sizes: Annotated[list[TrainSize], BeforeValidator(_sizes)] = []
 
     @field_validator("retype", mode="before")

@@ -18,13 +18,13 @@ Language = Annotated[str, Field(pattern=r"^[a-z]{2,3}$")]
 
 
 class DataFile(Section):
-    path: str
-    split: Split | None = None
-    url: str | None = None
-    sha256: str | None = None
-    member: str | None = None
+    path: str  #: From the card's folder. It may be a pattern, such as `rows/*.csv`.
+    split: Split | None = None  #: The part that its rows belong to.
+    url: str | None = None  #: Where to download it from, if it is absent.
+    sha256: str | None = None  #: Of the download. Required with `url`.
+    member: str | None = None  #: The file to take from a downloaded archive.
+    #: Downloaded into the same folder, for a format that keeps its labels in a second file.
     companions: list["DataFile"] = []
-    """Downloaded into the same folder, for a format that keeps its labels in a second file."""
 
     @model_validator(mode="after")
     def _download_is_checkable(self) -> Self:
@@ -34,11 +34,11 @@ class DataFile(Section):
 
 
 class HubSource(Section):
-    id: str
-    config: str | None = None
-    revision: str | None = None
-    text_column: str | None = None
-    intent_column: str | None = None
+    id: str  #: The dataset's name on the Hub.
+    config: str | None = None  #: One of its configurations.
+    revision: str | None = None  #: A branch, tag or commit.
+    text_column: str | None = None  #: The column of texts.
+    intent_column: str | None = None  #: The column of intents.
 
 
 def _as_file(value: Any) -> Any:
@@ -46,27 +46,28 @@ def _as_file(value: Any) -> Any:
 
 
 class Card(ReadOptions):
-    format_version: Literal[1] = 1
-    description: str = ""
-    source: str = ""
-    license: str = ""
-    written_by: str = ""
-    labelled_by: str = ""
-    model_written: bool = False
-    language: Language = "tr"
-    fingerprint: str | None = None
-    format: str | None = None
+    format_version: Literal[1] = 1  #: Of the card itself.
+    description: str = ""  #: What the dataset is.
+    source: str = ""  #: Where it comes from.
+    license: str = ""  #: Its licence.
+    written_by: str = ""  #: Who wrote the texts.
+    labelled_by: str = ""  #: Who labelled them.
+    model_written: bool = False  #: Marks it in every table, and averages it apart.
+    language: Language = "tr"  #: Another is averaged apart. Also picks a bot export's language.
+    fingerprint: str | None = None  #: Other rows are refused, unless they passed their `sha256`.
+    format: str | None = None  #: Such as `csv`; null goes by suffix and content.
+    #: Paths or keys; by default all.
     files: list[Annotated[DataFile, BeforeValidator(_as_file)]] = []
-    hub: HubSource | None = None
-    part_of: str | None = None
-    drawn_from: str | None = None
-    only_split: Split | None = None
-    shots: Annotated[int, Field(ge=1)] | None = None
-    out_of_scope: str | None = None
-    when_missing: str | None = None
-    synonyms: dict[str, list[str]] = {}
-    regexes: dict[str, list[str]] = {}
-    lookups: dict[str, list[str]] = {}
+    hub: HubSource | None = None  #: A Hub dataset, in place of `files`.
+    part_of: str | None = None  #: A built-in dataset, in place of `files`.
+    drawn_from: str | None = None  #: The dataset that these files are a sample of.
+    only_split: Split | None = None  #: Keep this part alone.
+    shots: Annotated[int, Field(ge=1)] | None = None  #: Keep so many train rows an intent.
+    out_of_scope: str | None = None  #: A `.txt` file or a table of texts that are never trained on.
+    when_missing: str | None = None  #: The message for absent files.
+    synonyms: dict[str, list[str]] = {}  #: For each value, its other spellings.
+    regexes: dict[str, list[str]] = {}  #: For each name, its patterns.
+    lookups: dict[str, list[str]] = {}  #: For each name, its values.
 
     @field_validator("format")
     @classmethod

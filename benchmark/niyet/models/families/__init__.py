@@ -18,7 +18,7 @@ class FamilyParameters(Section):
     retired: ClassVar[tuple[str, ...]] = ()
     """Parameters that no longer do anything, which stored results and saved models still name."""
 
-    collocations: FeatureQuery | None = None
+    collocations: FeatureQuery | None = None  #: Collocations as features; `{}` for the defaults.
 
     @model_validator(mode="before")
     @classmethod

@@ -10,9 +10,9 @@ from niyet.models.nn.parameters import TrainingParameters
 
 
 class BlendParameters(TrainingParameters, BlendingParameters):
-    epochs: PositiveInt | None = 7
-    word_dropout: Fraction = 0.15
-    word_noise: Annotated[float, Field(ge=0)] = 0.15
+    epochs: PositiveInt | None = 7  #: null is as for `finetune` with `pooling: cls`.
+    word_dropout: Fraction = 0.15  #: The fraction of tokens blanked in training.
+    word_noise: Annotated[float, Field(ge=0)] = 0.15  #: On embeddings, in standard deviations.
 
 
 FAMILY = FamilySpec(f"{__name__}.model:Blend", BlendParameters, version=5)

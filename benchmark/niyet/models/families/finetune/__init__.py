@@ -26,10 +26,12 @@ PRESETS: dict[str, dict[str, Any]] = {
 class FinetuneParameters(TrainingParameters):
     retired = ("calibrate",)
 
+    #: Starts from the thesis's recipe. Parameters beside it replace its values.
     preset: Literal["thesis"] | None = Field(default=None, exclude=True)
-    normalize: bool = True
-    tuned_path: bool = True
-    pooling: Pooling = "auto"
+    normalize: bool = True  #: Apply the normaliser.
+    tuned_path: bool = True  #: Use sequence packing, where the architecture has it.
+    pooling: Pooling = "auto"  #: `auto` is `mean` with sequence packing, and otherwise `cls`.
+    #: null is 32, or 16 with `pooling: mean` on under 2,000 rows.
     batch_size: PositiveInt | None = None  # type: ignore[assignment]  # settled before training
 
     @model_validator(mode="before")

@@ -7,8 +7,8 @@ from niyet.models.nn.parameters import PooledParameters
 
 
 class FrozenParameters(PooledParameters, FamilyParameters):
-    normalize: bool = True
-    c: PositiveFloat = 1.0
+    normalize: bool = True  #: Apply the normaliser.
+    c: PositiveFloat = 1.0  #: Higher fits the training rows more closely.
 
 
 FAMILY = FamilySpec(

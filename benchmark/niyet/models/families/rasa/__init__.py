@@ -7,9 +7,9 @@ from niyet.models.families.rasa.environment import rasa_version
 
 
 class RasaParameters(FamilyParameters):
-    config: str | None = None
-    epochs: PositiveInt | None = None
-    entity_recognition: bool | None = None
+    config: str | None = None  #: Your `config.yml`; null is the pipeline of `rasa-diet`.
+    epochs: PositiveInt | None = None  #: Replaces that of its DIETClassifier.
+    entity_recognition: bool | None = None  #: Replaces that of its DIETClassifier.
 
 
 FAMILY = FamilySpec(
