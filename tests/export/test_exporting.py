@@ -57,8 +57,8 @@ def test_an_export_of_format_1_opens_whole(folder):
 
 @pytest.mark.parametrize("family", ["instant", pytest.param("blend", marks=pytest.mark.slow)])
 def test_a_blend_keeps_its_entities_with_every_file_made_small(checkpoint, family, monkeypatch):
-    monkeypatch.setattr("niyet.inference.arrays._BIG", 500)
-    monkeypatch.setattr("niyet.inference.compression._BIG", 0)
+    monkeypatch.setattr("niyet.inference.storage._BIG_MATRIX", 500)
+    monkeypatch.setattr("niyet.inference.storage._BIG_FILE", 0)
     write("m.yaml", f"family: {family}\nparams: {{checkpoint: {checkpoint()}}}")
     data = write_jsonl(Path("cities.jsonl"), WITH_ENTITIES)
     niyet.train("m.yaml", data, "bot", threshold=0.5, progress=False)

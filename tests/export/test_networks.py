@@ -11,10 +11,9 @@ from hypothesis import strategies as st
 
 from niyet.export.encoder import EncoderSource
 from niyet.export.families import parts_of
-from niyet.export.quantization import quantized_weight, rotation
-from niyet.inference.layers import ACTIVATIONS
+from niyet.export.graph import quantized_weight, rotation
 from niyet.inference.onnx_encoder import OnnxEncoder
-from niyet.inference.pooled import PooledPredictor
+from niyet.inference.pooled import ACTIVATIONS, PooledPredictor
 from niyet.models.families.finetune.model import FinetunedEncoder
 from niyet.models.families.frozen.model import FrozenEncoder
 from niyet.models.nn.layer_encoder import LayerEncoder

@@ -10,7 +10,7 @@ from niyet.api import doctor
 from niyet.models import hardware
 from niyet.models.families.finetune.model import FinetunedEncoder
 from niyet.models.hardware import HERE, resolve_device
-from niyet.models.nn.attention import attend
+from niyet.models.nn.kernels import attend
 from support.utterances import EXAMPLES, context
 
 CUDA_13 = ["sm_75", "sm_80", "sm_86", "sm_90", "sm_100", "sm_120", "compute_120"]

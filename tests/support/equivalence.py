@@ -9,7 +9,7 @@ from niyet.models.nn.adapters import adapter_for
 from niyet.models.nn.networks import PackedNetwork
 from niyet.models.nn.packing import to_device
 from niyet.models.nn.pretrained import load_weights
-from niyet.models.nn.vocabulary import compact_embeddings
+from niyet.models.nn.trainer import compact_embeddings
 from support.trainer import stock_trainer
 from support.utterances import context
 

@@ -10,17 +10,15 @@ from niyet.data.dataset import Example
 from niyet.data.limits import shortened
 from niyet.errors import InputError, NiyetError, error_context
 from niyet.export.agreement import Agreement, ExportReport, generated_texts
-from niyet.export.alphabet import Alphabet
 from niyet.export.families import Parts, parts_of, require_exportable
-from niyet.inference.arrays import quantize_file
+from niyet.export.vocabulary import Alphabet
 from niyet.inference.classifier import Classifier
-from niyet.inference.compression import compress_file
-from niyet.inference.description import DESCRIPTION, read_description
 from niyet.inference.exported import ENCODER, is_export, mark_as_export
 from niyet.inference.exported import NAME as MARK
 from niyet.inference.folder import atomic_directory
 from niyet.inference.manifest import Manifest, read_manifest
 from niyet.inference.onnx_encoder import TOKENIZER
+from niyet.inference.storage import DESCRIPTION, compress_file, quantize_file, read_description
 from niyet.leftovers import is_leftover
 from niyet.models.loading import load_model, open_model
 

@@ -9,10 +9,8 @@ import numpy as np
 from niyet.errors import InputError
 from niyet.inference.exported import PREDICTORS, is_export
 from niyet.inference.heads import COLLOCATION_WEIGHT, LinearHead
-from niyet.inference.layers import Layer
 from niyet.inference.manifest import Manifest
-from niyet.inference.pooled import PooledPredictor
-from niyet.inference.pooling import Pooler
+from niyet.inference.pooled import Layer, PooledPredictor, Pooler
 
 if TYPE_CHECKING:
     from niyet.export.encoder import EncoderSource
@@ -90,8 +88,7 @@ def _finetune(model: Any) -> Parts:
 
 def _encoder(model: Any, tokenizer: Any, layers: Any = None) -> "EncoderSource":
     """By default, it gives the last layer's states."""
-    from niyet.export.encoder import EncoderSource
-    from niyet.export.transformer import require_known
+    from niyet.export.encoder import EncoderSource, require_known
 
     require_known(model.config)
     return EncoderSource(model, tokenizer, layers or [model.config.num_hidden_layers])

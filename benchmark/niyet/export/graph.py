@@ -1,6 +1,8 @@
 """Builds an ONNX graph from torch's layers, in float32 or with int8 weights."""
 
+import math
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -8,17 +10,19 @@ import onnx
 import torch
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
+from scipy.linalg import hadamard
 from torch import nn
 
 from niyet.errors import InputError
-from niyet.export.quantization import BLOCK, LIMIT, quantized_weight, rotation
-from niyet.inference.arrays import quantized
-from niyet.inference.layers import ACTIVATIONS
 from niyet.inference.onnx_encoder import INPUT, OUTPUT
+from niyet.inference.pooled import ACTIVATIONS
+from niyet.inference.storage import quantized
 
 RUNTIME = "com.microsoft"
 """The domain of onnxruntime's own operators."""
 _OPSET, _IR_VERSION = 20, 10
+LIMIT = 127
+BLOCK = 16
 
 
 class Graph:
@@ -130,3 +134,32 @@ def activation_name(function: Callable[[Any], Any]) -> str:
         if np.allclose(known(as_array(points)), values, rtol=0, atol=1e-5):
             return name
     raise InputError(f"its activation, {type(function).__name__}, isn't supported")
+
+
+@cache
+def rotation(width: int, block: int = BLOCK) -> NDArray[np.float32]:
+    """An orthogonal matrix to apply to each block of a vector that is `width` wide.
+
+    A few of a transformer's features are many times the others, which would then round to nearly
+    nothing. A Hadamard matrix spreads each over its block, and the same rotation of the weights
+    leaves the product as it was. The random signs keep a block's mean from making a new outlier.
+    """
+    size = math.gcd(width, block)
+    signs = np.random.default_rng(0).choice([-1, 1], (size, 1))
+    signs[0] = 1  # so that a block of one stays as it is
+    return np.asarray(signs * hadamard(size) / size**0.5, dtype=np.float32)
+
+
+def quantized_weight(
+    weight: NDArray[np.float32], turn: NDArray[np.float32]
+) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+    """From (outputs, inputs) to rotated steps of shape (inputs, outputs), and a scale an output.
+
+    Without VNNI, x86 adds the products of two neighbouring inputs in 16 bits, and clips what
+    doesn't fit. So each such pair's sum is kept in range too, which loses less than 7 bits would.
+    """
+    rotated = (weight.reshape(-1, len(turn)) @ turn).reshape(weight.shape)
+    pairs = rotated[:, :-1:2] + rotated[:, 1::2]
+    scales = np.abs(np.hstack([rotated, pairs])).max(axis=1) / LIMIT
+    steps = np.rint(rotated / np.where(scales > 0, scales, 1)[:, None])
+    return steps.T.astype(np.int8), scales

@@ -2,23 +2,66 @@
 
 import json
 import re
-from collections.abc import Callable
-from typing import Any
+import string
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, decoders
 
 from niyet.errors import InputError
-from niyet.export.alphabet import Alphabet, is_latin
-from niyet.models.nn.tokenization import TextTokenizer
+from niyet.text import turkish
+
+if TYPE_CHECKING:
+    from niyet.models.nn.tokenization import TextTokenizer
 
 _BYTE = re.compile(r"<0x[0-9A-F]{2}>")
 _SPELLED_OUT = "™℃℉№ℹⓂ"  # NFKC turns these into letters, capitals among them
 _WORD_MARKS = "▁# "
+# With an apostrophe, the dot that İ leaves behind, and the parts of emoji, which count as letters.
+_ALWAYS = string.ascii_lowercase + "çğıöşüâîû" + "ʼºªµ\u0307\ufe0e\ufe0f\u20e3"
+_LATIN = "LATIN"
+_COMMON = 0.01  # rarer ones are taken for strays, such as a pasted name
 
 
-def standalone(tokenizer: TextTokenizer) -> Tokenizer:
+@dataclass(frozen=True)
+class Alphabet:
+    letters: frozenset[str]
+    """In lower case."""
+    scripts: frozenset[str]
+    """Those that are kept whole, by the first word of their letters' Unicode names."""
+    words: Sequence[str]
+    """The training words. A model without a normaliser has kept none."""
+
+    @classmethod
+    def of(cls, words: Sequence[str], letter_runs: Mapping[str, int]) -> Self:
+        """Turkish and English, and whatever else the training texts have much of."""
+        trained = Counter({run: n for run, n in letter_runs.items() if len(run) == 1})
+        scripts: Counter[str] = Counter()
+        for letter, count in trained.items():
+            scripts[_script_of(letter)] += count
+        whole = {name for name, count in scripts.items() if count >= _COMMON * trained.total()}
+        if not words:  # `letter_runs` has no accents, so any Latin letter may have been trained
+            whole |= {_LATIN, "COMBINING"}
+            return cls(frozenset([*_ALWAYS, *trained]), frozenset(whole), words)
+        in_words = Counter(letter for word in words for letter in set(word))
+        common = [letter for letter, count in in_words.items() if count >= _COMMON * len(words)]
+        return cls(frozenset([*_ALWAYS, *trained, *common]), frozenset(whole - {_LATIN}), words)
+
+    def has(self, character: str, capitals: bool) -> bool:
+        """Any digit, punctuation mark or symbol is in every alphabet."""
+        if unicodedata.category(character)[0] not in "LM":
+            return True
+        lower = turkish.lower(character)
+        known = lower in self.letters or _script_of(character) in self.scripts
+        return known and (capitals or not character.isupper())
+
+
+def standalone(tokenizer: "TextTokenizer") -> Tokenizer:
     """A copy that needs no transformers."""
     backend = tokenizer.backend
     if not backend.is_fast:
@@ -30,7 +73,7 @@ def standalone(tokenizer: TextTokenizer) -> Tokenizer:
 
 
 def kept_ids(
-    tokenizer: Tokenizer, source: TextTokenizer, alphabet: Alphabet | None
+    tokenizer: Tokenizer, source: "TextTokenizer", alphabet: Alphabet | None
 ) -> NDArray[np.int64]:
     """In order. Without an alphabet, all of them."""
     vocabulary = tokenizer.get_vocab()
@@ -93,8 +136,16 @@ def _speller(tokenizer: Tokenizer) -> Callable[[str], str]:
 def _is_basic(token: str) -> bool:
     """A byte or one Latin letter, so that a name such as Müñoz is spelled out and not unknown."""
     letter = token.lstrip(_WORD_MARKS)
-    return is_latin(letter) if len(letter) == 1 else bool(_BYTE.fullmatch(token))
+    return _is_latin(letter) if len(letter) == 1 else bool(_BYTE.fullmatch(token))
 
 
 def _merged(model: dict[str, Any], parts: list[str]) -> str:
     return parts[0] + parts[1].removeprefix(model.get("continuing_subword_prefix") or "")
+
+
+def _is_latin(letter: str) -> bool:
+    return _script_of(letter) == _LATIN
+
+
+def _script_of(letter: str) -> str:
+    return unicodedata.name(letter, "").partition(" ")[0]

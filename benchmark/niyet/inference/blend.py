@@ -12,20 +12,21 @@ from safetensors.numpy import save_file
 from scipy.special import softmax
 
 from niyet.data.dataset import Entity
-from niyet.inference.arrays import load_arrays
-from niyet.inference.blend_v1 import BlendV1Predictor
 from niyet.inference.calibration import Calibration
-from niyet.inference.description import read_description, write_description
-from niyet.inference.encoding import Encoded, Encoder
+from niyet.inference.encoding import Encoded, Encoder, Vectors
 from niyet.inference.entities.tagger import EntityTagger, word_vectors
 from niyet.inference.heads import LinearHead
-from niyet.inference.ngrams import NgramFeatures
-from niyet.inference.pooling import Vectors
+from niyet.inference.ngrams import NgramFeatures, NgramPredictor
+from niyet.inference.storage import load_arrays, read_description, write_description
+from niyet.text import turkish
+from niyet.text.normalizer import DiacriticRestorer
 
 WORD_NGRAMS, CHARACTER_NGRAMS = (1, 2), (2, 5)
 _WEIGHTS, _TAGGER = "blend.safetensors", "entities"
 _TEXTS_A_PASS = 512  # their tokens' states are in memory together
 _TEXTS_COMPARED = 4096  # their cosines with every row are too
+_PROTOTYPES, _NGRAMS = "encoder/prototypes.safetensors", "ngrams"
+_COSINE_SCALE, _UNLIKELIEST = 16, 1e-12
 
 
 class DistancePenalty(NamedTuple):
@@ -106,7 +107,7 @@ class BlendPredictor:
             self.tagger.save(folder / _TAGGER)
 
     @classmethod
-    def load(cls, folder: Path, encoder: Encoder) -> Self | BlendV1Predictor:
+    def load(cls, folder: Path, encoder: Encoder) -> "Self | BlendV1Predictor":
         saved = read_description(folder)
         if saved["format_version"] == 1:
             return BlendV1Predictor(folder, encoder)
@@ -150,3 +151,38 @@ def similarities(vectors: Vectors, rows: Vectors) -> NDArray[np.float64]:
         part = slice(start, start + _TEXTS_COMPARED)
         nearest[part] = (vectors[part, -1] @ rows.T).max(axis=1)
     return nearest
+
+
+class BlendV1Predictor:
+    """For a `blend` that was saved in format 1."""
+
+    def __init__(self, folder: Path, encoder: Encoder) -> None:
+        self.encoder, self._saved = encoder, read_description(folder)
+        self._restore = DiacriticRestorer(self._saved["words"])
+        self._prototypes = load_arrays(folder / _PROTOTYPES)["weight"]
+        self._ngrams = NgramPredictor.load(folder / _NGRAMS)
+        self._ngrams_saved = read_description(folder / _NGRAMS)
+
+    def predict_proba(self, texts: Sequence[str]) -> NDArray[np.float64]:
+        cleaned = list(map(self._restore, texts))
+        ngrams = self._ngrams.predict_proba(list(map(turkish.ascii_fold, cleaned))) + _UNLIKELIEST
+        means = np.stack([one.states[-1].mean(axis=0) for one in self.encoder(cleaned)])
+        cosines = _unit(means) @ _unit(self._prototypes).T
+        weight = self._saved["params"]["ngram_weight"]
+        mixed = weight * np.log(ngrams) + (1 - weight) * _COSINE_SCALE * cosines
+        return np.asarray(softmax(mixed, axis=1))
+
+    def predict_entities(self, texts: Sequence[str]) -> None:
+        return None
+
+    def save(self, folder: Path, **_: object) -> None:
+        """All but the encoder."""
+        write_description(folder, **self._saved)
+        write_description(folder / _NGRAMS, **self._ngrams_saved)
+        self._ngrams.head.save(folder / _NGRAMS)
+        (folder / _PROTOTYPES).parent.mkdir(exist_ok=True)
+        save_file({"weight": self._prototypes}, folder / _PROTOTYPES)
+
+
+def _unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12))

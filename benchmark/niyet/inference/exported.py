@@ -6,8 +6,8 @@ from pkgutil import resolve_name
 from typing import Any
 
 from niyet.errors import InputError
-from niyet.inference.description import require_known_format
 from niyet.inference.manifest import Manifest
+from niyet.inference.storage import require_known_format
 
 FORMAT_VERSION = 1
 NAME, ENCODER = "export.json", "encoder"

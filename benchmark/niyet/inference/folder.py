@@ -15,8 +15,8 @@ from filelock import FileLock
 
 from niyet.errors import InputError, first_few
 from niyet.files import write_errors
-from niyet.inference.description import DESCRIPTION, NewerFormatError
 from niyet.inference.manifest import CODE, NAME, read_manifest
+from niyet.inference.storage import DESCRIPTION, NewerFormatError
 from niyet.leftovers import is_leftover
 
 logger = logging.getLogger(__name__)

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from niyet.errors import InputError, summarize
 from niyet.files import read_text, sha256_of
 from niyet.inference.calibration import Calibration
-from niyet.inference.description import FORMAT_VERSION, require_known_format
+from niyet.inference.storage import FORMAT_VERSION, require_known_format
 from niyet.leftovers import is_leftover
 
 NAME = "manifest.json"

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from niyet.collocations.lexicon import Lexicon
-from niyet.inference.description import read_description
 from niyet.inference.heads import COLLOCATION_WEIGHT, LinearHead
+from niyet.inference.storage import read_description
 from niyet.text import turkish
 from niyet.text.normalizer import Normalizer, load_normalizer
 

@@ -9,10 +9,8 @@ from typing import Any
 import numpy as np
 from tokenizers import Tokenizer
 
-from niyet.inference.compression import read_stored
-from niyet.inference.description import read_description
-from niyet.inference.encoding import Encoded
-from niyet.inference.tokens import in_case, token_ids, token_spans
+from niyet.inference.encoding import Encoded, in_case, token_ids, token_spans
+from niyet.inference.storage import read_description, read_stored
 from niyet.threads import usual_threads
 
 GRAPH, TOKENIZER = "model.onnx", "tokenizer.json"

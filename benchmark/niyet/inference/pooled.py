@@ -1,24 +1,93 @@
-"""A linear head on an encoder's pooled states: an exported `frozen` or `finetune` model."""
+"""A linear head on an encoder's pooled states: what `frozen` and `finetune` predict with.
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+Pooling and the layers above it follow sentence-transformers. As data, they fit in an export.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import save_file
+from scipy.special import erf, expit
 
 from niyet.collocations.lexicon import Lexicon
-from niyet.inference.arrays import load_arrays
-from niyet.inference.description import read_description, write_description
-from niyet.inference.encoding import Encoder
+from niyet.inference.encoding import Encoder, Vectors
 from niyet.inference.heads import COLLOCATION_WEIGHT, LinearHead
-from niyet.inference.layers import Layer
-from niyet.inference.pooling import Pooler
+from niyet.inference.storage import load_arrays, read_description, write_description
 from niyet.text.normalizer import Normalizer, load_normalizer
 
+# By their names in torch.nn.
+ACTIVATIONS: dict[str, Callable[[Any], Any]] = {
+    "Identity": lambda x: x,
+    "Tanh": np.tanh,
+    "ReLU": lambda x: np.maximum(x, 0),
+    "GELU": lambda x: x / 2 * (1 + erf(x / 2**0.5)),
+    "GELUTanh": lambda x: x / 2 * (1 + np.tanh((2 / np.pi) ** 0.5 * (x + 0.044715 * x**3))),
+    "SiLU": lambda x: x * expit(x),
+    "Sigmoid": expit,
+    "LeakyReLU": lambda x: np.maximum(x, x / 100),
+    "ELU": lambda x: np.maximum(x, 0) + np.expm1(np.minimum(x, 0)),
+    "Mish": lambda x: x * np.tanh(np.logaddexp(x, 0)),
+}
+# From the tokens' states and their positions, counted from 1.
+POOLINGS: dict[str, Callable[[Vectors, Vectors], Any]] = {
+    "cls": lambda states, _: states[0],
+    "max": lambda states, _: states.max(axis=0),
+    "mean": lambda states, _: states.mean(axis=0),
+    "mean_sqrt_len_tokens": lambda states, _: states.sum(axis=0) / len(states) ** 0.5,
+    "weightedmean": lambda states, positions: positions @ states / positions.sum(),
+    "lasttoken": lambda states, _: states[-1],
+}
 _TEXTS_AT_A_TIME = 256  # their tokens' states are held at once
+
+
+@dataclass(frozen=True)
+class Layer:
+    kind: Literal["dense", "layer_norm", "normalize", "truncate"]
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    arrays: Mapping[str, NDArray[np.float32]] = field(default_factory=dict)
+
+    def __call__(self, vector: NDArray[np.float32]) -> Any:
+        settings, arrays = self.settings, self.arrays
+        match self.kind:
+            case "dense":
+                activation = ACTIVATIONS[settings["activation"]]
+                result = activation(arrays["weight"] @ vector + arrays.get("bias", 0))
+                if "residual.weight" in arrays:
+                    vector = arrays["residual.weight"] @ vector
+                return result + vector if settings.get("residual") else result
+            case "layer_norm":
+                standard = (vector - vector.mean()) / np.sqrt(vector.var() + settings["epsilon"])
+                return standard * arrays.get("weight", 1) + arrays.get("bias", 0)
+            case "normalize":
+                return unit_length(vector)
+            case "truncate":
+                return vector[: settings["width"]]
+
+
+def unit_length(vector: NDArray[np.float32]) -> NDArray[np.float32]:
+    return np.asarray(vector / max(float(np.linalg.norm(vector)), 1e-12))
+
+
+@dataclass(frozen=True)
+class Pooler:
+    """Joins the vectors of its `modes`, and passes them through its `layers`."""
+
+    modes: Sequence[str]
+    layers: Sequence[Layer] = ()
+    skipped: int = 0
+    """How many tokens of a prompt are left out."""
+
+    def __call__(self, states: Vectors) -> Vectors:
+        start = min(self.skipped, len(states) - 1)
+        positions = np.arange(start + 1, len(states) + 1, dtype=np.float32)
+        vector = np.concatenate([POOLINGS[mode](states[start:], positions) for mode in self.modes])
+        for layer in self.layers:
+            vector = layer(vector)
+        return vector
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from niyet.models.families.diet.crf import Crf
-from niyet.models.families.diet.losses import sampled_loss, similarity_loss
+from niyet.models.families.diet.network import Crf, sampled_loss, similarity_loss
 from niyet.models.families.diet.training import regularize
 from niyet.models.families.diet.transformer import GlorotLinear, sinusoids
 

@@ -7,9 +7,9 @@ from safetensors.torch import load_file
 
 from niyet import NiyetError
 from niyet.models.families.finetune.model import FinetunedEncoder
-from niyet.models.nn import attention, modernbert, networks
+from niyet.models.nn import kernels, networks
 from niyet.models.nn.adapters import adapter_for
-from niyet.models.nn.attention import dropout
+from niyet.models.nn.kernels import dropout
 from niyet.models.nn.networks import Network, PackedNetwork
 from niyet.models.nn.packing import NO_TARGET, pack
 from niyet.models.nn.trainer import default_epochs
@@ -104,7 +104,7 @@ def test_dropout_falls_where_it_does_in_the_padded_model(tmp_path, monkeypatch, 
     model = fitted(folder, epochs=1).model
     model.config.update(rates)
     model = type(model)._from_config(model.config, attn_implementation="eager").train()
-    for module in (networks, attention, modernbert):
+    for module in (networks, kernels):
         monkeypatch.setattr(module, "dropout", lambda values, rate: values * (1 - rate))
     monkeypatch.setattr(torch.nn.functional, "dropout", lambda x, p, *_, **__: x * (1 - p))
     sequences = [np.arange(2, 9), np.arange(5, 25)]

@@ -7,7 +7,7 @@ import transformers
 
 from niyet.models.families.finetune.model import FinetunedEncoder
 from niyet.models.nn.networks import Network
-from niyet.models.nn.padding import MASKS_PADDING
+from niyet.models.nn.packing import MASKS_PADDING
 from niyet.models.nn.parameters import PooledParameters
 from niyet.models.nn.sentence_encoder import SentenceEncoder
 from support.checkpoints import build

@@ -7,7 +7,7 @@ from tokenizers import Tokenizer, normalizers, pre_tokenizers, trainers
 from tokenizers.models import BPE
 
 from niyet import UnavailableError
-from niyet.inference.description import write_description
+from niyet.inference.storage import write_description
 from niyet.models.families.finetune.model import FinetunedEncoder
 from niyet.models.nn.parameters import EncoderParameters
 from niyet.models.nn.tokenization import load_tokenizer
@@ -204,7 +204,7 @@ def test_a_generic_tokenizer_json_obeys(tmp_path, normalizer, cased, params, exp
 
 def test_a_saved_model_does_not_detect_its_casing_again(tmp_path, monkeypatch):
     folder = saved(byte_level(tmp_path / "own"), tmp_path / "saved")
-    monkeypatch.setattr("niyet.models.nn.tokenization.detect", None)
+    monkeypatch.setattr("niyet.models.nn.tokenization._detect", None)
     assert read(folder, "ÇOCUK") == "çocuk"
 
 

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from safetensors.numpy import save_file
 
 from niyet.data.dataset import Entity
-from niyet.inference.arrays import load_arrays
 from niyet.inference.encoding import Encoded
 from niyet.inference.entities.patterns import Gazetteer, Match
 from niyet.inference.entities.resolver import EntityResolver
+from niyet.inference.storage import load_arrays
 from niyet.inference.word_cache import word_cache
 from niyet.text.cleaning import Aligned
 from niyet.text.normalizer import Normalizer

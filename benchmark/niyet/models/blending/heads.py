@@ -14,9 +14,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from niyet.inference.calibration import Floats
-from niyet.inference.heads import NEVER, LinearHead
-from niyet.inference.pooling import Vectors
-from niyet.models.linear import fit_linear
+from niyet.inference.encoding import Vectors
+from niyet.inference.heads import NEVER, LinearHead, fit_linear
 
 Targets = NDArray[np.int64]
 USUAL_WEIGHTS = np.array([12.0, 0.5, 1.8])

@@ -16,19 +16,19 @@ from niyet.inference.blend import (
     CHARACTER_NGRAMS,
     WORD_NGRAMS,
     BlendPredictor,
+    BlendV1Predictor,
     DistancePenalty,
     in_passes,
     mean_states,
     unit_vectors,
 )
-from niyet.inference.blend_v1 import BlendV1Predictor
 from niyet.inference.calibration import Calibration, Floats
-from niyet.inference.description import read_description
+from niyet.inference.encoding import Vectors
 from niyet.inference.entities.resolver import normalized
 from niyet.inference.entities.tagger import WordVectors, word_vectors
 from niyet.inference.heads import NEVER, LinearHead
 from niyet.inference.ngrams import NgramFeatures
-from niyet.inference.pooling import Vectors
+from niyet.inference.storage import read_description
 from niyet.interface import Context, Probabilities
 from niyet.models.blending import BlendingParameters
 from niyet.models.blending.heads import (

@@ -9,12 +9,11 @@ from sklearn.svm import LinearSVC
 
 from niyet.collocations.features import mine
 from niyet.data.dataset import Example
-from niyet.inference.description import read_description, write_description
-from niyet.inference.heads import LinearHead
+from niyet.inference.heads import LinearHead, fit_linear
 from niyet.inference.ngrams import NgramFeatures, NgramPredictor
+from niyet.inference.storage import read_description, write_description
 from niyet.interface import Context
 from niyet.models.families import FamilyParameters, FamilySpec
-from niyet.models.linear import fit_linear
 from niyet.text.normalizer import fit_normalizer
 
 # From margins to logits. Temperature scaling gives 4 to 10 on MASSIVE and bnkd-synth.

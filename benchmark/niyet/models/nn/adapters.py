@@ -89,7 +89,7 @@ def _electra(model: Any) -> ArchitectureAdapter:
 
 
 def _modernbert(model: Any) -> ArchitectureAdapter:
-    """Its layers are pre-norm and rotary, so `modernbert.py` runs them in place of blocks."""
+    """Its layers are pre-norm and rotary, so `PackedNetwork` runs them in place of blocks."""
     return ArchitectureAdapter(
         [], lambda pooled: model.classifier(model.drop(model.head(pooled))), None, model.classifier
     )

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from niyet.errors import InputError, UnavailableError, summarize
-from niyet.inference.description import DESCRIPTION
+from niyet.inference.storage import DESCRIPTION
 
 WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 MODULES = "modules.json"

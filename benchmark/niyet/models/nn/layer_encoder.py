@@ -9,8 +9,7 @@ import torch
 from transformers import AutoModel
 
 from niyet.inference.encoding import Encoded
-from niyet.models.nn.packing import one_per_row
-from niyet.models.nn.padding import by_length, masks_padding
+from niyet.models.nn.packing import by_length, masks_padding, one_per_row
 from niyet.models.nn.parameters import EncoderParameters
 from niyet.models.nn.pretrained import load_weights, quietly
 from niyet.models.nn.tokenization import TextTokenizer, load_tokenizer

@@ -1,6 +1,7 @@
 """Two ways to get the same logits from a Hugging Face classifier: packed, and plainly padded."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
@@ -9,18 +10,47 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
+from niyet.collocations.lexicon import Lexicon
 from niyet.models.nn.adapters import ArchitectureAdapter
-from niyet.models.nn.attention import attend, block_diagonal_bias, dropout, without_cudnn_attention
-from niyet.models.nn.collocation_layer import CollocationLayer
-from niyet.models.nn.modernbert import modernbert_states
-from niyet.models.nn.packing import Batch, Sequences, one_per_row, pack, to_device, with_side_inputs
-from niyet.models.nn.padding import by_length, masked_convolutions, masks_padding
-from niyet.models.nn.prepacked import prepacked_linear
+from niyet.models.nn.kernels import (
+    attend,
+    block_diagonal_bias,
+    dropout,
+    prepacked_linear,
+    without_cudnn_attention,
+)
+from niyet.models.nn.packing import (
+    Batch,
+    Sequences,
+    by_length,
+    masks_padding,
+    one_per_row,
+    pack,
+    to_device,
+    with_side_inputs,
+)
 
 SideInputs = NDArray[np.int64] | None
 _PREDICTION_BATCH = 64
 # Wider rows give a GPU fewer shapes to record; narrower ones spare a CPU attention work.
 _ROW_WIDTH = {"cpu": 32, "cuda": 64}
+
+
+class CollocationLayer(torch.nn.Module):
+    """The output layer's columns for a vector of collocations, joined to the pooled output.
+
+    A linear layer on two joined vectors is the sum of a layer on each. Kept apart, these columns
+    work with any architecture's head. They start at zero and draw no random number, so that
+    training starts as it does without them.
+    """
+
+    def __init__(self, collocations: int, labels: int) -> None:
+        super().__init__()
+        self.weight = torch.nn.Parameter(torch.zeros(collocations, labels))
+
+    def forward(self, batch: Batch) -> torch.Tensor:
+        vectors = self.weight.new_zeros(batch.shape.utterances, len(self.weight) + 1)
+        return vectors.scatter_(1, batch.side_inputs, 1.0)[:, 1:] @ self.weight
 
 
 class Network:
@@ -81,7 +111,7 @@ class Network:
             return self._logits(ids, mask)
         # Not for inference: the hooks are the model's, and another thread may be using it.
         if self.model.training and self.model.config.model_type == "convbert":
-            with masked_convolutions(self.model, mask):
+            with _masked_convolutions(self.model, mask):
                 return self._logits(ids, mask)
         lengths = mask.sum(dim=1)
         groups = {n: (lengths == n).nonzero()[:, 0] for n in sorted(set(lengths.tolist()))}
@@ -128,7 +158,7 @@ class PackedNetwork(Network):
     def states(self, batch: Batch, first_only: bool = False) -> Tensor:
         """The last layer's, for each cell of the grid or for each utterance's first position."""
         if self.model.config.model_type == "modernbert":
-            states = modernbert_states(self.model.base_model, batch)
+            states = _modernbert_states(self.model.base_model, batch)
             return states.index_select(0, batch.starts) if first_only else states
         ids, positions, segment_ids = batch.grid
         embedded = self.model.base_model.embeddings(
@@ -159,3 +189,64 @@ def mean_states(states: Tensor, batch: Batch) -> Tensor:
     utterances = torch.arange(1, batch.shape.utterances + 1, device=states.device)
     members = (batch.grid[2].flatten() == utterances[:, None]).float()
     return members / members.sum(dim=1, keepdim=True).clamp(min=1) @ states
+
+
+def _modernbert_states(encoder: Any, batch: Batch) -> Tensor:
+    """ModernBERT's layers are pre-norm, with rotary positions and a sliding window."""
+    ids, positions, segment_ids = batch.grid
+    config, heads = encoder.config, encoder.config.num_attention_heads
+    states = encoder.embeddings(input_ids=ids)
+    rotations = {kind: encoder.rotary_emb(states, positions, kind) for kind in config.layer_types}
+    bias = block_diagonal_bias(segment_ids)
+    distances = (positions[:, None, :, None] - positions[:, None, None, :]).abs()
+    windowed = bias.masked_fill(distances > config.sliding_window, -torch.inf)
+    rate, states = config.attention_dropout * encoder.training, states.flatten(0, 1)
+    for layer, kind in zip(encoder.layers, config.layer_types, strict=True):
+        joined = prepacked_linear(layer.attn.Wqkv, layer.attn_norm(states))
+        query, key, value = joined.unflatten(1, (3, heads, -1)).unbind(1)
+        query, key = (_rotated(one, *rotations[kind]) for one in (query, key))
+        own = windowed if kind == "sliding_attention" else bias
+        attended = attend(query, key, value.contiguous(), own, heads, rate)
+        states = states + dropout(prepacked_linear(layer.attn.Wo, attended), rate)
+        hidden, gate = prepacked_linear(layer.mlp.Wi, layer.mlp_norm(states)).chunk(2, dim=1)
+        hidden = dropout(layer.mlp.act(hidden) * gate, config.mlp_dropout * encoder.training)
+        states = states + prepacked_linear(layer.mlp.Wo, hidden)
+    normed: Tensor = encoder.final_norm(states)
+    return normed
+
+
+def _rotated(vectors: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
+    """`vectors` are cells x heads x width, and the angles rows x positions x width."""
+    first, second = vectors.chunk(2, dim=-1)
+    cos, sin = (angles.flatten(0, 1)[:, None] for angles in (cos, sin))
+    return (vectors * cos + torch.cat([-second, first], dim=-1) * sin).to(vectors.dtype)
+
+
+def collocation_ids(lexicon: Lexicon, texts: Sequence[str]) -> NDArray[np.int64] | None:
+    """A row per text: its collocations' numbers from 1, padded with 0 to one width."""
+    if not lexicon:
+        return None
+    found = list(map(lexicon.columns, texts))
+    side_inputs = np.zeros((len(texts), max(1, *map(len, found))), dtype=np.int64)
+    for row, columns in zip(side_inputs, found, strict=True):
+        row[: len(columns)] = np.add(columns, 1)
+    return side_inputs
+
+
+@contextmanager
+def _masked_convolutions(model: Any, mask: Tensor) -> Iterator[None]:
+    """Shows ConvBERT's convolutions zeros in place of padding, as they see past a row's end."""
+    with ExitStack() as hooks:
+        for layer in model.base_model.encoder.layer:
+            own = layer.attention.self
+            hooks.enter_context(
+                own.key_conv_attn_layer.register_forward_pre_hook(
+                    lambda _, inputs: inputs[0] * mask[:, None, :]
+                )
+            )
+            hooks.enter_context(
+                own.conv_out_layer.register_forward_hook(
+                    lambda _, inputs, output: output * mask[:, :, None]
+                )
+            )
+        yield

@@ -1,7 +1,8 @@
-"""Lays a batch's utterances end to end in a few rows, so that next to nothing is padding."""
+"""Batches of utterances: laid end to end in a few rows, or padded where that changes nothing."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence, Sized
+from itertools import groupby
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -9,6 +10,22 @@ from numpy.typing import NDArray
 
 Sequences = Sequence[NDArray[np.int64]]
 NO_TARGET = -100  # the value that cross-entropy ignores
+# Any other architecture only ever gets texts of one length together.
+MASKS_PADDING = (
+    "albert",
+    "bert",
+    "camembert",
+    "deberta",
+    "deberta-v2",
+    "distilbert",
+    "electra",
+    "modernbert",
+    "mpnet",
+    "qwen3",
+    "rembert",
+    "roberta",
+    "xlm-roberta",
+)
 
 
 class Shape(NamedTuple):
@@ -32,7 +49,7 @@ class Batch(NamedTuple):
 
     @property
     def side_inputs(self) -> torch.Tensor:
-        """A row of further numbers per utterance, as given to `with_marks`."""
+        """A row of further numbers per utterance, as given to `with_side_inputs`."""
         rows, width, utterances, side_inputs = self.shape
         return self.values[3 * rows * width : -2 * utterances].view(utterances, side_inputs)
 
@@ -47,7 +64,10 @@ class Batch(NamedTuple):
 
 
 def pack(sequences: Sequences, targets: Sequence[int], min_width: int, batch_size: int) -> Batch:
-    """First fit, longest first. A short batch is filled with no target, to keep shapes few."""
+    """End to end, by first fit, longest first.
+
+    A short batch is filled with no target, to keep shapes few.
+    """
     lengths = np.array([len(sequence) for sequence in sequences])
     width = min_width * -(-int(lengths.max()) // min_width)
     filled: list[int] = []
@@ -94,3 +114,16 @@ def to_device(batches: Sequence[Batch], device: torch.device) -> list[Batch]:
     joined = torch.cat([batch.values for batch in batches]).to(device)
     parts = joined.split([len(batch.values) for batch in batches])
     return [Batch(batch.shape, part) for batch, part in zip(batches, parts, strict=True)]
+
+
+def masks_padding(model: Any) -> bool:
+    return model.config.model_type in MASKS_PADDING
+
+
+def by_length(sequences: Sequence[Sized], size: int, equal: bool = False) -> Iterator[list[int]]:
+    """Positions, in batches of similar length, or of `equal` length, which need no padding."""
+    order = sorted(range(len(sequences)), key=lambda position: len(sequences[position]))
+    for _, group in groupby(order, key=lambda position: equal and len(sequences[position])):
+        members = list(group)
+        for start in range(0, len(members), size):
+            yield members[start : start + size]

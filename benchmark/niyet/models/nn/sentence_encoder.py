@@ -10,11 +10,10 @@ import numpy as np
 import torch
 from transformers import AutoModel
 
-from niyet.inference.layers import unit_length
-from niyet.inference.pooling import Vectors
+from niyet.inference.encoding import Vectors
+from niyet.inference.pooled import unit_length
 from niyet.models.nn.checkpoints import is_saved_model, last_change
-from niyet.models.nn.packing import Sequences, one_per_row
-from niyet.models.nn.padding import by_length, masks_padding
+from niyet.models.nn.packing import Sequences, by_length, masks_padding, one_per_row
 from niyet.models.nn.parameters import PooledParameters
 from niyet.models.nn.pretrained import load_weights, quietly
 from niyet.models.nn.sentence_modules import SentenceModules

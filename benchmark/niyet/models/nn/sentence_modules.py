@@ -11,8 +11,8 @@ from safetensors.numpy import save
 from safetensors.torch import load_file
 
 from niyet.errors import InputError, NiyetError, summarize
-from niyet.inference.layers import ACTIVATIONS, Layer
-from niyet.inference.pooling import POOLINGS, Pooler, Vectors
+from niyet.inference.encoding import Vectors
+from niyet.inference.pooled import ACTIVATIONS, POOLINGS, Layer, Pooler
 from niyet.models.nn.checkpoints import MODULES, WEIGHTS, read_config, require_known_modules
 from niyet.models.nn.parameters import Pooling
 

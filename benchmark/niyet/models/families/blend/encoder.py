@@ -20,8 +20,7 @@ from niyet.models.nn.adapters import adapter_for
 from niyet.models.nn.packing import Sequences
 from niyet.models.nn.pretrained import load_weights
 from niyet.models.nn.tokenization import load_tokenizer
-from niyet.models.nn.trainer import train
-from niyet.models.nn.vocabulary import compact_embeddings
+from niyet.models.nn.trainer import compact_embeddings, train
 
 
 class PrototypeEncoder:

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from niyet.models.nn.attention import dropout
+from niyet.models.nn.kernels import dropout
 from niyet.models.nn.networks import PackedNetwork, mean_states
 from niyet.models.nn.packing import Batch
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from niyet.errors import InputError
-from niyet.inference.pooling import Vectors
+from niyet.inference.encoding import Vectors
 from niyet.models.nn.packing import Sequences
 from niyet.models.nn.parameters import PooledParameters
 from niyet.models.nn.sentence_encoder import SentenceEncoder

@@ -12,9 +12,9 @@ import torch
 from safetensors.torch import load, save_file
 
 from niyet.data.dataset import Entity, Example
-from niyet.inference.description import read_description, write_description
 from niyet.inference.entities.resolver import EntityResolver, normalized
 from niyet.inference.entities.spans import tag_count, to_entities, to_tags
+from niyet.inference.storage import read_description, write_description
 from niyet.interface import Context, Probabilities
 from niyet.models.entities import without_overlaps
 from niyet.models.entities.resolving import fit_resolver, without_slow_regexes

@@ -1,4 +1,4 @@
-"""DIET's network: one transformer under the intent, entity and mask tasks."""
+"""DIET's network: one transformer under the intent, entity and mask tasks, and their losses."""
 
 from typing import NamedTuple
 
@@ -8,13 +8,12 @@ from torch.nn import functional
 
 from niyet.models.families.diet import DietParameters
 from niyet.models.families.diet.batching import Inputs
-from niyet.models.families.diet.crf import Crf
-from niyet.models.families.diet.losses import sampled_loss
 from niyet.models.families.diet.transformer import GlorotLinear, Transformer
-from niyet.models.nn.attention import dropout
+from niyet.models.nn.kernels import dropout
 
 MASKED_FRACTION = 0.15
 _LABEL_WIDTH = 20
+_IMPOSSIBLE = -1e9
 
 
 class Sizes(NamedTuple):
@@ -154,3 +153,104 @@ def _tokens(inputs: Inputs) -> Tensor:
     """Utterances x positions in the flattened grid. Past its end, an utterance repeats itself."""
     steps = torch.arange(inputs.longest, device=inputs.lengths.device)
     return inputs.packed.starts[:, None] + torch.minimum(steps, inputs.lengths[:, None] - 1)
+
+
+class Crf(nn.Module):
+    """A linear-chain conditional random field.
+
+    Emissions are utterances x positions x tags. Positions past a length are ignored.
+    """
+
+    def __init__(self, tags: int) -> None:
+        super().__init__()
+        self.transitions = nn.Parameter(nn.init.xavier_uniform_(torch.empty(tags, tags)))
+
+    def negative_log_likelihood(self, emissions: Tensor, tags: Tensor, lengths: Tensor) -> Tensor:
+        real = torch.arange(emissions.shape[1], device=lengths.device) < lengths[:, None]
+        emitted = emissions.gather(2, tags[..., None])[..., 0]
+        # index_select, because indexing by pairs adds up its gradient in no fixed order.
+        pairs = tags[:, :-1] * len(self.transitions) + tags[:, 1:]
+        moved = self.transitions.flatten().index_select(0, pairs.flatten()).view(pairs.shape)
+        gold = (emitted * real).sum(dim=1) + (moved * real[:, 1:]).sum(dim=1)
+
+        # The sum over paths as matrix products, with the largest terms taken out to stay in range.
+        peak = self.transitions.detach().max()
+        moves = (self.transitions - peak).exp()
+        first, *rest = emissions.unbind(dim=1)
+        paths = first
+        for position, emission in enumerate(rest, 1):
+            best = paths.detach().amax(dim=1, keepdim=True)
+            onward = ((paths - best).exp() @ moves).clamp(min=1e-30).log() + best + peak + emission
+            paths = torch.where(real[:, position, None], onward, paths)
+        return paths.logsumexp(dim=1) - gold
+
+    def decode(self, emissions: Tensor, lengths: Tensor) -> list[list[int]]:
+        """Viterbi's best path for each utterance."""
+        scores, origins = emissions[:, 0], []
+        stay = torch.arange(len(self.transitions), device=lengths.device)
+        for position in range(1, emissions.shape[1]):
+            best, origin = (scores[:, :, None] + self.transitions).max(dim=1)
+            real = (position < lengths)[:, None]
+            scores = torch.where(real, best + emissions[:, position], scores)
+            origins.append(torch.where(real, origin, stay))
+        path = [scores.argmax(dim=1, keepdim=True)]
+        for origin in reversed(origins):
+            path.append(origin.gather(1, path[-1]))
+        paths = torch.cat(path[::-1], dim=1).tolist()
+        return [tags[:length] for tags, length in zip(paths, lengths.tolist(), strict=True)]
+
+
+def sampled_loss(
+    texts: Tensor,
+    targets: Tensor,
+    labels: Tensor,
+    label_ids: Tensor,
+    target_ids: Tensor,
+    negatives: int,
+    constrained: bool,
+) -> Tensor:
+    """`targets` holds each text's own label vector, and `labels` those to draw negatives from."""
+    other_labels, other_texts = (
+        torch.randint(len(pool), (len(texts), negatives), device=texts.device)
+        for pool in (labels, texts)
+    )
+    return similarity_loss(
+        texts,
+        targets,
+        functional.embedding(other_labels, labels),
+        functional.embedding(other_texts, texts),
+        label_ids[other_labels] == target_ids[:, None],
+        target_ids[other_texts] == target_ids[:, None],
+        constrained,
+    )
+
+
+def similarity_loss(
+    texts: Tensor,
+    targets: Tensor,
+    other_labels: Tensor,
+    other_texts: Tensor,
+    label_is_own: Tensor,
+    text_is_own: Tensor,
+    constrained: bool,
+) -> Tensor:
+    """A draw that shares the example's intent is no negative, and is scored as impossible."""
+
+    def against(vectors: Tensor, others: Tensor, is_own: Tensor) -> Tensor:
+        return (vectors[:, None] * others).sum(dim=-1) + is_own * _IMPOSSIBLE
+
+    across = [
+        (texts * targets).sum(dim=-1, keepdim=True),
+        against(texts, other_labels, label_is_own),
+        against(targets, other_texts, text_is_own),
+    ]
+    within = [
+        against(texts, other_texts, text_is_own),
+        against(targets, other_labels, label_is_own),
+    ]
+    scores = torch.cat(across + within, dim=1)
+    if not constrained:
+        return -scores.log_softmax(dim=1)[:, 0].mean()
+    truth = (torch.arange(scores.shape[1], device=scores.device) == 0).to(scores.dtype)
+    ranking = -torch.cat(across, dim=1).log_softmax(dim=1)[:, 0].mean()
+    return ranking + functional.binary_cross_entropy_with_logits(scores, truth.expand_as(scores))

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from niyet.models.families.diet import DietParameters
-from niyet.models.nn.attention import attend, block_diagonal_bias, dropout
+from niyet.models.nn.kernels import attend, block_diagonal_bias, dropout
 
 _EPSILON = 1e-6
 

@@ -15,19 +15,23 @@ from niyet.collocations.features import mine
 from niyet.collocations.lexicon import Lexicon
 from niyet.data.dataset import Example
 from niyet.errors import InputError
-from niyet.inference.description import read_description, write_description
+from niyet.inference.storage import read_description, write_description
 from niyet.interface import Context, Probabilities
 from niyet.models.families.finetune import FinetuneParameters
 from niyet.models.families.finetune.mean_head import fit_head, with_pooling_layer
 from niyet.models.nn.adapters import adapter_for
 from niyet.models.nn.checkpoints import checkpoint_folder
-from niyet.models.nn.collocation_layer import CollocationLayer, collocation_ids
-from niyet.models.nn.networks import Network, PackedNetwork, SideInputs
+from niyet.models.nn.networks import (
+    CollocationLayer,
+    Network,
+    PackedNetwork,
+    SideInputs,
+    collocation_ids,
+)
 from niyet.models.nn.packing import Sequences
 from niyet.models.nn.pretrained import load_weights, quietly
 from niyet.models.nn.tokenization import load_tokenizer
-from niyet.models.nn.trainer import default_epochs, train
-from niyet.models.nn.vocabulary import compact_embeddings
+from niyet.models.nn.trainer import compact_embeddings, default_epochs, train
 from niyet.text.normalizer import fit_normalizer, load_normalizer
 
 _COLLOCATIONS = "collocations.safetensors"

@@ -11,12 +11,11 @@ from sklearn.linear_model import LogisticRegression
 from niyet.collocations.features import mine
 from niyet.collocations.lexicon import Lexicon
 from niyet.data.dataset import Example
-from niyet.inference.description import read_description, write_description
-from niyet.inference.heads import LinearHead
+from niyet.inference.heads import LinearHead, fit_linear
 from niyet.inference.pooled import with_collocations
+from niyet.inference.storage import read_description, write_description
 from niyet.interface import Context, Probabilities
 from niyet.models.families.frozen import FrozenParameters
-from niyet.models.linear import fit_linear
 from niyet.models.nn.checkpoints import checkpoint_folder
 from niyet.models.nn.sentence_encoder import SentenceEncoder
 from niyet.text.normalizer import fit_normalizer, load_normalizer

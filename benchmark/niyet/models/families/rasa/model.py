@@ -11,8 +11,8 @@ from typing import Any, Self
 from niyet.collocations.features import mine
 from niyet.collocations.lexicon import Lexicon, as_expressions
 from niyet.data.dataset import Entity, Example
-from niyet.inference.description import read_description, write_description
 from niyet.inference.manifest import CODE
+from niyet.inference.storage import read_description, write_description
 from niyet.interface import Context, Probabilities
 from niyet.models.custom.saved import save_code
 from niyet.models.custom.search import Search

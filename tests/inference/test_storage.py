@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import save_file
 
-from niyet.inference.arrays import load_arrays, quantize_file
+from niyet.inference.storage import load_arrays, quantize_file
 
 
 def test_only_big_finite_matrices_are_quantized_and_each_row_keeps_its_own_range():

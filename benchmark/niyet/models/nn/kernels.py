@@ -1,11 +1,17 @@
-"""Attention and dropout on packed rows, quick on a CPU too."""
+"""Attention, dropout and linear layers on packed rows, made quick on a CPU."""
 
+import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
+from weakref import WeakKeyDictionary
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
+
+_HAS_KERNELS = platform.machine() in ("x86_64", "AMD64") and torch.backends.mkldnn.is_available()
+_TYPICAL_TOKENS = 16
+_prepacked: WeakKeyDictionary[nn.Linear, Tensor] = WeakKeyDictionary()
 
 
 def dropout(values: Tensor, rate: float) -> Tensor:
@@ -58,3 +64,17 @@ def attend(
         scores = torch.add(bias, query @ key.transpose(2, 3), alpha=query.shape[-1] ** -0.5)
         mixed = dropout(scores.softmax(dim=-1), rate) @ value
     return mixed.transpose(1, 2).reshape(rows * width, -1)
+
+
+def prepacked_linear(layer: nn.Linear, states: Tensor) -> Tensor:
+    """`layer(states)`. torch lays the weights out anew for each product; this does it once."""
+    inference = torch.is_inference_mode_enabled() and not torch.is_autocast_enabled("cpu")
+    if not (inference and _HAS_KERNELS and states.is_cpu):
+        # Training is about to change the weights.
+        _prepacked.pop(layer, None)
+        return functional.linear(states, layer.weight, layer.bias)
+    if (weight := _prepacked.get(layer)) is None:
+        weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight, _TYPICAL_TOKENS)
+        _prepacked[layer] = weight
+    product: Tensor = torch.ops.mkldnn._linear_pointwise(states, weight, layer.bias, "none", [], "")
+    return product
