@@ -16,8 +16,8 @@ from typer.main import get_command
 import niyet
 from niyet.cli.app import app
 from niyet.collocations.query import METHODS
+from niyet.data.card import Card
 from niyet.data.perturbations import PERTURBATIONS
-from niyet.data.sources.card import Card
 from niyet.models.registry import BUILTINS, builtin_family
 from niyet.models.spec import read_model
 from niyet.runs.suite import SuiteFile

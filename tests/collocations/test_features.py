@@ -12,8 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from niyet import Example, InputError
-from niyet.collocations.features import mine
-from niyet.collocations.lexicon import Lexicon, Pattern, as_expressions
+from niyet.collocations.lexicon import Lexicon, Pattern, as_expressions, mine
 from niyet.collocations.query import METHODS, FeatureQuery
 from niyet.models.families.diet.features import Featurizer
 from niyet.models.families.finetune.model import FinetunedEncoder

@@ -14,7 +14,7 @@ from pytest import approx
 
 from niyet.collocations import counting, measures
 from niyet.collocations.corpus import Corpus, Sentence
-from niyet.collocations.evaluation import curve
+from niyet.collocations.gold import curve
 from niyet.collocations.query import METHODS, Query
 from niyet.collocations.ranking import find
 

@@ -5,10 +5,10 @@ import pytest
 
 import niyet
 from niyet import InputError, UnavailableError
+from niyet.data.card import builtin_cards, read_card
 from niyet.data.folds import official_split
 from niyet.data.loading import load_datasets
 from niyet.data.read_options import ReadOptions
-from niyet.data.sources.card import builtin_cards, read_card
 from support.command import PRIOR, niyet_here, write
 from support.utterances import EXAMPLES, write_jsonl
 

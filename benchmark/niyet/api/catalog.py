@@ -11,10 +11,10 @@ from niyet.config import read_yaml, validate
 from niyet.data import loading
 from niyet.data.audit import audit_dataset
 from niyet.data.audit.findings import CHECKS, Audit
+from niyet.data.card import builtin_cards, read_card
 from niyet.data.dataset import Dataset
 from niyet.data.formats import WRITERS, write_dataset
 from niyet.data.read_options import ReadKeywords, ReadOptions
-from niyet.data.sources.card import builtin_cards, read_card
 from niyet.errors import InputError, require_choice
 from niyet.files import is_stream, real_path, write_output
 from niyet.models.spec import MODELS_FOLDER

@@ -9,11 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from niyet.api.arguments import Location
-from niyet.collocations.corpus import Corpus, Sentence, sentences_of
-from niyet.collocations.corpus_files import SUFFIXES, corpus_files, read_sentences
-from niyet.collocations.evaluation import Evaluation, evaluate, pool
-from niyet.collocations.gold import WordPair, read_gold
-from niyet.collocations.intents import with_intents
+from niyet.collocations.corpus import (
+    SUFFIXES,
+    Corpus,
+    Sentence,
+    corpus_files,
+    read_sentences,
+    sentences_of,
+)
+from niyet.collocations.gold import Evaluation, WordPair, evaluate, pool, read_gold
+from niyet.collocations.lexicon import with_intents
 from niyet.collocations.query import (
     ADJACENT_METHODS,
     DEFAULT_METHOD,
@@ -25,11 +30,11 @@ from niyet.collocations.query import (
 )
 from niyet.collocations.ranking import Collocation, find
 from niyet.config import validate
+from niyet.data.card import CARD_NAME, builtin_cards
 from niyet.data.dataset import Dataset, Row
 from niyet.data.formats import known_endings
 from niyet.data.loading import load_dataset, supplied_folders
 from niyet.data.read_options import ReadOptions
-from niyet.data.sources.card import CARD_NAME, builtin_cards
 from niyet.errors import InputError
 
 logger = logging.getLogger(__name__)

@@ -1,16 +1,21 @@
-"""A fixed list of collocations, and where they occur in a text."""
+"""Collocations in utterances: which ones a model takes as features, and where they occur."""
 
+import dataclasses
 import functools
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
-from niyet.collocations.query import UNITS
-from niyet.collocations.ranking import Collocation
+from niyet.collocations.corpus import Corpus, corpus_files, read_sentences, sentences_of
+from niyet.collocations.measures import Contingency, chi_square_p
+from niyet.collocations.query import PAPER_ALPHA, UNITS, FeatureQuery
+from niyet.collocations.ranking import Collocation, find
 from niyet.text import turkish
 
 Span = tuple[int, int]
@@ -109,3 +114,55 @@ def as_expressions(lexicon: Lexicon, texts: Sequence[str]) -> list[str]:
         return f"{turkish.WORD_START}{first}{turkish.WORD_GAP}(?:{between}){second}"
 
     return list(map(expression, lexicon.patterns))
+
+
+def mine(query: FeatureQuery | None, texts: Sequence[str], warn: Callable[[str], None]) -> Lexicon:
+    """From the query's outside corpus, or else from `texts`, which are the training rows."""
+    if query is None:
+        return Lexicon()
+    if query.corpus:
+        # Nothing can be learned about one that no training row has.
+        lexicon = mine_outside(query).occurring_in(texts)
+    else:
+        lexicon = Lexicon.of(find(Corpus.of(sentences_of(texts, query.unit)), query), query.unit)
+    if not lexicon:
+        warn(f"{query.method} found no collocation that a training row has, so they add nothing")
+    return lexicon
+
+
+def mine_outside(query: FeatureQuery) -> Lexicon:
+    assert query.corpus
+    files = tuple(corpus_files(Path(query.corpus)))
+    return _mine_files(query, files, tuple(file.stat().st_ctime_ns for file in files))
+
+
+@lru_cache(maxsize=8)
+def _mine_files(query: FeatureQuery, files: tuple[Path, ...], changed: tuple[int, ...]) -> Lexicon:
+    """Once for all folds; `changed` only dates the cache's entry."""
+    # A treebank's own lemmas wouldn't be the ones that utterances get.
+    sentences = read_sentences(files, query.unit, own_lemmas=False)
+    return Lexicon.of(find(Corpus.of(sentences), query), query.unit)
+
+
+def with_intents(
+    found: Sequence[Collocation], unit: str, texts: Sequence[str], intents: Sequence[str]
+) -> list[Collocation]:
+    """A pair gets the intent of most of its rows, if they are several and a G-test agrees."""
+    if not found:
+        return []
+    names = sorted(set(intents))
+    column = {name: number for number, name in enumerate(names)}
+    targets = np.array([column[intent] for intent in intents])
+    membership = sparse.csr_array((np.ones(len(texts)), (np.arange(len(texts)), targets)))
+    shared = (Lexicon.of(found, unit).presence(texts).T @ membership).tocsr()
+    best, rows = shared.argmax(axis=1), shared.sum(axis=1)
+    most = shared.max(axis=1).toarray()
+    table = Contingency(most, rows, np.bincount(targets)[best].astype(float), len(texts))
+    significant = (chi_square_p(table.log_likelihood()) < PAPER_ALPHA) & (most > table.expected)
+    associated = significant & (most > 1) & (2 * most > rows)
+    return [
+        dataclasses.replace(pair, intent=names[best[i]], intent_share=float(most[i] / rows[i]))
+        if associated[i]
+        else pair
+        for i, pair in enumerate(found)
+    ]

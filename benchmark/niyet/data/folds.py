@@ -213,7 +213,7 @@ def everything(dataset: Dataset) -> Partition:
 @functools.cache
 def _published_fingerprints() -> set[str | None]:
     # Here, since a model that holds rows out needs none of the file readers.
-    from niyet.data.sources.card import builtin_cards, read_card
+    from niyet.data.card import builtin_cards, read_card
 
     return {read_card(path).fingerprint for path in builtin_cards().values()}
 

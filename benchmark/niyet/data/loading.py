@@ -7,22 +7,21 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from niyet.data.card import CARD_NAME, Card, DataFile, HubSource, builtin_cards, download, read_card
 from niyet.data.dataset import Dataset, Row, concatenate
+from niyet.data.folders import DatasetFile, dataset_files, read_files
 from niyet.data.formats import folder_format
 from niyet.data.formats.documents import OtherYaml
 from niyet.data.formats.entity_columns import with_entities
 from niyet.data.formats.input_file import InputFile
 from niyet.data.formats.resources import EntityResources
 from niyet.data.formats.rows import RawRow, build_rows, in_scope
+from niyet.data.formats.table import read_out_of_scope
 from niyet.data.formats.templates import filled
+from niyet.data.hub import PREFIX, parse_reference, read_hub
 from niyet.data.labels import resolve_labels
 from niyet.data.out_of_scope import only_part, set_aside
 from niyet.data.read_options import DEFAULT_READ_OPTIONS, ReadOptions
-from niyet.data.sources.card import CARD_NAME, Card, DataFile, HubSource, builtin_cards, read_card
-from niyet.data.sources.download import download
-from niyet.data.sources.folders import DatasetFile, dataset_files, read_files
-from niyet.data.sources.hub import PREFIX, parse_reference, read_hub
-from niyet.data.sources.out_of_scope import read_out_of_scope
 from niyet.errors import InputError, UnavailableError, suggest
 from niyet.files import cache_folder, digest
 

@@ -19,7 +19,7 @@ def fetch(spec: ModelSpec) -> None:
             fetch(trial)
         return
     if corpus_of(spec.params):
-        from niyet.collocations.features import mine_outside
+        from niyet.collocations.lexicon import mine_outside
 
         mine_outside(FeatureQuery(**spec.params["collocations"]))
     model = spec.load_class()(**spec.params)

@@ -187,7 +187,7 @@ def _model_file(path: Path) -> ModelFile:
 
 def _require_corpus(params: Mapping[str, Any], layers: list[Overrides]) -> None:
     if corpus := corpus_of(params):
-        from niyet.collocations.corpus_files import SUFFIXES, corpus_files
+        from niyet.collocations.corpus import SUFFIXES, corpus_files
 
         layer = next(layer for layer in reversed(layers) if "collocations" in layer.params)
         with error_context(layer.source, f"{layer.key}.collocations.corpus"):

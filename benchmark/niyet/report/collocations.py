@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from niyet.collocations.evaluation import Evaluation
-from niyet.collocations.gold import POOL_HEADER, WordPair
+from niyet.collocations.gold import POOL_HEADER, Evaluation, WordPair
 from niyet.collocations.ranking import Collocation
 from niyet.report.formats import csv_text, json_text, plain_table
 from niyet.report.tables import Table

@@ -3,12 +3,12 @@
 import os
 from pathlib import Path
 
+from niyet.data.card import builtin_cards
 from niyet.data.dataset import Dataset
 from niyet.data.escaping import quoted
+from niyet.data.hub import PREFIX
 from niyet.data.loading import supplied_folders
 from niyet.data.read_options import ReadOptions
-from niyet.data.sources.card import builtin_cards
-from niyet.data.sources.hub import PREFIX
 
 _TEMPLATE = """\
 # {rows:,} rows and {intents:,} intents. `niyet audit` checks them, and `niyet run` takes this file.

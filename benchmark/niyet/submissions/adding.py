@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from niyet.config import validate
-from niyet.data.sources.card import builtin_cards
+from niyet.data.card import builtin_cards
 from niyet.errors import InputError, NiyetError, first_few, suggest
 from niyet.files import creating_folder, read_bytes, write_errors
 from niyet.models.registry import BUILTINS, package_of

@@ -9,13 +9,13 @@ from typing import Any, Literal
 import pyarrow as pa
 
 from niyet.config import Section
+from niyet.data.card import builtin_cards
 from niyet.data.dataset import Dataset, Row
 from niyet.data.formats.documents import keyed_lines
 from niyet.data.formats.rows import plain_name
 from niyet.data.formats.writers import to_jsonl
 from niyet.data.loading import load_dataset, storable, supplied_folders
 from niyet.data.read_options import DEFAULT_READ_OPTIONS, ReadOptions
-from niyet.data.sources.card import builtin_cards
 from niyet.errors import InputError, error_context, first_few, nearest
 from niyet.files import digest, real_path, write_files
 from niyet.models.spec import ModelSpec

@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
+from niyet.data.card import builtin_cards, read_card
 from niyet.data.dataset import Dataset
 from niyet.data.folds import exact_duplicates
 from niyet.data.loading import load_dataset, supplied_folders
 from niyet.data.read_options import DEFAULT_READ_OPTIONS, ReadOptions
-from niyet.data.sources.card import builtin_cards, read_card
 from niyet.errors import InputError, UnavailableError
 from niyet.results.schema import BenchmarkRecord, Entry
 from niyet.runs.entries import describe

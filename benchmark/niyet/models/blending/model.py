@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from niyet.collocations.features import mine
+from niyet.collocations.lexicon import mine
 from niyet.data.dataset import Entity, Example
 from niyet.data.duplicates import Duplicates
 from niyet.data.folds import held_out_folds

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, PositiveFloat, PositiveInt, model_validator
 from sklearn.svm import LinearSVC
 
-from niyet.collocations.features import mine
+from niyet.collocations.lexicon import mine
 from niyet.data.dataset import Example
 from niyet.inference.heads import LinearHead, fit_linear
 from niyet.inference.ngrams import NgramFeatures, NgramPredictor

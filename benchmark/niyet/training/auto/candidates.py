@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from niyet.data.card import CARD_NAME
 from niyet.data.dataset import Dataset
-from niyet.data.sources.card import CARD_NAME
 
 _RASA_SUFFIXES = (".yml", ".yaml", ".md")
 

@@ -10,10 +10,10 @@ from pathlib import Path
 from niyet.data.audit import audit_dataset
 from niyet.data.audit.findings import Audit
 from niyet.data.dataset import Dataset
+from niyet.data.hub import PREFIX
 from niyet.data.loading import load_dataset, storable
 from niyet.data.out_of_scope import as_an_intent
 from niyet.data.read_options import ReadOptions
-from niyet.data.sources.hub import PREFIX
 from niyet.errors import InputError
 from niyet.files import cache_folder, real_path, write_errors
 from niyet.inference.folder import atomic_directory

@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from niyet.collocations.features import mine
-from niyet.collocations.lexicon import Lexicon
+from niyet.collocations.lexicon import Lexicon, mine
 from niyet.data.dataset import Example
 from niyet.inference.entities.patterns import Regex
 from niyet.interface import Context

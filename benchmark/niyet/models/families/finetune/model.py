@@ -11,8 +11,7 @@ import torch
 from safetensors.torch import load, save_file
 from transformers import AutoModelForSequenceClassification
 
-from niyet.collocations.features import mine
-from niyet.collocations.lexicon import Lexicon
+from niyet.collocations.lexicon import Lexicon, mine
 from niyet.data.dataset import Example
 from niyet.errors import InputError
 from niyet.inference.storage import read_description, write_description

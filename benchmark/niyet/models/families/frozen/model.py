@@ -8,8 +8,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from niyet.collocations.features import mine
-from niyet.collocations.lexicon import Lexicon
+from niyet.collocations.lexicon import Lexicon, mine
 from niyet.data.dataset import Example
 from niyet.inference.heads import LinearHead, fit_linear
 from niyet.inference.pooled import with_collocations

@@ -8,8 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
 
-from niyet.collocations.features import mine
-from niyet.collocations.lexicon import Lexicon, as_expressions
+from niyet.collocations.lexicon import Lexicon, as_expressions, mine
 from niyet.data.dataset import Entity, Example
 from niyet.inference.manifest import CODE
 from niyet.inference.storage import read_description, write_description

@@ -8,8 +8,8 @@ from collections import Counter, defaultdict
 import pytest
 
 import niyet
+from niyet.data.card import builtin_cards, read_card
 from niyet.data.folds import cross_validation
-from niyet.data.sources.card import builtin_cards, read_card
 from niyet.models.families.tfidf_svm import TfidfSvm
 from niyet.scoring.metrics.intents import IntentScorer
 from niyet.text import turkish

@@ -9,11 +9,11 @@ from itertools import islice
 from pathlib import Path
 
 from niyet.data import limits
+from niyet.data.card import CARD_NAME
 from niyet.data.formats import folder_format, known_endings, read_rows
 from niyet.data.formats.input_file import InputFile
 from niyet.data.formats.rasa import imports, note_intents
 from niyet.data.formats.rows import SPLITS, NoExamples, NotData, RawRow, plain_name
-from niyet.data.sources.card import CARD_NAME
 from niyet.errors import InputError, first_few
 
 logger = logging.getLogger(__name__)

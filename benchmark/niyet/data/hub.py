@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from niyet.data import limits
+from niyet.data.card import HubSource
 from niyet.data.formats import entity_columns
 from niyet.data.formats.columns import OPTIONAL, reject_row_numbers
 from niyet.data.formats.rows import SPLITS, RawRow
 from niyet.data.read_options import ReadOptions
-from niyet.data.sources.card import HubSource
 from niyet.errors import InputError, UnavailableError, summarize
 
 PREFIX = "hf:"

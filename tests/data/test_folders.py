@@ -146,6 +146,6 @@ def test_a_folder_of_real_files_has_the_rows_of_each(real_data):
 @pytest.mark.parametrize("written", ["results-v2", "models-v1", "exports-v1", "own-class-v1"])
 def test_what_niyet_wrote_in_the_folder_is_no_data(written, caplog):
     write("bot/nlu.yml", NLU + "- intent: y\n  examples: |\n    - b\n")
-    shutil.copytree(Path(__file__).parents[2] / "stored" / written, "bot/out")
+    shutil.copytree(Path(__file__).parents[1] / "stored" / written, "bot/out")
     assert [row.text for row in niyet.load_dataset("bot").rows] == ["a", "b"]
     assert not caplog.records
