@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal
 
-.PHONY: demo test test-slow lint reference picture bench gpu-check
+.PHONY: demo test test-slow lint docs reference transcripts picture bench gpu-check
 
 demo: .venv/installed
 	$(BIN)/niyet auto docs/tickets.csv --budget 2m --out model
@@ -19,8 +19,14 @@ lint: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+docs: .venv/installed
+	$(BIN)/mkdocs build --strict
+
 reference: .venv/installed
 	PYTHONPATH=tests $(BIN)/python -m support.reference
+
+transcripts: .venv/installed
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -m slow tests/test_docs.py --rewrite-docs
 
 picture: .venv/installed
 	PYTHONPATH=tests $(BIN)/python -m support.picture

@@ -1,5 +1,5 @@
 # Needs Settings > Pages > Source set to GitHub Actions.
-name: Publish the leaderboard
+name: Publish the leaderboard and the manual
 
 on:
   push:
@@ -24,6 +24,7 @@ jobs:
       # A dataset that is unreachable, or whose download has changed, must not hold up the rest.
       - run: .venv/bin/niyet verify --allow-unchecked
       - run: .venv/bin/niyet leaderboard leaderboard --format html --output site/index.html
+      - run: .venv/bin/mkdocs build --strict --site-dir site/docs
       - uses: actions/upload-pages-artifact@v3
         with:
           path: site

@@ -23,4 +23,5 @@ jobs:
           persist-credentials: false
       - uses: ./.github/actions/install
       - run: make lint
+      - run: make docs
       - run: make test
