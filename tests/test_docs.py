@@ -1,47 +1,44 @@
-"""The manual is true: its commands, outputs, configs, code, links and tables.
+"""The manual is true: its commands, outputs, configs, code and links.
 
-`pytest -m slow tests/test_docs.py --rewrite-docs` writes today's outputs into the pages.
+`make transcripts` writes today's outputs into the pages.
 """
 
 import re
 import shlex
 import shutil
 import subprocess
-from pathlib import Path
+import sys
+from contextlib import ExitStack
 
 import pytest
 from ruamel.yaml import YAML
 from typer.main import get_command
 
-import niyet
 from niyet.cli.app import app
-from niyet.collocations.query import METHODS
 from niyet.data.card import Card
-from niyet.data.perturbations import PERTURBATIONS
-from niyet.models.registry import BUILTINS, builtin_family
 from niyet.models.spec import read_model
 from niyet.runs.suite import SuiteFile
 from support.command import niyet_here, write
 from support.pages import (
     ROOT,
+    alike,
     anchors,
     blocks,
     code_spans,
     cut_like,
-    differences,
+    files,
     prose,
-    tables,
     text_of,
     transcript,
 )
-from support.reading import workbook
+from support.server import in_a_process
 
 PAGES = sorted(
     str(path.relative_to(ROOT))
-    for pattern in ("README*.md", "CHANGELOG.md", "docs/*.md", "datasets/README.md")
+    for pattern in ("*.md", "docs/**/*.md", "datasets/README.md")
     for path in ROOT.glob(pattern)
+    if "`make reference`. Don't edit" not in path.read_text("utf-8")
 )
-MODELS, RASA = "docs/models.md", "docs/rasa.md"
 APP = get_command(app)
 parse_yaml = YAML(typ="safe").load
 
@@ -50,7 +47,7 @@ def command_lines(page):
     """The arguments of each `niyet` line in a block."""
     code = "".join(blocks(page, "sh", "console"))
     lines = re.findall(r"^(?:\$ |\.venv/bin/)?niyet (.*)", code, re.MULTILINE)
-    return [shlex.split(line, comments=True) for line in lines]
+    return [shlex.split(re.split(" [>|&]", line)[0], comments=True) for line in lines]
 
 
 def links(page):
@@ -71,15 +68,14 @@ def flags_of(*commands):
 
 @pytest.mark.parametrize("page", PAGES)
 def test_links_lead_to_files_and_headings(page):
-    assert links(page), "a page leads on to another"
     for file, anchor in links(page):
         target = (ROOT / page).parent / file if file else ROOT / page
         assert target.exists(), file
         assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
 
 
-def test_the_readme_lists_every_page():
-    pages = {str(path.relative_to(ROOT)) for path in ROOT.glob("docs/**/*.md")}
+def test_the_readme_lists_every_guide():
+    pages = {str(path.relative_to(ROOT)) for path in ROOT.glob("docs/*.md")}
     assert pages <= {file for file, _ in links("README.md")}
 
 
@@ -94,7 +90,7 @@ def test_commands_and_flags_in_the_prose_exist():
         name, *arguments = line.split()
         flags = {word for word in arguments if word.startswith("--")}
         assert flags <= flags_of(APP.commands[name]), (page, line)
-    known = flags_of(APP, *APP.commands.values()) | {"--rewrite-docs"}
+    known = flags_of(APP, *APP.commands.values())
     assert not {flag: page for flag, page in mentions(r"^--[\w-]+").items() if flag not in known}
 
 
@@ -113,6 +109,8 @@ def test_source_files_and_make_targets_in_the_prose_exist():
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "yaml")])
 def test_yaml_validates(page):
+    for name, text in files(page).items():
+        write(name, text)
     for text in blocks(page, "yaml"):
         content = parse_yaml(text)
         if "family" in content:
@@ -121,112 +119,78 @@ def test_yaml_validates(page):
             assert (SuiteFile if "models" in content else Card).model_validate(content)
 
 
-def documented(sections, column="Default"):
-    """Each parameter's value in that column of the sections' tables. A later table overrides."""
-    values = {}
-    for header, *rows in (table for section in sections for table in tables(*section)):
-        for place in (place for place, title in enumerate(header) if title == "Parameter"):
-            at = header.index(column, place)
-            for row in rows:
-                values |= dict.fromkeys(code_spans(row[place]), parse_yaml(row[at].strip("`")))
-    return values
-
-
-@pytest.mark.parametrize("family", BUILTINS)
-def test_parameter_tables_have_the_familys_parameters_and_defaults(family):
-    sections = {
-        "tfidf-svm": [(MODELS, "tfidf-svm")],
-        "frozen": [(MODELS, "Encoders"), (MODELS, "frozen")],
-        "finetune": [(MODELS, "Encoders"), (MODELS, "finetune")],
-        "instant": [(MODELS, "Encoders"), (MODELS, "instant")],
-        "blend": [(MODELS, name) for name in ("Encoders", "finetune", "instant", "blend")],
-        "diet": [(RASA, "The PyTorch DIET")],
-        "rasa": [(RASA, "Real Rasa")],
-    }
-    shown = documented(sections.get(family, [(MODELS, family)])) | {"collocations": None}
-    finetunes_own = ("preset", "normalize", "pooling", "calibrate", "tuned_path")
-    for name in finetunes_own if family == "blend" else ():
-        del shown[name]
-    fields = builtin_family(family).parameters.model_fields
-    real = {name: "required" if f.is_required() else f.default for name, f in fields.items()}
-    assert shown == {name: list(v) if isinstance(v, tuple) else v for name, v in real.items()}
-
-
-def test_the_thesiss_column_is_its_preset():
-    shown = documented([(MODELS, "finetune")], "`preset: thesis`")
-    preset = builtin_family("finetune").parameters(checkpoint="any", preset="thesis")
-    assert shown == {name: getattr(preset, name) for name in shown}
-
-
-@pytest.mark.parametrize(
-    ("page", "heading", "names"),
-    [
-        (MODELS, "Models", lambda: niyet.available("models")),
-        ("docs/datasets.md", "Datasets", lambda: niyet.available("datasets")),
-        ("docs/running.md", "Suites", lambda: niyet.available("suites")),
-        ("docs/running.md", "Perturbations", lambda: PERTURBATIONS),
-        ("docs/collocations.md", "Methods", lambda: METHODS),
-    ],
-)
-def test_a_table_of_names_is_complete(page, heading, names):
-    _, *rows = tables(page, heading)[0]
-    assert {name for row in rows for name in code_spans(row[0])} == set(names())
-
-
-def test_the_turkish_readme_has_the_same_commands():
+def test_the_turkish_readme_has_the_same_commands_and_suite():
     assert command_lines("README.tr.md") == command_lines("README.md")
+    assert files("README.tr.md") == files("README.md")
+
+
+def test_the_readmes_ranking_is_of_its_suite():
+    suite = parse_yaml(files("README.md")["suite.yaml"])
+    [(_, ranking)] = transcript("README.md")
+    assert sorted(re.findall(r"(?m)^ +\d+  (\S+)", ranking)) == sorted(suite["models"])
 
 
 def test_an_output_may_differ_only_in_what_the_machine_decides():
     shown = "   1  svm  84.5  0.1 s  9,941/s  yes\nCosts were measured on AMD EPYC.\n"
-    elsewhere = "   1  svm  84.6   12 s    941/s\nCosts were measured on Intel Xeon.\n"
-    assert not differences(shown, elsewhere, tolerance=1)
+    elsewhere = "   1  svm  84.6   12\n  s    941/s\nCosts were measured on Intel Xeon.\n"
+    assert alike(shown, elsewhere, tolerance=1)
     for old, new in [("84.6", "84.7"), ("svm", "knn"), (" 1 ", " 2 "), ("Xeon.", "Xeon.\nMore")]:
-        assert len(differences(shown, elsewhere.replace(old, new), tolerance=1)) == 1
+        assert not alike(shown, elsewhere.replace(old, new), tolerance=1)
 
 
-def output_of(command):
-    program, *arguments = shlex.split(command)
-    if program == "niyet":
-        done = niyet_here(*arguments)
-    else:
-        done = subprocess.run(command, shell=True, capture_output=True, encoding="utf-8")
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+@pytest.mark.parametrize(
+    ("shown", "cut"), [("x\n", "a\nb\nc\n"), ("x\n...\n", "a\n...\n"), ("...\nx\n", "...\nc\n")]
+)
+def test_an_output_is_cut_where_the_page_cuts_it(shown, cut):
+    assert cut_like(shown, "a\nb\nc\n") == cut
+
+
+class Terminal(ExitStack):
+    """Runs a page's commands in turn. A server gets a free port in place of the page's."""
+
+    def __init__(self):
+        super().__init__()
+        self.status = 0
+        self.addresses = {}
+
+    def run(self, command):
+        if command == "echo $?":
+            status, self.status = self.status, 0
+            return f"{status}\n"
+        assert not self.status, f"a command failed before `{command}`, and the page doesn't say so"
+        if serving := re.fullmatch(r"niyet serve (\S+) --port (\d+) &", command):
+            _, self.addresses[serving[2]] = self.enter_context(in_a_process(serving[1]))
+            return ""
+        command = re.sub(r"localhost:(\d+)", lambda found: self.addresses[found[1]], command)
+        if command.startswith("niyet ") and not re.search(" [>|] ", command):
+            done = niyet_here(*shlex.split(command)[1:])
+        else:
+            command = re.sub("^niyet ", f"{shlex.quote(sys.executable)} -m niyet ", command)
+            done = subprocess.run(command, shell=True, capture_output=True, encoding="utf-8")
+        print(done.stderr)  # for pytest to show on a failure
+        self.status = int(done.returncode)
+        return done.stdout.removesuffix("\n") + "\n" if done.stdout else ""
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if transcript(page)])
 def test_commands_print_what_the_page_shows(page, real_workers, no_hub, monkeypatch, pytestconfig):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
-    shutil.copytree(ROOT / "docs", "docs")
-    for command, shown in transcript(page):
-        printed = cut_like(shown, output_of(command))
+    for folder in ("docs", "leaderboard"):
+        shutil.copytree(ROOT / folder, folder)
+    for name, content in files(page).items():
+        write(name, content)
+    with Terminal() as terminal:
+        steps = [(line, shown, terminal.run(line)) for line, shown in transcript(page)]
+        assert not terminal.status
+    for command, shown, output in steps:
+        printed = cut_like(shown, output)
         if pytestconfig.getoption("--rewrite-docs"):
-            text = text_of(page).replace(f"$ {command}\n{shown}", f"$ {command}\n{printed}")
-            write(ROOT / page, text)
-        else:
-            # On another processor a network may get a row or two of the 150 otherwise.
-            assert not differences(shown, printed, 20 if "diet" in command else 1), command
+            if not alike(shown, printed, 0):  # so that times alone change no page
+                old, new = (f"$ {command}\n{lines}" for lines in (shown, printed))
+                write(ROOT / page, text_of(page).replace(old, new, 1))
+        # On another processor a network may get a row or two of the 150 otherwise.
+        elif not alike(shown, printed, 20 if "diet-fast" in printed else 1):
+            assert printed == shown, command
     for code in blocks(page, "python"):
         exec(code, {})
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("page", ["your-data", "running", "shipping", "exporting", "collocations"])
-def test_a_pages_commands_and_python_run(page, no_hub):
-    page = f"docs/{page}.md"
-    rows = [(row.text, row.intent) for row in niyet.load_dataset("bnkd-mini").rows[:90]]
-    workbook("tickets.xlsx", {"Sayfa1": [("Soru", "Niyet"), *rows]})
-    assert command_lines(page)
-    for arguments in command_lines(page):
-        output_of(shlex.join(["niyet", *arguments]))
-    for code in blocks(page, "python"):
-        exec(code, {})
-
-
-def test_the_example_model_runs():
-    [code] = blocks(MODELS, "python")
-    write("majority.py", code)
-    assert "Majority" in output_of("niyet run --data bnkd-mini --model majority:Majority")
-    assert len(list(Path("results/jobs").iterdir())) == 3
