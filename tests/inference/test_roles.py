@@ -1,11 +1,18 @@
 """Roles and groups, from ten model-written rows an intent."""
 
+import json
+from pathlib import Path
+
 import pytest
 
+import niyet
 from niyet import Context
 from niyet.models.families.diet.model import Diet
 from niyet.models.spec import read_model
+from niyet.server.app import PredictResponse
+from support.command import niyet_here, write
 from support.tagging import Tagging, annotated
+from support.utterances import write_jsonl
 
 ROWS = {
     "bilet": [
@@ -37,13 +44,13 @@ ROWS = {
     ],
     "otel": [f"[{n}](gece.sure) gecelik {room}" for n in ("iki", "üç") for room in ("otel", "oda")],
 }
+EXAMPLES = [annotated(row, intent) for intent, own in ROWS.items() for row in own]
 
 
 @pytest.fixture(scope="module", params=["tagger", "diet-fast"])
 def bot(request, tmp_path_factory):
     model = Tagging() if request.param == "tagger" else Diet(**read_model("diet-fast").params)
-    rows = [annotated(row, intent) for intent, own in ROWS.items() for row in own]
-    model.fit(rows, Context(labels=list(ROWS)))
+    model.fit(EXAMPLES, Context(labels=list(ROWS)))
     folder = tmp_path_factory.mktemp("bot")
     model.save(folder)
     return model.load(folder)
@@ -69,3 +76,20 @@ def test_roles_and_groups_of_a_new_text(bot, marked):
     assert [(e.start, e.end, e.label) for e in found] == [
         (e.start, e.end, e.label) for e in new.entities
     ]
+
+
+@pytest.mark.slow
+def test_an_export_of_instant_serves_roles(checkpoint):
+    model = write("m.yaml", f"family: instant\nparams: {{checkpoint: {checkpoint()}}}")
+    niyet.train(model, write_jsonl(Path("bot.jsonl"), EXAMPLES), "model", threshold=0)
+    niyet.export("model", "export")
+    text = "Konya'ya Van'dan bilet"
+    expected = [
+        {"start": 0, "end": 5, "type": "sehir", "value": "Konya", "role": "to"},
+        {"start": 9, "end": 12, "type": "sehir", "value": "Van", "role": "from"},
+    ]
+    served = PredictResponse.of(niyet.load_model("export").predict(text))
+    assert served.model_dump()["entities"] == expected
+    printed = niyet_here("predict", "export", text, "--format", "json").stdout
+    assert json.loads(printed)["entities"] == expected
+    assert "sehir (from): Van" in niyet_here("predict", "export", text).stdout

@@ -115,8 +115,8 @@ def test_entities_of_a_new_text(bot, text):
     assert [(e.type, text[e.start : e.end], e.value) for e in found] == expected
 
 
-@pytest.mark.parametrize("frame", ["👋 {}", "{}🙏🏽", "... {}"])
-def test_emoji_and_leading_symbols_change_no_entity(bot, frame):
+@pytest.mark.parametrize("frame", ["👋 {}", "{}🙏🏽", "... {}", "{} :)"])
+def test_emoji_and_stray_symbols_change_no_entity(bot, frame):
     def values(texts):
         return [[(e.type, e.value) for e in found] for found in bot.predict_entities(texts)]
 

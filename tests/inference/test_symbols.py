@@ -24,15 +24,17 @@ def each_word(texts):
         ("- ₺50 yolla", "₺50 yolla"),
         ("-3 °C", "-3 °C"),
         ("⭐⭐ verdim", "⭐⭐ verdim"),
+        ("alarm kur!!! ❤️ :)", "alarm kur"),
+        ("C# kursu 50₺.", "C# kursu 50₺"),
         ("👍", ""),
     ],
 )
-def test_the_tagger_reads_a_text_without_emoji_and_leading_symbols(text, bare):
+def test_the_tagger_reads_a_text_without_emoji_or_stray_symbols(text, bare):
     read = []
-    Symbols("⭐").ignoring(lambda texts: read.extend(texts) or [[]], [text])
+    Symbols("⭐", usual="?").ignoring(lambda texts: read.extend(texts) or [[]], [text])
     assert read == [bare]
 
 
 @given(st.lists(st.sampled_from(["van", "5", " ", "👋", "🇹🇷", "❤️", "-", ".", "\n"])).map("".join))
 def test_offsets_are_those_of_the_typed_text(text):
-    assert Symbols("").ignoring(each_word, [text]) == each_word([text])
+    assert Symbols("", "").ignoring(each_word, [text]) == each_word([text])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from niyet import InputError
+from niyet import Example, InputError
 from niyet.models.families.blend.encoder import PrototypeEncoder
 from niyet.models.families.blend.model import Blend
 from support.checkpoints import PACKED
@@ -67,3 +67,9 @@ def test_slots_are_learned_on_the_right_tokens(checkpoint):
 def test_another_architecture_is_refused_before_training(checkpoint):
     with pytest.raises(InputError, match="not convbert"):
         Blend(checkpoint=str(checkpoint("convbert"))).prepare()
+
+
+def test_an_unannotated_row_has_no_tags_to_learn(checkpoint):
+    encoder = Blend(checkpoint=str(checkpoint()))._open(len(LABELS), ["şehir"])
+    rows = [Example("van", "bakiye"), Example("van", "bakiye", annotated=False)]
+    assert encoder._tags(rows, width=8).max(axis=1).tolist() == [1, 0]

@@ -27,6 +27,11 @@ _Entries = dict[str, list[tuple[str, str | None]]]
 _AT_SUFFIX = re.compile(r"(?:(?<=\w)'|(?<=\w'))[^\W\d_]+")
 
 
+def usual_symbols(texts: Iterable[str]) -> str:
+    letters = {letter for text in texts for letter in text}
+    return "".join(sorted(one for one in letters if not (one.isalnum() or one.isspace())))
+
+
 def symbols_in(values: Iterable[str]) -> str:
     """The emoji in them, and the other symbols that they begin or end with."""
     runs = (run for value in values for run in _OF_A_VALUE.findall(value))
@@ -39,9 +44,11 @@ class Symbols:
 
     known: str | None = None
     """Those of the training values, which are left to the model. None leaves all of them to it."""
+    usual: str | None = None
+    """Those of the training texts. They stay at a text's end, as the model is used to them."""
 
     def ignoring(self, tag: Tag, texts: Sequence[str]) -> list[list[Entity]]:
-        """Tags the texts without emoji and leading symbols, which sway the words beside them."""
+        """Tags the texts without emoji or symbols at their ends, which sway the other words."""
         kept = list(map(self._kept, texts))
         bare = ["".join(own.values()) for own in kept]
         return [
@@ -66,6 +73,11 @@ class Symbols:
             kept[start] = " "
             for place in range(start + (start > 0 and end < len(text)), end):
                 del kept[place]
+        while kept and self.usual is not None:
+            last = next(reversed(kept.values()))
+            if last in self.usual or not self._stray.match(last):
+                break
+            kept.popitem()
         return kept
 
     @cached_property
@@ -137,6 +149,7 @@ class EntityResolver:
             "synonyms": self.synonyms.untyped,
             "typed_synonyms": self.synonyms.typed,
             "symbols": self.symbols.known,
+            "usual_symbols": self.symbols.usual,
             "roles": list(map(asdict, self.roles)),
             "suffixes": {kind: asdict(stripper) for kind, stripper in self.strippers.items()},
             "patterns": list(map(asdict, self.patterns)),
@@ -150,7 +163,7 @@ class EntityResolver:
         roles = [RoleClassifier(**fields) for fields in saved.get("roles", ())]
         # Before format 3 no symbols were saved, but a tagger's values were.
         known = symbols_in(saved["values"]) if "values" in saved else None
-        symbols = Symbols(saved.get("symbols", known))
+        symbols = Symbols(saved.get("symbols", known), saved.get("usual_symbols"))
         return cls(normalizer, synonyms, strippers, patterns, roles, symbols)
 
     @cached_property

@@ -14,6 +14,7 @@ from niyet.inference.entities.resolver import (
     Synonyms,
     spelling,
     symbols_in,
+    usual_symbols,
 )
 from niyet.inference.entities.roles import Features, RoleClassifier, base_features, role_features
 from niyet.interface import Context
@@ -65,7 +66,8 @@ def fit_resolver(
         values.update(PLACES if kind in places else ())
         strippers[kind] = SuffixStripper.fit(Annotations.of(own, values), overall)
     written = [value for own in by_type.values() for value, _ in own]
-    symbols = Symbols(symbols_in([*written, *(e for one in patterns for e in one.entries)]))
+    known = symbols_in([*written, *(e for one in patterns for e in one.entries)])
+    symbols = Symbols(known, usual_symbols(example.text for example in examples))
     resolver = EntityResolver(normalizer, synonyms, strippers, patterns, (), symbols)
     return replace(resolver, roles=list(_fit_roles(examples, context, resolver.stems)))
 
