@@ -7,8 +7,6 @@ from .api.catalog import load_dataset as load_dataset
 from .api.collocations import evaluate_collocations as evaluate_collocations
 from .api.collocations import find_collocations as find_collocations
 from .api.collocations import pool_collocations as pool_collocations
-from .api.custom_models import check_model as check_model
-from .api.custom_models import new_model as new_model
 from .api.evaluating import evaluate as evaluate
 from .api.exporting import export as export
 from .api.reproducing import reproduce as reproduce
@@ -32,7 +30,9 @@ from .errors import NiyetError as NiyetError
 from .errors import UnavailableError as UnavailableError
 from .interface import Context as Context
 from .interface import Model as Model
+from .models.contract import check_model as check_model
 from .models.loading import load_model as load_model
+from .models.starter import new_model as new_model
 from .training.threshold import set_threshold as set_threshold
 
 __version__: str

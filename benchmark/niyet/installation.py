@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from niyet.errors import InputError
 
-_FOR_TRAINING = ("torch", "transformers", "sklearn", "optuna", "plotly")
+_FOR_TRAINING = ("torch", "transformers", "sklearn", "plotly")
 
 
 def is_light() -> bool:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from niyet import Example
-from niyet.models.contract import seed_everything
+from niyet.models.hardware import seed_everything
 from niyet.models.registry import builtin_family, import_class
 from niyet.models.spec import read_model
 from support.utterances import EXAMPLES, LABELS, SMALL_DIET, TEXTS, context

@@ -16,8 +16,9 @@ import pytest
 
 import niyet
 from niyet import InputError
-from niyet.models.custom.saved import save_code, saved_class
+from niyet.models.custom import save_code
 from niyet.models.identity import pin
+from niyet.models.loading import saved_class
 from niyet.models.spec import read_model
 from niyet.runs.backends.bundles import pack
 from support.command import environment, niyet_here, predictions, write

@@ -23,7 +23,7 @@ from huggingface_hub import constants, snapshot_download
 
 import niyet
 from niyet.files import cache_folder
-from niyet.models.fetching import fetch
+from niyet.models.identity import fetch
 from niyet.models.spec import read_model
 from niyet.runs.costs import hardware
 from support import few_shot_fit

@@ -41,7 +41,7 @@ def autointent(task):
 
 def ours(task):
     import niyet
-    from niyet.models.contract import seed_everything
+    from niyet.models.hardware import seed_everything
     from niyet.models.spec import read_model
 
     spec, labels = read_model(task["name"]), task["labels"]

@@ -6,7 +6,7 @@ import pytest
 
 import niyet
 from niyet import Example, InputError
-from niyet.models.fetching import fetch
+from niyet.models.identity import fetch
 from niyet.models.spec import read_model
 from niyet.text import turkish
 from support.command import niyet_here, write

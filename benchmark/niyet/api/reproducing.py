@@ -13,7 +13,7 @@ from niyet.data.loading import load_dataset
 from niyet.errors import InputError, NiyetError, require_choice
 from niyet.files import write_errors
 from niyet.models.hardware import DEVICES
-from niyet.models.path_parameters import with_absolute_paths
+from niyet.models.spec import with_absolute_paths
 from niyet.report.recipe import PortableEntry, read_portable
 from niyet.results.groups import EntryResults
 from niyet.scoring.claims import claimed_scores, missed

@@ -1,11 +1,11 @@
 """What the harness counts on from any model, and a check that says which of it a model breaks."""
 
-import random
+import os
 import sys
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, redirect_stdout
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -13,6 +13,7 @@ from typing import Any, Literal
 import numpy as np
 
 from niyet.data.dataset import Entity, Example
+from niyet.data.loading import load_dataset
 from niyet.errors import NiyetError, first_few, summarize
 from niyet.interface import (
     Closeable,
@@ -22,6 +23,9 @@ from niyet.interface import (
     Saveable,
     checked_probabilities,
 )
+from niyet.models.hardware import seed_everything
+from niyet.models.identity import fetch, pin
+from niyet.models.spec import read_model
 
 # Unsorted, and easy to take for numbers or missing values. The first and last get no example.
 LABELS = ("no", "şifre", "10", "faq/ücret", "2", "NA")
@@ -37,11 +41,33 @@ class RuleCheck:
     detail: str = ""
 
 
-def seed_everything(seed: int) -> None:
-    random.seed(seed)
-    np.random.seed(seed)
-    if "torch" in sys.modules:
-        sys.modules["torch"].manual_seed(seed)
+def check_model(model: str | os.PathLike[str], *, device: str = "cpu") -> list[RuleCheck]:
+    """Check a model against the model contract, by fitting it on a few rows.
+
+    Parameters
+    ----------
+    model : str or path
+        A built-in model's name, a model's YAML file, or ``module:Class``.
+    device : {"auto", "cpu", "cuda"}, default="cpu"
+        Where to train.
+
+    Returns
+    -------
+    list of RuleCheck
+        Each `rule`, with its `outcome` ("kept", "broken" or "not checked") and any `detail`.
+
+    Examples
+    --------
+    >>> [check.rule for check in niyet.check_model("tfidf-svm") if check.outcome == "broken"]
+    []
+    """
+    spec = pin(read_model(os.fspath(model)), device)
+    fetch(spec)
+    demo = load_dataset("bnkd-mini")
+    examples = [row.example() for row in demo.rows if row.intent in demo.intents[::7]]
+    model_class = spec.load_class()
+    with redirect_stdout(sys.stderr):
+        return check_contract(lambda: model_class(**spec.params), examples, spec.device)
 
 
 def check_contract(

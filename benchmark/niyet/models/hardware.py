@@ -1,8 +1,12 @@
-"""Which device and precision a job gets. torch is imported only when it is needed."""
+"""A job's device, precision and random state. torch is imported only when it is needed."""
 
 import functools
 import logging
+import random
 import re
+import sys
+
+import numpy as np
 
 from niyet.errors import InputError, require_choice
 
@@ -99,3 +103,10 @@ def resolve_precision(
     if machine.has_bf16(device):
         return "bf16"
     return "fp16" if fp16 and device == "cuda" else "fp32"
+
+
+def seed_everything(seed: int) -> None:
+    random.seed(seed)
+    np.random.seed(seed)
+    if "torch" in sys.modules:
+        sys.modules["torch"].manual_seed(seed)

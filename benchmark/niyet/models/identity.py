@@ -1,19 +1,21 @@
-"""Hashes all that decides a model's predictions."""
+"""Settles what a model's jobs rest on: hashes all that decides its predictions, and fetches it."""
 
 import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from niyet.collocations.query import FEATURES_VERSION
+from niyet.collocations.query import FEATURES_VERSION, FeatureQuery
+from niyet.errors import InputError, UnavailableError, summarize
 from niyet.files import content_digest, digest
+from niyet.models.custom import OwnCode
 from niyet.models.custom.classes import code_digest
-from niyet.models.custom.sources import OwnCode
 from niyet.models.hardware import HERE, Machine, resolve_device, resolve_precision
 from niyet.models.nn.checkpoints import pin_revision
-from niyet.models.path_parameters import names_content, with_paths
-from niyet.models.registry import builtin_family
-from niyet.models.spec import ModelSpec, Search
+from niyet.models.registry import BUILTINS, builtin_family
+from niyet.models.spec import ModelSpec, Search, corpus_of, names_content, with_paths
+
+_FETCHED = ("checkpoint", "revision", "config", "collocations")
 
 
 def pin(spec: ModelSpec, device: str, machine: Machine = HERE) -> ModelSpec:
@@ -65,3 +67,25 @@ def _pin_search(spec: ModelSpec, search: Search, device: str, machine: Machine) 
 def _without_unset(params: Mapping[str, Any]) -> dict[str, Any]:
     """Leaving them out lets a release add a parameter without disowning finished jobs."""
     return {key: value for key, value in params.items() if value is not None}
+
+
+def fetch(spec: ModelSpec) -> None:
+    """Downloads and tries what a built-in family will need, so that no job fails for lack of it."""
+    if spec.family not in BUILTINS:
+        return
+    if spec.search:
+        needs = {repr([m.params.get(key) for key in _FETCHED]): m for m in spec.search.models}
+        for trial in needs.values():
+            fetch(trial)
+        return
+    if corpus_of(spec.params):
+        from niyet.collocations.lexicon import mine_outside
+
+        mine_outside(FeatureQuery(**spec.params["collocations"]))
+    model = spec.load_class()(**spec.params)
+    try:
+        getattr(model, "prepare", lambda: None)()
+    except InputError:
+        raise
+    except Exception as error:
+        raise UnavailableError(summarize(error)) from None

@@ -6,11 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from niyet.errors import InputError, NiyetError, summarize
+from niyet.errors import InputError, NiyetError, first_few, suggest, summarize
 from niyet.files import real_path
 from niyet.inference.classifier import Classifier
 from niyet.inference.exported import is_export, load_export
-from niyet.inference.manifest import NAME, Manifest, read_manifest
+from niyet.inference.manifest import CODE, NAME, Manifest, read_manifest
 from niyet.installation import is_light
 from niyet.interface import Closeable
 from niyet.threads import limit_torch_threads
@@ -75,8 +75,6 @@ def _load(path: Path, manifest: Manifest, trust_code: bool) -> Any:
         if is_export(manifest):
             model = load_export(path, manifest.family)
         else:
-            from niyet.models.custom.saved import saved_class
-
             model = saved_class(path, manifest.family, manifest.target, trust_code).load(path)
     except NiyetError:
         raise
@@ -89,6 +87,25 @@ def _load(path: Path, manifest: Manifest, trust_code: bool) -> Any:
     if manifest.labels != list(learned or sorted(set(manifest.labels))):
         raise InputError(f"{path / NAME} is damaged: its labels aren't those that were saved")
     return model
+
+
+def saved_class(folder: Path, family: str, target: str | None, trust_code: bool) -> type[Any]:
+    """The class whose `load` opens the folder. `target` is None for a built-in family."""
+    from niyet.models.custom.classes import load_saved_class
+    from niyet.models.families.rasa.project import archived_components
+    from niyet.models.registry import BUILTINS, builtin_family, import_class
+
+    builtin = builtin_family(family)
+    if not (target or builtin):
+        raise InputError(f"{folder}: unknown family '{family}'; {suggest(family, BUILTINS)}")
+    own = [target] if target else archived_components(folder) if family == "rasa" else []
+    if own and not trust_code:
+        raise InputError(
+            f"{folder} runs its own code, {first_few(own)}; if you trust it, pass --trust-code"
+        )
+    if builtin and not target:
+        return import_class(builtin.target)
+    return load_saved_class(str(target), folder / CODE)
 
 
 def _stamps(paths: Iterable[Path]) -> dict[Path, tuple[int, ...]]:

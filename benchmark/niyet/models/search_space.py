@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,10 +9,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
-from niyet.config import Section, validate
-from niyet.errors import InputError
+from niyet.config import Section
 from niyet.files import digest
-from niyet.models.path_parameters import with_absolute_paths
 
 DEFAULT_TRIALS = 10
 MAX_TRIALS = 1000
@@ -70,45 +67,6 @@ class SearchChoice:
     key: str = ""
     """With a dot at its end."""
     encoders_only: bool = False
-
-
-@dataclass(frozen=True)
-class SearchRequest:
-    space: Space
-    trials: int | None
-    source: Path | None
-    key: str
-
-
-def requested(choices: Sequence[SearchChoice]) -> SearchRequest | None:
-    """The last `search` and the last `trials` count. An empty `search` turns it off."""
-    spaces = [one for one in choices if one.keys.search is not None]
-    counts = [one for one in choices if one.keys.trials]
-    for one in counts:
-        if not spaces and not one.encoders_only:
-            raise InputError(f"{one.source}: {one.key}trials: there is no 'search' to try")
-    if not (spaces and (given := spaces[-1].keys.search)):
-        return None
-    source, key = spaces[-1].source, f"{spaces[-1].key}search"
-    trials = counts[-1].keys.trials if counts else None
-    return SearchRequest(_read_space(given, source, key), trials, source, key)
-
-
-def _read_space(given: Mapping[str, Any], source: Path | None, key: str) -> Space:
-    folder = source.parent if source else Path()
-    space: dict[str, list[Any] | Range] = {}
-    for name, values in sorted(given.items()):
-        if isinstance(values, Mapping):
-            space[name] = validate(Range, values, source, f"{key}.{name}")
-        elif isinstance(values, list) and values:
-            found = [with_absolute_paths(value, folder, ("", name)) for value in values]
-            space[name] = list({digest(value): value for value in found}.values())
-        else:
-            raise InputError(
-                f"{source}: {key}.{name}: expected a list of values, or a range such as "
-                f"{{low: 0.1, high: 10, log: true}}, not {values!r:.60}"
-            )
-    return space
 
 
 def typed_like(space: Space, defaults: Mapping[str, Any]) -> Space:
@@ -168,27 +126,23 @@ def _own(values: list[Any] | Range, default: Any) -> list[Any]:
 
 def _sampled(space: Space) -> Iterator[tuple[Any, ...]]:
     """A Sobol sequence, which covers the space evenly with the few trials that one can afford."""
-    import optuna
+    from scipy.stats import qmc
 
-    for number in itertools.count():
-        verbosity = optuna.logging.get_verbosity()
-        optuna.logging.set_verbosity(optuna.logging.WARNING)
-        with warnings.catch_warnings(action="ignore"):  # that the sampler is experimental
-            if not number:
-                study = optuna.create_study(sampler=optuna.samplers.QMCSampler(seed=0))
-            trial = study.ask()
-            point = tuple(_suggested(trial, name, values) for name, values in space.items())
-            study.tell(trial, 0)
-        optuna.logging.set_verbosity(verbosity)
-        if number > 1:  # the first only shows Optuna the space, and the second is its corner
-            yield point
+    sequence = qmc.Sobol(len(space), scramble=False).fast_forward(1)  # past the space's corner
+    while True:
+        yield tuple(map(_value_at, sequence.random()[0].tolist(), space.values()))
 
 
-def _suggested(trial: Any, name: str, values: list[Any] | Range) -> Any:
+def _value_at(fraction: float, values: list[Any] | Range) -> Any:
     if not isinstance(values, Range):
-        return values[trial.suggest_int(name, 0, len(values) - 1)]
+        return values[int(fraction * len(values))]
+    margin = 0.5 if values.of_integers else 0  # so that each end gets a whole share
+    low, high = values.low - margin, values.high + margin
+    if values.log:
+        drawn = math.exp(math.log(low) + fraction * (math.log(high) - math.log(low)))
+    else:
+        drawn = low + fraction * (high - low)
     if values.of_integers:
-        return trial.suggest_int(name, values.low, values.high, log=values.log)
-    drawn = trial.suggest_float(name, values.low, values.high, log=values.log)
+        return round(drawn) if values.log else math.floor(drawn + margin)
     # Rounded, it is easy to copy, and the same whatever a machine's exp() gives as its last bit.
-    return float(min(max(float(f"{drawn:.4g}"), values.low), values.high))
+    return float(min(max(float(f"{drawn:.4g}"), low), high))

@@ -1,7 +1,8 @@
-"""A model's YAML, read and checked."""
+"""A model's YAML, read and checked, and the files that its parameters name."""
 
 import dataclasses
 import inspect
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -12,30 +13,30 @@ from pydantic import JsonValue
 
 from niyet.config import Section, find_config, read_yaml, validate
 from niyet.errors import InputError, error_context, suggest
-from niyet.files import BUILTIN
+from niyet.files import BUILTIN, digest
 from niyet.interface import Model
+from niyet.models.custom import OwnCode
 from niyet.models.custom.classes import load_class, read_code
 from niyet.models.custom.search import strings_in
-from niyet.models.custom.sources import OwnCode
 from niyet.models.families import FamilySpec
 from niyet.models.families.rasa.project import RasaProject, is_rasa_config, read_project
 from niyet.models.hardware import resolve_precision
 from niyet.models.nn.parameters import TrainingParameters
-from niyet.models.path_parameters import CORPUS_KEY, corpus_of, names_content, with_absolute_paths
 from niyet.models.registry import builtin_family, custom_target, import_class
 from niyet.models.search_space import (
+    Range,
     SearchChoice,
     SearchKeys,
-    SearchRequest,
     Space,
     as_written,
     propose,
-    requested,
     typed_like,
     values_to_check,
 )
 
 MODELS_FOLDER = BUILTIN / "configs" / "models"
+_PATH_KEYS = ("checkpoint", "config")
+CORPUS_KEY = ("collocations", "corpus")
 
 
 class ModelFile(SearchKeys):
@@ -51,6 +52,14 @@ class Overrides:
 
     params: Mapping[str, Any]
     source: object
+    key: str
+
+
+@dataclass(frozen=True)
+class SearchRequest:
+    space: Space
+    trials: int | None
+    source: Path | None
     key: str
 
 
@@ -118,7 +127,7 @@ def read_model(
     family = builtin_family(file.family)
     is_encoder = family is not None and issubclass(family.parameters, TrainingParameters)
     applying = [one for one in searches if is_encoder or not one.encoders_only]
-    search = requested([SearchChoice(file, path), *applying])
+    search = _requested([SearchChoice(file, path), *applying])
     if family:
         build = partial(_builtin, name, file.family, family)
     else:
@@ -130,6 +139,37 @@ def read_model(
             model_class = load_class(target, code)
         build = partial(_custom, ModelSpec(name, file.family, target, {}, code), model_class)
     return _searching(search, build, layers) if search else build(layers)
+
+
+def _requested(choices: Sequence[SearchChoice]) -> SearchRequest | None:
+    """The last `search` and the last `trials` count. An empty `search` turns it off."""
+    spaces = [one for one in choices if one.keys.search is not None]
+    counts = [one for one in choices if one.keys.trials]
+    for one in counts:
+        if not spaces and not one.encoders_only:
+            raise InputError(f"{one.source}: {one.key}trials: there is no 'search' to try")
+    if not (spaces and (given := spaces[-1].keys.search)):
+        return None
+    source, key = spaces[-1].source, f"{spaces[-1].key}search"
+    trials = counts[-1].keys.trials if counts else None
+    return SearchRequest(_read_space(given, source, key), trials, source, key)
+
+
+def _read_space(given: Mapping[str, Any], source: Path | None, key: str) -> Space:
+    folder = source.parent if source else Path()
+    space: dict[str, list[Any] | Range] = {}
+    for name, values in sorted(given.items()):
+        if isinstance(values, Mapping):
+            space[name] = validate(Range, values, source, f"{key}.{name}")
+        elif isinstance(values, list) and values:
+            found = [with_absolute_paths(value, folder, ("", name)) for value in values]
+            space[name] = list({digest(value): value for value in found}.values())
+        else:
+            raise InputError(
+                f"{source}: {key}.{name}: expected a list of values, or a range such as "
+                f"{{low: 0.1, high: 10, log: true}}, not {values!r:.60}"
+            )
+    return space
 
 
 def _searching(
@@ -225,3 +265,42 @@ def _accepted(model_class: type[Any], layers: list[Overrides]) -> dict[str, Any]
     except TypeError as error:
         raise InputError(f"{layers[0].source}: params: {error}") from None
     return merged
+
+
+def corpus_of(params: Mapping[str, Any]) -> str | None:
+    return (params.get("collocations") or {}).get("corpus")
+
+
+def names_content(path: Path, keys: tuple[str, ...] = ()) -> bool:
+    """Whether it is a file, or the folder of a checkpoint or a corpus. `keys` lead to it."""
+    try:
+        if keys[-2:] == CORPUS_KEY and path.is_dir():
+            return True
+        return path.is_file() or (path / "config.json").is_file()
+    except (OSError, ValueError):
+        return False
+
+
+def with_absolute_paths(value: Any, base: Path, keys: tuple[str, ...] = ("",)) -> Any:
+    """With each path made absolute. A plain word is no path, whatever files lie nearby."""
+    if isinstance(value, Mapping):
+        return {key: with_absolute_paths(item, base, (*keys, key)) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_absolute_paths(item, base) for item in value]
+    is_path = keys[-1] in _PATH_KEYS or keys[-2:] == CORPUS_KEY
+    if isinstance(value, str) and (is_path or "." in value or "/" in value):
+        path = base / os.path.expanduser(value)  # noqa: PTH111 (Path's raises on unknown users)
+        if value.strip("./") and names_content(path, keys):
+            return str(path.resolve())
+    return value
+
+
+def with_paths(value: Any, change: Callable[[Path], str], keys: tuple[str, ...] = ()) -> Any:
+    """Parameters, with each file or folder that they name passed through `change`."""
+    if isinstance(value, Mapping):
+        return {name: with_paths(item, change, (*keys, name)) for name, item in value.items()}
+    if isinstance(value, list):
+        return [with_paths(item, change) for item in value]
+    if isinstance(value, str) and Path(value).is_absolute() and names_content(Path(value), keys):
+        return change(Path(value))
+    return value

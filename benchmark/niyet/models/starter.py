@@ -1,9 +1,12 @@
 """The files that a new model starts from."""
 
 import json
+import os
 import re
+from pathlib import Path
 
 from niyet.errors import InputError, require_choice
+from niyet.files import write_files
 from niyet.text import turkish
 
 FAMILIES = ("finetune", "frozen", "class")
@@ -60,7 +63,36 @@ class Classifier:
 '''
 
 
-def starter_files(name: str, family: str, checkpoint: str | None) -> dict[str, str]:
+def new_model(name: str, *, family: str = "finetune", checkpoint: str | None = None) -> list[Path]:
+    """Write a working model to start from, in the working folder.
+
+    Parameters
+    ----------
+    name : str
+        The name of the model, and of its files.
+    family : {"finetune", "frozen", "class"}, default="finetune"
+        A fine-tuned encoder, a frozen one, or a Python class that implements `Model`.
+    checkpoint : str, optional
+        For an encoder, a checkpoint on the Hugging Face Hub, or a folder.
+
+    Returns
+    -------
+    list of Path
+        The new files. The first is the YAML to run.
+
+    Examples
+    --------
+    >>> niyet.new_model("mine", family="class")[0].name
+    'mine.yaml'
+    """
+    files = {Path(file): text for file, text in _files(name, family, checkpoint).items()}
+    for path in filter(os.path.lexists, files):
+        raise InputError(f"{path} exists already; choose another name")
+    write_files(files)
+    return list(files)
+
+
+def _files(name: str, family: str, checkpoint: str | None) -> dict[str, str]:
     """Each file's name and content. The YAML comes first."""
     require_choice("family", family, FAMILIES)
     name = re.sub(r"\.ya?ml$", "", turkish.compose(name))

@@ -8,7 +8,7 @@ from typing import Any
 
 from niyet.data.dataset import Example
 from niyet.interface import Closeable, Context
-from niyet.models.contract import seed_everything
+from niyet.models.hardware import seed_everything
 from niyet.runs.jobs import Job
 
 Progress = Callable[[float, int], None]

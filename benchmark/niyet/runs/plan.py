@@ -10,9 +10,8 @@ from dataclasses import dataclass, field
 from niyet.data.loading import load_dataset, storable
 from niyet.data.perturbations import PERTURBATIONS
 from niyet.errors import InputError, UnavailableError, error_context
-from niyet.models.fetching import fetch
 from niyet.models.hardware import HERE, Machine, resolve_device
-from niyet.models.identity import pin
+from niyet.models.identity import fetch, pin
 from niyet.models.search_space import SearchChoice
 from niyet.models.spec import ModelSpec, Overrides, read_model
 from niyet.results.schema import TYPED

@@ -17,13 +17,12 @@ from niyet.inference.folder import atomic_directory
 from niyet.inference.gibberish import GibberishDetector
 from niyet.inference.manifest import Manifest
 from niyet.interface import Saveable
-from niyet.models.custom.saved import save_code
-from niyet.models.fetching import fetch
+from niyet.models.custom import save_code
 from niyet.models.hardware import HERE
+from niyet.models.identity import fetch
 from niyet.models.loading import load_model
-from niyet.models.path_parameters import with_paths
 from niyet.models.registry import BUILTINS
-from niyet.models.spec import ModelSpec
+from niyet.models.spec import ModelSpec, with_paths
 from niyet.results.store import Store
 from niyet.runs import costs
 from niyet.runs.attempt import Failure, Work

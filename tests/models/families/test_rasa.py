@@ -15,10 +15,10 @@ import pytest
 import niyet
 from niyet import Entity, Example
 from niyet.config import read_yaml
-from niyet.models.custom.saved import saved_class
 from niyet.models.families.rasa import RasaParameters, translation
 from niyet.models.families.rasa.model import RasaPipeline
 from niyet.models.identity import pin
+from niyet.models.loading import saved_class
 from niyet.models.registry import builtin_family
 from niyet.models.spec import read_model
 from niyet.runs.backends.bundles import pack

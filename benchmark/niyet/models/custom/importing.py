@@ -16,8 +16,8 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+from niyet.models.custom import OwnCode, SourceFile
 from niyet.models.custom.search import Search, in_site_packages, is_library, locate
-from niyet.models.custom.sources import OwnCode, SourceFile
 
 _METHODS = ("__init__", "fit", "predict_proba", "predict_entities", "save", "load", "close")
 LOCK = threading.RLock()

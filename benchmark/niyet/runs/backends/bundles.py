@@ -11,11 +11,10 @@ from pathlib import Path, PurePosixPath
 
 from niyet.errors import NiyetError
 from niyet.files import digest
+from niyet.models.custom import OwnCode
 from niyet.models.custom.classes import code_digest
-from niyet.models.custom.sources import OwnCode
-from niyet.models.path_parameters import with_paths
 from niyet.models.registry import builtin_family
-from niyet.models.spec import ModelSpec
+from niyet.models.spec import ModelSpec, with_paths
 
 _CODE = "code"
 _HOME = "<bundle>"

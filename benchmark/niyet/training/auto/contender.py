@@ -9,9 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from niyet.errors import UnavailableError
-from niyet.models.fetching import fetch
 from niyet.models.hardware import resolve_device
-from niyet.models.identity import pin
+from niyet.models.identity import fetch, pin
 from niyet.models.nn.checkpoints import checkpoint_folder
 from niyet.models.registry import builtin_family
 from niyet.models.spec import read_model

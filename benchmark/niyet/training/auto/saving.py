@@ -11,7 +11,7 @@ from niyet.data.duplicates import Duplicates
 from niyet.data.limits import shortened
 from niyet.errors import InputError, NiyetError
 from niyet.inference.manifest import read_manifest
-from niyet.models.custom.saved import save_code
+from niyet.models.custom import save_code
 from niyet.models.loading import load_model
 from niyet.runs.attempt import Failure, Work
 from niyet.runs.backends.timed import OUT_OF_TIME

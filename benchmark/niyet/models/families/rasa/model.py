@@ -13,9 +13,8 @@ from niyet.data.dataset import Entity, Example
 from niyet.inference.manifest import CODE
 from niyet.inference.storage import read_description, write_description
 from niyet.interface import Context, Probabilities
-from niyet.models.custom.saved import save_code
+from niyet.models.custom import OwnCode, save_code
 from niyet.models.custom.search import Search
-from niyet.models.custom.sources import OwnCode
 from niyet.models.families.rasa import RasaParameters, translation
 from niyet.models.families.rasa.process import RasaProcess
 from niyet.models.families.rasa.project import (

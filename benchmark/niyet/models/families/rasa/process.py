@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from niyet.errors import NiyetError
-from niyet.models.custom.sources import OwnCode
+from niyet.models.custom import OwnCode
 from niyet.models.families.rasa.environment import rasa_python
 from niyet.threads import chosen_threads
 

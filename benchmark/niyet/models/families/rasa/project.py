@@ -11,8 +11,8 @@ from typing import Any
 from niyet.config import read_yaml
 from niyet.errors import InputError, summarize
 from niyet.files import sha256_of
+from niyet.models.custom import OwnCode
 from niyet.models.custom.search import Search, strings_in
-from niyet.models.custom.sources import OwnCode
 from niyet.models.families.rasa.environment import editable_folders
 
 ARCHIVE = "model.tar.gz"
