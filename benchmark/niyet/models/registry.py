@@ -17,13 +17,15 @@ BUILTINS = {
     "diet": "diet",
     "rasa": "rasa",
 }
-"""Each family's module in `families/`."""
+"""Each family's module in `families/`, and its `FamilySpec` there unless that is `FAMILY`."""
 
 
 def builtin_family(name: str) -> FamilySpec | None:
     if name not in BUILTINS:
         return None
-    family: FamilySpec = importlib.import_module(f"niyet.models.families.{BUILTINS[name]}").FAMILY
+    place, _, member = BUILTINS[name].partition(":")
+    module = importlib.import_module(f"niyet.models.families.{place}")
+    family: FamilySpec = getattr(module, member or "FAMILY")
     return family
 
 
