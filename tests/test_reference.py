@@ -12,7 +12,16 @@ from niyet.cli.app import GROUPS, app
 from niyet.cli.options import READ_OPTIONS
 from niyet.data.read_options import ReadKeywords
 from support.command import niyet_here
-from support.reference import PUBLIC, TOPICS, documented, entries, pages, sections
+from support.reference import (
+    PUBLIC,
+    SECTIONS,
+    TOPICS,
+    documented,
+    entries,
+    meanings,
+    pages,
+    sections,
+)
 
 NAMES = " ".join(TOPICS.values()).split()
 ITEMS = {dotted: item for name in NAMES for dotted, item in documented(name).items()}
@@ -59,6 +68,11 @@ def test_every_argument_and_option_has_help():
     commands = get_command(app).commands
     assert all(command.help for command in commands.values())
     assert not [(n, p.name) for n, c in commands.items() for p in c.params if not p.help]
+
+
+@pytest.mark.parametrize("heading", SECTIONS)
+def test_every_key_of_a_config_has_a_comment(heading):
+    assert not [key for key, meaning in meanings(SECTIONS[heading]).items() if not meaning]
 
 
 def test_help_is_grouped_plain_text():

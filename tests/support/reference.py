@@ -1,8 +1,10 @@
-"""Writes docs/reference/ from the commands' help and the public docstrings: `make reference`."""
+"""Writes the reference from help texts, docstrings and the configs' classes: `make reference`."""
 
 import inspect
+import json
 import re
 from pathlib import Path
+from typing import Literal, get_args, get_origin
 
 from typer.main import get_command
 
@@ -10,9 +12,15 @@ import niyet
 from niyet.api.run_report import JobReport, RunReport
 from niyet.cli.app import GROUPS, app, name_of
 from niyet.cli.options import READ_OPTIONS
+from niyet.collocations.query import FeatureQuery
+from niyet.data.sources.card import Card, DataFile, HubSource
 from niyet.gate.outcome import Evaluation
 from niyet.inference.classifier import Classifier, Prediction
 from niyet.interface import Closeable, ExtractsEntities, Saveable
+from niyet.models.families.finetune import PRESETS
+from niyet.models.registry import BUILTINS, builtin_family
+from niyet.models.spec import ModelFile
+from niyet.runs.suite import DatasetChoice, MetricChoice, ModelChoice, SuiteFile
 from niyet.training.auto.outcome import AutoReport
 
 FOLDER = Path(__file__).parents[2] / "docs" / "reference"
@@ -45,6 +53,19 @@ TOPICS = {
     "Collocations": "find_collocations evaluate_collocations pool_collocations",
     "Exceptions": "NiyetError InputError UnavailableError",
 }
+SECTIONS = {
+    "## Model": ModelFile,
+    **{f"### {name}": builtin_family(name).parameters for name in BUILTINS},
+    "### collocations": FeatureQuery,
+    "## Suite": SuiteFile,
+    "### A suite's model": ModelChoice,
+    "### A suite's dataset": DatasetChoice,
+    "### A suite's metric": MetricChoice,
+    "## Dataset card": Card,
+    "### A card's file": DataFile,
+    "### A card's hub": HubSource,
+}
+_KEY = re.compile(r"^((?:    #: .*\n)*)    (\w+): .*?(?:  #: (.*))?$", re.MULTILINE)
 
 
 def documented(name):
@@ -155,8 +176,61 @@ def python_page():
                 yield from described(dotted, item)
 
 
+def meanings(section):
+    """Each key's `#:` comment, which stands above or beside it. A subclass's comes first."""
+    found = {}
+    for owner in reversed(section.__mro__):
+        source = inspect.getsource(owner) if owner.__module__.startswith("niyet.") else ""
+        for above, key, beside in _KEY.findall(source):
+            found[key] = " ".join(f"{above} {beside}".replace("#:", "").split())
+    return {key: found.get(key, "") for key in section.model_fields}
+
+
+def choices(annotation):
+    if get_origin(annotation) is Literal:
+        return list(get_args(annotation))
+    return [choice for part in get_args(annotation) for choice in choices(part)]
+
+
+def as_yaml(value):
+    return f"`{value if value and isinstance(value, str) else json.dumps(value)}`"
+
+
+def keys_table(section):
+    rows = []
+    # A class's own keys matter most, so inherited ones come last.
+    owners = [key for owner in section.__mro__ for key in inspect.get_annotations(owner)]
+    for key, meaning in sorted(meanings(section).items(), key=lambda one: owners.index(one[0])):
+        field = section.model_fields[key]
+        if len(values := choices(field.annotation)) > 1:
+            meaning += f" One of {', '.join(map(as_yaml, values))}."
+        default = "required" if field.is_required() else as_yaml(field.default)
+        rows.append([f"`{key}`", default, meaning])
+    return table(["Key", "Default", "Meaning"], rows)
+
+
+def parameters_page():
+    yield from ("# Parameters", NOTICE)
+    yield (
+        "These are the keys of a [model's YAML](#model), a [suite](#suite) and a "
+        "[dataset's card](#dataset-card). A model's `params` are those of its family: "
+        f"{', '.join(f'[{name}](#{name})' for name in BUILTINS)}. "
+        "[Methods](../methods.md#the-models) describes each family."
+    )
+    for heading, section in SECTIONS.items():
+        yield from (heading, keys_table(section))
+        if heading == "### finetune":
+            for name, values in PRESETS.items():
+                rows = [[f"`{key}`", as_yaml(value)] for key, value in values.items()]
+                yield table(["Key", f"With `preset: {name}`"], rows)
+
+
 def pages():
-    made = {"commands.md": commands_page(), "python.md": python_page()}
+    made = {
+        "commands.md": commands_page(),
+        "python.md": python_page(),
+        "parameters.md": parameters_page(),
+    }
     return {FOLDER / name: "\n\n".join(blocks) + "\n" for name, blocks in made.items()}
 
 
