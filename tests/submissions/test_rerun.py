@@ -49,7 +49,7 @@ def test_a_rerun_that_cannot_start_marks_nothing(results):
     [entry] = Store(results).entries()
     Store(results).save_entry(entry.model_copy(update={"family": "absent:Model"}))
     niyet.submit(results, "tfidf-svm", author="A")
-    assert "the rerun failed" in rejection("--rerun")
+    assert "can't import absent" in rejection("--rerun")
     assert not Path("leaderboard/reproduced.json").exists()
 
 

@@ -1,9 +1,11 @@
-"""Runs one entry of a leaderboard again, from the command that its page gives."""
+"""Trains one entry of a leaderboard again."""
 
 import os
+import shutil
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from niyet.api.arguments import Location
 from niyet.api.running import run
@@ -14,35 +16,12 @@ from niyet.errors import InputError, NiyetError, require_choice
 from niyet.files import write_errors
 from niyet.models.hardware import DEVICES
 from niyet.models.spec import with_absolute_paths
-from niyet.report.recipe import PortableEntry, read_portable
-from niyet.results.groups import EntryResults
-from niyet.scoring.claims import claimed_scores, missed
+from niyet.report.recipe import Rerun, read_portable
+from niyet.results.schema import Entry
+from niyet.results.store import Store
+from niyet.scoring.claims import missed
 from niyet.submissions.references import stored_benchmark
-
-
-@dataclass(frozen=True)
-class Rerun:
-    """What `reproduce` found.
-
-    Attributes
-    ----------
-    model, family, dataset : str
-        Their names.
-    published, scores : dict of str to float
-        The entry's scores and the rerun's, as fractions.
-    changed : bool
-        Whether the family's version, or a file that the model reads, has changed since.
-    ok : bool
-        Whether accuracy, macro F1, weighted F1 and each perturbed accuracy came within one point.
-    """
-
-    model: str
-    family: str
-    dataset: str
-    published: dict[str, float]
-    scores: dict[str, float]
-    changed: bool
-    ok: bool
+from niyet.submissions.submission import JobsBySeed, finished_jobs, scores_of
 
 
 def reproduce(
@@ -84,46 +63,42 @@ def reproduce(
             f"{source} has other rows or folds here than {wanted.model} was scored on, so the "
             "scores couldn't be compared; --data takes the right copy"
         )
+    fields = wanted.model_dump(include={"params", "search", "trials"})
+    # A submission's paths start with ./, and its files are saved in the working folder.
+    model = {"name": wanted.model, "family": wanted.family, **with_absolute_paths(fields, Path())}
+    settings = wanted.model_dump(include={"split", "folds", "fold_seed", "seeds", "retype"})
+    settings |= wanted.data.settings()
     with exact_duplicates(exact):
-        loaded = _train(wanted, source, device, progress)
-    scores = claimed_scores(loaded.runs)
+        rebuilt, jobs = retrain(model, data=source, device=device, progress=progress, **settings)
+    scores = scores_of(jobs.values())
     return Rerun(
         model=wanted.model,
         family=wanted.family,
         dataset=dataset.name,
         published=wanted.scores,
         scores={name: scores[name] for name in wanted.scores if name in scores},
-        changed=loaded.entry.identity != wanted.identity,
+        changed=rebuilt.identity != wanted.identity,
         ok=not missed(wanted.scores, scores),
     )
 
 
-def _train(wanted: PortableEntry, source: str, device: str, progress: bool) -> EntryResults:
-    """In a new folder, so that no stored job stands in for the rerun."""
-    fields = wanted.model_dump(include={"params", "search", "trials"})
-    # A submission's paths start with ./, and its files are saved in the working folder.
-    model = {"name": wanted.model, "family": wanted.family, **with_absolute_paths(fields, Path())}
+def retrain(
+    model: Mapping[str, Any], files: Sequence[Path] = (), **settings: Any
+) -> tuple[Entry, JobsBySeed]:
+    """Runs a model's config, beside its `files`, in a new folder, so that no job is reused."""
     with tempfile.TemporaryDirectory(prefix="niyet-") as scratch:
-        config = Path(scratch) / "entry.yaml"
+        # No included file's name starts with a dot.
+        config, store = Path(scratch, ".model.yaml"), Store(Path(scratch, ".results"))
         with write_errors("in the temporary folder"):
             config.write_text(quoted(model), encoding="utf-8")
+            for file in files:
+                shutil.copyfile(file, Path(scratch, file.name))
         try:
-            report = run(
-                data=source,
-                models=config,
-                out=Path(scratch) / "results",
-                split=wanted.split,
-                folds=wanted.folds,
-                fold_seed=wanted.fold_seed,
-                seeds=wanted.seeds,
-                retype=wanted.retype,
-                device=device,
-                progress=progress,
-                **wanted.data.settings(),  # type: ignore[arg-type]
-            )
+            report = run(models=config, out=store.folder, **settings)
         except InputError as error:
             cause = str(error).removeprefix(f"{config}: ")
             raise InputError(f"the entry can't be rebuilt here: {cause}") from None
         for reason in [*(one.reason for one in report.skipped), *(j.error for j in report.failed)]:
             raise NiyetError(f"the rerun failed: {reason}")
-        return report.leaderboard.groups[0].models[wanted.model]
+        [entry] = store.entries()
+        return entry, finished_jobs(store, entry)

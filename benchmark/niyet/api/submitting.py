@@ -5,10 +5,12 @@ import os
 import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Unpack
 
 from niyet.api.arguments import Location, several
+from niyet.api.reproducing import retrain
 from niyet.config import validate
 from niyet.data.read_options import ReadKeywords, ReadOptions
 from niyet.errors import InputError, require_choice
@@ -18,8 +20,8 @@ from niyet.runs.suite import SuiteFile
 from niyet.submissions import exchange
 from niyet.submissions.adding import SubmissionDetails, add_submissions, choose_entries
 from niyet.submissions.board import leaderboard_root
-from niyet.submissions.layout import slug
 from niyet.submissions.references import References
+from niyet.submissions.submission import slug
 from niyet.submissions.verification import Verification, Verifier
 
 logger = logging.getLogger(__name__)
@@ -126,7 +128,7 @@ def verify(
     references = References(several(data), ReadOptions.of(reading))
     verifier = Verifier(leaderboard_root(_path(folder), update or rerun), references)
     if rerun:
-        verifier.rerun(several(models), device)
+        verifier.rerun(several(models), partial(retrain, device=device))
     return verifier.conclude(update or rerun, allow_unchecked)
 
 

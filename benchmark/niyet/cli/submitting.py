@@ -121,15 +121,11 @@ def reproduce(
 ) -> None:
     """Retrain one entry, and print its scores beside the published ones."""
     from niyet.report.formats import plain_table
-    from niyet.report.rerun import outcome, scores_table
+    from niyet.report.recipe import rerun_table
 
     with stoppable("Stopped. A rerun keeps nothing, so the same command starts it again."):
         found = niyet.reproduce(entry, data=data, device=device)
-    title, notes = (
-        f"{found.model} on {found.dataset}",
-        outcome(found.family, found.changed, found.ok),
-    )
-    emit(plain_table(scores_table(title, found.published, found.scores, notes)))
+    emit(plain_table(rerun_table(found)))
     raise typer.Exit(not found.ok)
 
 

@@ -1,4 +1,4 @@
-"""The command that runs one entry again. It carries all that the rerun needs to know."""
+"""The command that runs one entry again, with all that the rerun needs, and what it says."""
 
 import json
 import shlex
@@ -11,8 +11,13 @@ from pydantic import Field, JsonValue, field_validator
 from niyet.config import Section, validate
 from niyet.data.escaping import quoted
 from niyet.errors import InputError
+from niyet.report.labels import PERTURBATION_LABELS
+from niyet.report.leaderboard.columns import header, points
 from niyet.report.privacy import without_paths
+from niyet.report.tables import Table
+from niyet.report.text import percent
 from niyet.results.groups import EntryResults
+from niyet.results.schema import TYPED
 from niyet.runs.suite import DatasetChoice
 from niyet.scoring.claims import claimed_scores, headline
 
@@ -55,6 +60,31 @@ class Recipe:
     """The config, to read or adapt, and a submission's own files, which the command needs."""
     command: str | None
     """None for predictions that were made elsewhere, or on folds that aren't known."""
+
+
+@dataclass(frozen=True)
+class Rerun:
+    """What `reproduce` found.
+
+    Attributes
+    ----------
+    model, family, dataset : str
+        Their names.
+    published, scores : dict of str to float
+        The entry's scores and the rerun's, as fractions.
+    changed : bool
+        Whether the family's version, or a file that the model reads, has changed since.
+    ok : bool
+        Whether accuracy, macro F1, weighted F1 and each perturbed accuracy came within one point.
+    """
+
+    model: str
+    family: str
+    dataset: str
+    published: dict[str, float]
+    scores: dict[str, float]
+    changed: bool
+    ok: bool
 
 
 def recipe_of(loaded: EntryResults) -> Recipe:
@@ -106,3 +136,30 @@ def _yaml(fields: Mapping[str, Any], indent: str = "") -> str:
     """JSON values are YAML too, and no text in them can be taken for anything else."""
     lines = ((key if key.isidentifier() else quoted(key), quoted(v)) for key, v in fields.items())
     return "".join(f"{indent}{key}: {value}\n" for key, value in lines)
+
+
+def rerun_table(rerun: Rerun) -> Table:
+    rows = [
+        [
+            *(_label(name), percent(stated), percent(rerun.scores.get(name))),
+            points(rerun.scores[name] - stated) if name in rerun.scores else "",
+        ]
+        for name, stated in rerun.published.items()
+    ]
+    notes = [
+        "Reproduced, to within a point." if rerun.ok else "Not reproduced: over a point apart."
+    ]
+    if rerun.changed:
+        notes.append(
+            f"The version of the {rerun.family} family, or a file that the model reads, has "
+            "changed since the entry was run, so its scores may differ."
+        )
+    headers = ["Score", "Published", "Rerun", "Difference"]
+    return Table(f"{rerun.model} on {rerun.dataset}", headers, rows, notes, (0,))
+
+
+def _label(name: str) -> str:
+    if not name.startswith(TYPED):
+        return header(name)
+    perturbation, _, metric = name.removeprefix(TYPED).partition(":")
+    return f"{header(metric)}, {PERTURBATION_LABELS.get(perturbation, perturbation).lower()}"

@@ -15,15 +15,27 @@ from niyet.models.registry import BUILTINS, package_of
 from niyet.report.privacy import last_part, texts_in, without_paths
 from niyet.results.schema import Entry, JobResult, SearchRecord
 from niyet.results.store import Store
-from niyet.submissions import layout
-from niyet.submissions.agreement import difference, setup_of
-from niyet.submissions.board import write_readme
-from niyet.submissions.checks import problems_of
-from niyet.submissions.layout import INCLUDED, RESULTS, SUBMISSION, Claims, place_of
-from niyet.submissions.opening import Submission, open_submission
+from niyet.submissions.board import RESULTS, write_readme
+from niyet.submissions.checks import difference, problems_of, setup_of
 from niyet.submissions.references import References
-from niyet.submissions.scores import scores_of
-from niyet.submissions.sets import shared_names, slimmed
+from niyet.submissions.submission import (
+    INCLUDED,
+    INCLUDED_NAME,
+    MAX_FILE_MEGABYTES,
+    SUBMISSION,
+    Claims,
+    Submission,
+    finished_jobs,
+    included_files,
+    json_text,
+    open_submission,
+    place_of,
+    read_json,
+    scores_of,
+    shared_names,
+    slimmed,
+    slug,
+)
 
 logger = logging.getLogger(__name__)
 NOT_STATED = "not stated"
@@ -83,7 +95,9 @@ def add_submissions(
 
 
 def _draft(store: Store, entry: Entry, details: SubmissionDetails, scratch: Path) -> Submission:
-    jobs = _finished_jobs(store, entry)
+    whole = finished_jobs(store, entry).values()
+    sets = shared_names(job for folds in whole for job in folds)
+    jobs = [[_publishable(job, sets) for job in folds] for folds in whole]
     benchmark = store.benchmark(entry.benchmark)
     if benchmark is None:
         raise InputError(f"{store.folder} lacks the folds of {entry.dataset}; run it again")
@@ -106,24 +120,12 @@ def _draft(store: Store, entry: Entry, details: SubmissionDetails, scratch: Path
         "package": package_of(entry.family),
         "scores": scores_of(jobs),
     }
-    layout.write_json(validate(Claims, claims, ""), draft.folder / SUBMISSION)
+    (draft.folder / SUBMISSION).write_bytes(json_text(validate(Claims, claims, "")).encode())
     _include(details.included, draft.folder / INCLUDED)
     try:
         return open_submission(draft.folder)
     except InputError as error:
         raise InputError(f"can't submit {str(error).removeprefix(f'{scratch}/')}") from None
-
-
-def _finished_jobs(store: Store, entry: Entry) -> list[list[JobResult]]:
-    jobs = [list(filter(None, map(store.job, keys))) for keys in entry.jobs.values()]
-    finished, planned = sum(map(len, jobs)), sum(map(len, entry.jobs.values()))
-    if finished < planned:
-        raise InputError(
-            f"{entry.model} on {entry.dataset} has finished {finished} of {planned} jobs; "
-            "run it again to complete it"
-        )
-    sets = shared_names(job for folds in jobs for job in folds)
-    return [[_publishable(job, sets) for job in folds] for folds in jobs]
 
 
 def _publishable(job: JobResult, sets: Sequence[str]) -> JobResult:
@@ -149,13 +151,13 @@ def _evident_pretraining(entry: Entry) -> str:
 
 def _include(files: Sequence[Path], folder: Path) -> None:
     for file in files:
-        if not layout.INCLUDED_NAME.fullmatch(file.name) or (folder / file.name).exists():
+        if not INCLUDED_NAME.fullmatch(file.name) or (folder / file.name).exists():
             raise InputError(
                 f"can't include {file}: it needs a name of its own, in plain letters, "
                 "that ends in .py, .json, .txt, .yaml or .yml"
             )
         folder.mkdir(exist_ok=True)
-        (folder / file.name).write_bytes(read_bytes(file, layout.MAX_FILE_MEGABYTES))
+        (folder / file.name).write_bytes(read_bytes(file, MAX_FILE_MEGABYTES))
 
 
 def _clashes(draft: Submission, root: Path) -> list[str]:
@@ -163,7 +165,7 @@ def _clashes(draft: Submission, root: Path) -> list[str]:
     if any(path.is_symlink() for path in (target, target.parent, root / RESULTS)):
         return [f"{target} leads through a link"]
     if (target / SUBMISSION).is_file():
-        author = layout.read_json(Claims, target / SUBMISSION).author
+        author = read_json(Claims, target / SUBMISSION).author
         if author != draft.claims.author:
             return [f"it is {author}'s; choose another --name, or delete {target} first"]
     names = {entry.model for path in target.parent.glob("*") for entry in Store(path).entries()}
@@ -212,7 +214,7 @@ def _advice(submission: Submission) -> list[str]:
     entry, advice = submission.entry, []
     if submission.claims.pretraining == NOT_STATED:
         advice.append("say what the model was pretrained on, with --pretraining")
-    if layout.slug(entry.dataset) not in builtin_cards():
+    if slug(entry.dataset) not in builtin_cards():
         advice.append(
             f"{entry.dataset} isn't built in: the submission shows its intent names and row ids, "
             "and nobody without its rows can check it. --data chooses the datasets to submit"
@@ -222,6 +224,6 @@ def _advice(submission: Submission) -> list[str]:
     }
     if ":" in entry.family:
         needed.add(f"{entry.family.partition(':')[0]}.py")
-    if missing := sorted(needed - {path.name for path in submission.included}):
+    if missing := sorted(needed - {path.name for path in included_files(submission.folder)}):
         advice.append(f"a rerun may need {first_few(missing)}; --include adds a file")
     return advice

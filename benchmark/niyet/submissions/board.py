@@ -1,7 +1,9 @@
 """A leaderboard folder as a whole: its submissions, their status, and its README."""
 
 from pathlib import Path
+from typing import Literal
 
+from niyet.config import Section
 from niyet.errors import InputError
 from niyet.files import content_digest, real_path, write_files
 from niyet.leftovers import is_leftover
@@ -12,16 +14,18 @@ from niyet.results.groups import Credit, Status
 from niyet.results.loading import ResultSource, gather
 from niyet.results.store import Store
 from niyet.scoring.leaderboard import build_leaderboard
-from niyet.submissions import layout
-from niyet.submissions.layout import README, REPRODUCED, RESULTS, SUBMISSION, Claims, Reproduction
+from niyet.submissions.submission import SUBMISSION, Claims, included_files, json_text, read_json
 
+RESULTS = "results"
+README = "README.md"
+REPRODUCED = "reproduced.json"
 _GENERATED = "<!-- Written by `niyet submit` and `niyet verify --update`. Don't edit it. -->"
 _HEAD = f"""\
 {_GENERATED}
 
 # Leaderboard
 
-To add a model, see [Submitting](../docs/submitting.md). `niyet leaderboard leaderboard --format
+To add a model, see [the guide](../docs/adding-a-model.md). `niyet leaderboard leaderboard --format
 html --open` shows these results in detail.
 
 | Status | Meaning |
@@ -37,6 +41,22 @@ The gold labels are public, so only a rerun shows that a model gave an entry's p
 """
 
 
+class Reproduction(Section):
+    content: str
+    """The hash of the submission that was rerun. Any edit to it voids this record."""
+    date: str
+    hardware: list[str]
+    scores: dict[str, float]
+    same_answers: float
+
+
+class Reproductions(Section):
+    """reproduced.json: by each submission's place. It lies apart from what submitters write."""
+
+    format_version: Literal[1] = 1
+    reproduced: dict[str, Reproduction] = {}
+
+
 def sources(folder: Path) -> list[ResultSource]:
     """The submissions in a leaderboard folder or its results/; none for any other folder."""
     root = _root_of(folder)
@@ -44,9 +64,9 @@ def sources(folder: Path) -> list[ResultSource]:
     reproductions = read_reproductions(root) if submissions else {}
     found = []
     for place, path in submissions.items():
-        claims = layout.read_json(Claims, path / SUBMISSION)
+        claims = read_json(Claims, path / SUBMISSION)
         status = status_of(path, reproductions.get(place))
-        credit = Credit(status, claims.author, claims.pretraining, _included(path))
+        credit = Credit(status, claims.author, claims.pretraining, included_files(path))
         found.append(ResultSource(Store(path), credit))
     return found
 
@@ -85,12 +105,12 @@ def leaderboard_root(folder: Path, rewriting: bool) -> Path:
 
 def read_reproductions(root: Path) -> dict[str, Reproduction]:
     path = root / REPRODUCED
-    return layout.read_json(layout.Reproductions, path).reproduced if path.exists() else {}
+    return read_json(Reproductions, path).reproduced if path.exists() else {}
 
 
 def write_reproductions(root: Path, reproductions: dict[str, Reproduction]) -> None:
-    record = layout.Reproductions(reproduced=dict(sorted(reproductions.items())))
-    layout.write_json(record, root / REPRODUCED)
+    record = Reproductions(reproduced=dict(sorted(reproductions.items())))
+    write_files({root / REPRODUCED: json_text(record)})
 
 
 def write_readme(root: Path) -> None:
@@ -109,16 +129,6 @@ def _readme(root: Path) -> str:
         return f"{_HEAD}None yet.\n"
     board = build_leaderboard(*gather(listed))
     return _HEAD + as_markdown(leaderboard_tables(board), leaderboard_notes(board))
-
-
-def _included(submission: Path) -> tuple[Path, ...]:
-    """The page shows them, so none may lead through a link to a file of this machine."""
-    inside = real_path(submission) / layout.INCLUDED
-    return tuple(
-        path
-        for path in sorted(inside.glob("*"))
-        if layout.INCLUDED_NAME.fullmatch(path.name) and path.is_file() and path.resolve() == path
-    )
 
 
 def _readme_bytes(root: Path) -> bytes:

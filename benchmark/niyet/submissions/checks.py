@@ -1,24 +1,42 @@
-"""What is wrong with one submission, from its files and, where it is at hand, the dataset."""
+"""What is wrong with a submission: in its files, against its dataset, and beside the others."""
 
 import math
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import Path
+from statistics import mode
+
+import pyarrow as pa
 
 from niyet.data.dataset import Dataset
+from niyet.data.out_of_scope import scored_texts
 from niyet.errors import InputError, first_few
+from niyet.files import digest
 from niyet.report.privacy import leaks
 from niyet.results.predictions import stored_spans
-from niyet.results.schema import Entry, JobResult, SearchRecord
+from niyet.results.schema import OUT_OF_SCOPE, TOP_LABELS, Entry, JobResult, SearchRecord
 from niyet.runs.entries import describe
 from niyet.runs.jobs import Benchmark
 from niyet.scoring.claims import DIGITS, headline
-from niyet.submissions.layout import IMPORTED, SUBMISSION, place_of
-from niyet.submissions.opening import Submission
-from niyet.submissions.references import Reference, References
-from niyet.submissions.rows import row_problems
-from niyet.submissions.scores import scores_of
-from niyet.submissions.sets import SETS, TEST, names_in, rows_of
+from niyet.submissions.references import Reference, References, Traits
+from niyet.submissions.submission import (
+    IMPORTED,
+    NO_PREDICTION,
+    SETS,
+    SUBMISSION,
+    TEST,
+    Submission,
+    names_in,
+    place_of,
+    rows_of,
+    scores_of,
+)
 
 _ROWS_SHOWN = 5
+GoldLabels = dict[str, str | None]
+"""Each row's id and intent, in the order of the predictions."""
 
 
 def problems_of(submission: Submission, references: References) -> list[str]:
@@ -107,7 +125,7 @@ def _job_problems(submission: Submission, dataset: Dataset | None) -> Iterator[s
     for seed, jobs in submission.jobs.items():
         for number, (fold, job) in enumerate(zip(record.folds, jobs, strict=True), 1):
             ids = [record.row_ids[i] for i in fold.test]
-            found = [*row_problems(job, sets, ids, dataset, submission.entry.split)]
+            found = [*_row_problems(job, sets, ids, dataset, submission.entry.split)]
             found += _record_problems(job, seed, submission.entry.self_reported)
             found += _search_problems(job.record.search, submission.entry)
             yield from (f"seed {seed}, fold {number}: {problem}" for problem in found)
@@ -185,3 +203,149 @@ def differing_rows(submission: Submission, dataset: Dataset) -> str:
         f"{dataset.name} has the same ids here, and its tested rows the same intents and spans; "
         "what differs isn't stored, such as a text, an entity's value or a split"
     )
+
+
+def _row_problems(
+    job: JobResult, sets: Sequence[str], ids: list[str], dataset: Dataset | None, split: str | None
+) -> Iterator[str]:
+    """`ids` are the fold's test rows. Without the dataset, their stated labels count as true."""
+    test = rows_of([job])
+    if dataset:
+        known = {row.id: row.intent for row in dataset.rows}
+    else:
+        known = dict(zip(test["row_id"].to_pylist(), test["gold"].to_pylist(), strict=True))
+    for name in sets:
+        rows = rows_of([job], name)
+        if name == OUT_OF_SCOPE:
+            gold: GoldLabels = dict.fromkeys(_out_of_scope_ids(rows, dataset, split))
+        else:
+            gold = {row_id: known.get(row_id, "") or "" for row_id in ids}
+        found = [*_id_problems(rows, list(gold))] or [*_gold_problems(rows, gold)]
+        found = found or [*_prediction_problems(rows, dataset)]
+        if name == TEST and not found:
+            found += _entity_problems(rows, dataset)
+        yield from (problem if name == TEST else f"{name}: {problem}" for problem in found)
+
+
+def _out_of_scope_ids(rows: pa.Table, dataset: Dataset | None, split: str | None) -> list[str]:
+    count = len(scored_texts(dataset, split)) if dataset else len(rows)
+    return [str(number) for number in range(1, count + 1)]
+
+
+def _id_problems(rows: pa.Table, wanted: list[str]) -> Iterator[str]:
+    given = rows["row_id"].to_pylist()
+    if given == wanted:
+        return
+    counts, in_fold = Counter(given), set(wanted)
+    faults = {
+        "dropped rows: no prediction": [name for name in wanted if name not in counts],
+        "repeated rows: several predictions": [name for name in counts if counts[name] > 1],
+        "other folds: predictions outside the fold": [n for n in counts if n not in in_fold],
+    }
+    yield from list(_in_rows(faults)) or ["its rows are not in the fold's order"]
+
+
+def _gold_problems(rows: pa.Table, gold: GoldLabels) -> Iterator[str]:
+    pairs = zip(gold.items(), rows["gold"].to_pylist(), strict=True)
+    changed = [
+        f"{name} ({given!r:.60} for {true!r})" for (name, true), given in pairs if given != true
+    ]
+    yield from _in_rows({"changed gold labels": changed})
+
+
+def _prediction_problems(rows: pa.Table, dataset: Dataset | None) -> Iterator[str]:
+    intents = {*dataset.intents, NO_PREDICTION} if dataset else None
+    columns = ("row_id", "gold", "gold_probability", "labels", "probabilities")
+    values = (rows[name].to_pylist() for name in columns)
+    malformed, unknown = [], []
+    for row_id, gold, own, labels, probs in zip(*values, strict=True):
+        if not _is_well_formed(gold, own, labels or [], probs):
+            malformed.append(row_id)
+        elif intents and not intents.issuperset(labels):
+            unknown.append(row_id)
+    yield from _in_rows({"labels and probabilities that don't fit": malformed})
+    yield from _in_rows({"predictions that are no intent": unknown})
+
+
+def _is_well_formed(
+    gold: str | None, own: float | None, labels: list[str | None], probs: list[float] | None
+) -> bool:
+    """`own` is the gold label's probability."""
+    if None in labels or not 1 <= len(set(labels)) == len(labels) <= TOP_LABELS:
+        return False
+    if probs is None:
+        return own is None
+    if len(probs) != len(labels) or None in probs:
+        return False
+    if not (all(high >= low for high, low in pairwise([*probs, 0])) and sum(probs) <= 1.02):
+        return False
+    if own is None:
+        return True
+    return own == probs[labels.index(gold)] if gold in labels else 0 <= own <= probs[-1]
+
+
+def _entity_problems(rows: pa.Table, dataset: Dataset | None) -> Iterator[str]:
+    true = {row.id: row.entities for row in dataset.rows} if dataset else {}
+    broken, changed = [], []
+    for row in rows.select(["row_id", "gold_entities", "entities"]).to_pylist():
+        row_id, gold = row["row_id"], row["gold_entities"]
+        spans = [None] if gold is None else [*gold, *(row["entities"] or [])]
+        if any(span is None or None in span.values() for span in spans):
+            broken.append(row_id)
+        elif dataset and gold != stored_spans(true[row_id]):
+            changed.append(row_id)
+    yield from _in_rows({"incomplete entities": broken, "changed gold entities": changed})
+
+
+def _in_rows(faults: dict[str, list[str]]) -> Iterator[str]:
+    for fault, names in faults.items():
+        if names:
+            yield f"{fault} in row{'s' if names[1:] else ''} {first_few(names, _ROWS_SHOWN)}"
+
+
+@dataclass(frozen=True)
+class EvaluationSetup:
+    """What a submission was scored on, which all those on one dataset must share.
+
+    It is small, so that a whole leaderboard's fit in memory.
+    """
+
+    folder: Path = field(compare=False)
+    entry: Entry = field(compare=False)
+    rows: str
+    folds: str
+    gold: str
+
+
+def setup_of(submission: Submission) -> EvaluationSetup:
+    entry, record = submission.entry, submission.benchmark
+    gold = rows_of(next(iter(submission.jobs.values()))).select(["gold", "gold_entities"])
+    return EvaluationSetup(
+        submission.folder,
+        entry,
+        rows=digest([entry.dataset, *Traits.of(entry), record.fingerprint]),
+        folds=digest([entry.protocol, entry.benchmark, record.model_dump()]),
+        gold=digest(gold.to_pydict()),
+    )
+
+
+def disagreements(setups: Iterable[EvaluationSetup]) -> Iterator[tuple[EvaluationSetup, str]]:
+    """Those that differ from most others on their dataset or, in a tie, from the earliest."""
+    by_dataset: dict[str, list[EvaluationSetup]] = defaultdict(list)
+    for setup in sorted(setups, key=lambda setup: setup.entry.requested_at):
+        by_dataset[setup.folder.name].append(setup)
+    for listed in by_dataset.values():
+        usual = mode(listed)  # the first of the commonest
+        yield from ((setup, problem) for setup in listed if (problem := difference(setup, usual)))
+
+
+def difference(setup: EvaluationSetup, usual: EvaluationSetup) -> str | None:
+    entry = usual.entry
+    theirs = f"{entry.model}'s on {entry.dataset}"
+    if setup.rows != usual.rows:
+        return f"other rows than {theirs}; give a different dataset a different name"
+    if setup.folds != usual.folds:
+        settings = (entry.settings or {}).items()
+        flags = " ".join(f"--{key.replace('_', '-')} {value}" for key, value in settings)
+        return f"other folds than {theirs}, so the two can't be ranked together; run with {flags}"
+    return f"changed gold labels: they differ from {theirs}" if setup.gold != usual.gold else None

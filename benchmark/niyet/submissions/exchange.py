@@ -24,8 +24,8 @@ from niyet.results.schema import JobRecord, JobResult
 from niyet.results.store import Store
 from niyet.runs.entries import register
 from niyet.runs.jobs import Job, benchmark_for
-from niyet.submissions.layout import IMPORTED, NO_PREDICTION, json_text, read_json
 from niyet.submissions.references import stored_benchmark
+from niyet.submissions.submission import IMPORTED, NO_PREDICTION, json_text, read_json
 from niyet.text import turkish
 
 MANIFEST = "folds.json"

@@ -14,7 +14,7 @@ from niyet.errors import InputError, UnavailableError
 from niyet.results.schema import BenchmarkRecord, Entry
 from niyet.runs.entries import describe
 from niyet.runs.jobs import Benchmark, benchmark_for
-from niyet.submissions.layout import slug
+from niyet.submissions.submission import slug
 
 
 class Traits(NamedTuple):

@@ -1,22 +1,52 @@
-"""Checks a whole leaderboard."""
+"""Checks a whole leaderboard, and reruns its submissions."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
+from statistics import fmean
 
 from niyet.errors import InputError, NiyetError, suggest
+from niyet.files import content_digest
 from niyet.leftovers import is_leftover
 from niyet.results.groups import Status
-from niyet.submissions import board
-from niyet.submissions.agreement import EvaluationSetup, disagreements, setup_of
-from niyet.submissions.checks import differing_rows, problems_of
-from niyet.submissions.layout import README, REPRODUCED, RESULTS, Reproduction, slug
-from niyet.submissions.opening import open_submission
-from niyet.submissions.references import References
-from niyet.submissions.rerun import rerun, shortfall
+from niyet.results.schema import TYPED, Entry
+from niyet.runs.jobs import benchmark_for
+from niyet.scoring.claims import DIGITS, headline, missed
+from niyet.submissions.board import (
+    README,
+    REPRODUCED,
+    RESULTS,
+    Reproduction,
+    read_reproductions,
+    readme_is_current,
+    status_of,
+    write_readme,
+    write_reproductions,
+)
+from niyet.submissions.checks import (
+    EvaluationSetup,
+    differing_rows,
+    disagreements,
+    problems_of,
+    setup_of,
+)
+from niyet.submissions.references import Reference, References
+from niyet.submissions.submission import (
+    JobsBySeed,
+    Submission,
+    included_files,
+    open_submission,
+    rows_of,
+    scores_of,
+    shared_names,
+    slug,
+)
 
 logger = logging.getLogger(__name__)
+Retrain = Callable[..., tuple[Entry, JobsBySeed]]
+"""Takes a model's config, its files, and the arguments of `niyet.run`."""
 
 
 @dataclass
@@ -71,7 +101,7 @@ class Verifier:
         self._problems: list[str] = []
         self._checks: dict[Path, SubmissionCheck] = {}
         try:
-            self._reproductions = board.read_reproductions(root)
+            self._reproductions = read_reproductions(root)
         except InputError as error:
             self._reproductions = {}
             self._problems.append(str(error))
@@ -80,8 +110,8 @@ class Verifier:
             self._checks[setup.folder].problems.append(problem)
             self._checks[setup.folder].status = None
 
-    def rerun(self, models: Collection[str], device: str) -> None:
-        """The named models, or else all that are merely submitted."""
+    def rerun(self, models: Collection[str], retrain: Retrain) -> None:
+        """The named models, or else all that are merely submitted. Only this runs their code."""
         present = {folder.parent.name for folder in self._checks}
         named = {slug(model) for model in models}
         for name in named - present:
@@ -94,7 +124,7 @@ class Verifier:
                 check.notes.append("not rerun: its predictions were made elsewhere")
             elif wanted and check.status:
                 try:
-                    self._rerun(folder, check, device)
+                    self._rerun(folder, check, retrain)
                 except NiyetError as error:
                     check.problems.append(str(error))
 
@@ -103,8 +133,8 @@ class Verifier:
         # The table can be built only from files that have passed.
         if not problems and all(check.status for check in checks):
             if update:
-                board.write_readme(self._root)
-            elif not board.readme_is_current(self._root):
+                write_readme(self._root)
+            elif not readme_is_current(self._root):
                 problems.append(
                     f"{self._root / README} is out of date; `niyet verify --update` rewrites it"
                 )
@@ -142,23 +172,26 @@ class Verifier:
             )
         if reference.other_copy:
             check.notes.append(differing_rows(submission, reference.other_copy))
-        check.status = board.status_of(folder, self._reproductions.get(place))
+        check.status = status_of(folder, self._reproductions.get(place))
         if place in self._reproductions and check.status != "reproduced":
             check.notes.append("it has changed since it was reproduced")
         return setup_of(submission)
 
-    def _rerun(self, folder: Path, check: SubmissionCheck, device: str) -> None:
+    def _rerun(self, folder: Path, check: SubmissionCheck, retrain: Retrain) -> None:
         submission = open_submission(folder)
         reference = self._references.find(submission.entry, submission.benchmark.fingerprint)
-        if reference.dataset is None:
-            raise NiyetError(f"can't be rerun without {reference.name}")
         logger.info("rerunning %s", check.submission)
-        reproduction = rerun(submission, reference, device)
-        problem = shortfall(submission, reproduction)
-        self._record(check.submission, None if problem else reproduction)
-        check.status = "submitted" if problem else "reproduced"
+        reproduction = _reproduction(submission, reference, retrain)
+        stated = submission.claims.scores
+        gaps = ", ".join(
+            f"{name} {100 * reproduction.scores.get(name, 0):.1f} for {100 * stated[name]:.1f}"
+            for name in missed(stated, reproduction.scores)
+        )
+        self._record(check.submission, None if gaps else reproduction)
+        check.status = "submitted" if gaps else "reproduced"
         check.notes = [f"the rerun predicted the same for {reproduction.same_answers:.1%} of rows"]
-        check.problems += filter(None, [problem])
+        if gaps:
+            check.problems.append(f"not reproduced: the rerun gave {gaps}")
 
     def _record(self, place: str, reproduction: Reproduction | None) -> None:
         """At once, so that stopping a long series of reruns loses none of them."""
@@ -166,4 +199,42 @@ class Verifier:
         if reproduction:
             self._reproductions[place] = reproduction
         if reproduction or earlier:
-            board.write_reproductions(self._root, self._reproductions)
+            write_reproductions(self._root, self._reproductions)
+
+
+def _reproduction(submission: Submission, data: Reference, retrain: Retrain) -> Reproduction:
+    """What a rerun gave. Raises NiyetError if it couldn't be done."""
+    entry, content = submission.entry, content_digest(submission.folder)
+    if data.dataset is None or entry.settings is None:
+        raise NiyetError(f"can't be rerun without {data.name}")
+    if benchmark_for(data.dataset, entry.settings).id != entry.benchmark:
+        raise NiyetError(
+            "its folds are an earlier release's, which near copies could cross; "
+            "run and submit it again"
+        )
+    sets = shared_names(next(iter(submission.jobs.values())))
+    try:
+        _, jobs = retrain(
+            {"name": entry.model, "family": entry.family, "params": entry.params}
+            | entry.search_keys,
+            included_files(submission.folder),
+            data=data.source,
+            seeds=list(entry.jobs),
+            retype=[name.removeprefix(TYPED) for name in sets if name.startswith(TYPED)],
+            **entry.settings,
+            **data.reading.settings(),
+        )
+    except NiyetError as error:
+        package = f"; it needs {submission.claims.package}" if submission.claims.package else ""
+        raise NiyetError(f"{error}{package}") from None
+    new, old = (
+        [labels[0] for seed in entry.jobs for labels in rows_of(run[seed])["labels"].to_pylist()]
+        for run in (jobs, submission.jobs)
+    )
+    return Reproduction(
+        content=content,
+        date=datetime.now(UTC).date().isoformat(),
+        hardware=sorted({str(job.record.hardware) for folds in jobs.values() for job in folds}),
+        scores=headline(scores_of(jobs.values())),
+        same_answers=round(fmean(a == b for a, b in zip(new, old, strict=True)), DIGITS),
+    )
