@@ -3,7 +3,6 @@
 import hashlib
 import http.client
 import logging
-import re
 import shutil
 import tarfile
 import tempfile
@@ -15,6 +14,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from niyet.config import Section, read_yaml, validate
 from niyet.data.formats import FORMATS
+from niyet.data.formats.input_file import regex_problem
 from niyet.data.read_options import ReadOptions
 from niyet.errors import UnavailableError, suggest, summarize
 from niyet.files import BUILTIN, cache_folder, digest, replacing
@@ -90,10 +90,8 @@ class Card(ReadOptions):
     @classmethod
     def _patterns_compile(cls, regexes: dict[str, list[str]]) -> dict[str, list[str]]:
         for pattern in (pattern for patterns in regexes.values() for pattern in patterns):
-            try:
-                re.compile(pattern)
-            except re.error as error:
-                raise ValueError(f"'{pattern}' is no regular expression: {error}") from None
+            if problem := regex_problem(pattern):
+                raise ValueError(problem)
         return regexes
 
     @model_validator(mode="after")

@@ -1,7 +1,10 @@
 """Keeps a text from acting as a formula or steering a terminal, in a way that can be undone."""
 
+import csv
+import io
 import json
 import re
+from collections.abc import Callable, Iterable, Sequence
 
 ESCAPED = "escaped"
 """The CSV column that names a row's guarded cells."""
@@ -25,6 +28,29 @@ def guard(cell: str) -> str:
 
 def unguard(cell: str) -> str:
     return re.sub(r"\\u([0-9a-f]{4})", lambda found: chr(int(found[1], 16)), cell.removeprefix("'"))
+
+
+def with_guards(
+    lines: Iterable[Sequence[str]],
+    names: Sequence[str],
+    column: str = ESCAPED,
+    is_risky: Callable[[str], bool] = needs_guard,
+) -> list[list[str]]:
+    """A header and its rows. A last column has the `names` of a row's guarded cells, if any has."""
+    table = []
+    for cells in lines:
+        risky = [at for at, cell in enumerate(cells) if is_risky(cell)]
+        named = " ".join(names[at] for at in risky)
+        table.append([guard(cell) if at in risky else cell for at, cell in enumerate(cells)])
+        table[-1].append(guard(named) if needs_guard(named) else named)
+    table[0][-1] = column
+    return table if any(cells[-1] for cells in table[1:]) else [cells[:-1] for cells in table]
+
+
+def as_csv(lines: Iterable[Iterable[object]], separator: str = ",") -> str:
+    output = io.StringIO()
+    csv.writer(output, delimiter=separator, lineterminator="\n").writerows(lines)
+    return with_byte_order_mark(output.getvalue())
 
 
 def quoted(value: object) -> str:

@@ -43,8 +43,13 @@ def refuse_above(limit: int, amount: float, unit: str, place: object) -> None:
         raise InputError(f"{place}: more than the limit of {limit:,} {unit}")
 
 
+def at_most(limit: int, items: Iterable[T], unit: str, place: object) -> list[T]:
+    """Reads no further than the first item too many."""
+    taken = list(islice(items, limit + 1))
+    refuse_above(limit, len(taken), unit, place)
+    return taken
+
+
 def within_row_limit(rows: Iterable[T], place: object) -> list[T]:
     """Counts rows while they are raw, since cleaning them takes most of the time."""
-    taken = list(islice(rows, MAX_ROWS + 1))
-    refuse_above(MAX_ROWS, len(taken), "rows", place)
-    return taken
+    return at_most(MAX_ROWS, rows, "rows", place)

@@ -13,11 +13,10 @@ from niyet.data.folders import DatasetFile, dataset_files, read_files
 from niyet.data.formats import folder_format
 from niyet.data.formats.documents import OtherYaml
 from niyet.data.formats.entity_columns import with_entities
-from niyet.data.formats.input_file import InputFile
-from niyet.data.formats.resources import EntityResources
+from niyet.data.formats.input_file import EntityResources, InputFile
 from niyet.data.formats.rows import RawRow, build_rows, in_scope
+from niyet.data.formats.spans import filled
 from niyet.data.formats.table import read_out_of_scope
-from niyet.data.formats.templates import filled
 from niyet.data.hub import PREFIX, parse_reference, read_hub
 from niyet.data.labels import resolve_labels
 from niyet.data.out_of_scope import only_part, set_aside

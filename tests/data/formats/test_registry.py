@@ -52,5 +52,5 @@ def test_a_new_format_is_written(toy):
 @pytest.mark.parametrize("name", formats.FORMATS)
 def test_every_line_of_the_registry_names_a_reader(name):
     kind = formats.FORMATS[name]
-    assert callable(kind.get(kind.reader))
+    assert callable(kind.get("read"))
     assert bool(kind.get("matches_folder")) == bool(kind.get("FILES"))

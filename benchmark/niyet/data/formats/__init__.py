@@ -6,7 +6,8 @@ A reader's module has `read(file)`, which takes an InputFile and yields RawRows.
 - `matches_folder(path)` and `FILES`, for a format that spreads over a folder. `FILES` has the
   endings of those files, and other data files in the folder are named as left out.
 
-A writer is a function from a Dataset to text.
+A module with several formats has `read_NAME` and `matches_NAME` for each, and is listed as
+`module:NAME`. A writer is a function from a Dataset to text.
 """
 
 from collections.abc import Iterator
@@ -23,13 +24,13 @@ class Format(NamedTuple):
     module: str
     endings: tuple[str, ...] = ()
     """Of its files' names."""
-    reader: str = "read"
-    """The function's name, in a module that has several."""
     spread: bool = False
     """A bot's rows lie in several files, so a file without entities truly has none."""
 
     def get(self, name: str, default: Any = None) -> Any:
-        return getattr(resolve_name(f"{__name__}.{self.module}:"), name, default)
+        module, _, which = self.module.partition(":")
+        own = f"{name}_{which}" if which else name
+        return getattr(resolve_name(f"{__name__}.{module}:"), own, default)
 
 
 _USUAL = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".yml", ".parquet")
@@ -38,30 +39,30 @@ FORMATS = {
     "wit": Format("wit", (".zip", *_JSON), spread=True),
     "lex": Format("lex", (".zip", *_JSON), spread=True),
     "dialogflow": Format("dialogflow", (".zip",)),
-    "dialogflow-intent": Format("dialogflow_intent", _JSON, spread=True),
+    "dialogflow-intent": Format("dialogflow:intent", _JSON, spread=True),
     "watson": Format("watson", _JSON),
-    "luis": Format("luis", _JSON),
-    "clu": Format("clu", _JSON),
-    "snips": Format("snips", _JSON, spread=True),
-    "snips-yaml": Format("snips_yaml", _YAML, spread=True),
-    "clinc": Format("clinc", _JSON),
+    "luis": Format("azure:luis", _JSON),
+    "clu": Format("azure:clu", _JSON),
+    "snips": Format("snips:json", _JSON, spread=True),
+    "snips-yaml": Format("snips:yaml", _YAML, spread=True),
+    "clinc": Format("research:clinc", _JSON),
     "label-studio": Format("label_studio", _JSON),
     "nlpjs": Format("nlpjs", _JSON),
-    "autointent": Format("autointent", _JSON),
-    "nlu-corpora": Format("nlu_corpora", _JSON),
+    "autointent": Format("research:autointent", _JSON),
+    "nlu-corpora": Format("research:nlu_corpora", _JSON),
     "seqin": Format("seqin", ("seq.in",)),
     "fasttext": Format("fasttext", (*_TEXT, ".ft", ".train", ".valid", ".dev", ".test")),
     "csv": Format("table", _TEXT),
     "xlsx": Format("workbook", (".xlsx", ".xlsm")),
-    "jsonl": Format("documents", (".jsonl", ".ndjson"), "read_jsonl"),
-    "massive": Format("documents", (), "read_jsonl"),
-    "yaml": Format("documents", _YAML, "read_yaml", spread=True),
-    "json": Format("documents", _JSON, "read_json"),
-    "markdown": Format("rasa_markdown", (".md",), spread=True),
+    "jsonl": Format("documents:jsonl", (".jsonl", ".ndjson")),
+    "massive": Format("documents:jsonl"),
+    "yaml": Format("documents:yaml", _YAML, spread=True),
+    "json": Format("documents:json", _JSON),
+    "markdown": Format("rasa:markdown", (".md",), spread=True),
     "parquet": Format("parquet", (".parquet",)),
     "conll": Format("conll", (".conll",)),
 }
-WRITERS = {"jsonl": "writers:to_jsonl", "csv": "writers:to_csv", "rasa": "rasa_writer:to_rasa"}
+WRITERS = {"jsonl": "writers:to_jsonl", "csv": "writers:to_csv", "rasa": "writers:to_rasa"}
 
 
 def known_endings() -> tuple[str, ...]:
@@ -76,7 +77,7 @@ def folder_format(path: Path) -> Format | None:
 
 def read_rows(file: InputFile, file_format: str | None = None) -> Iterator[RawRow]:
     kind = FORMATS[file_format] if file_format else folder_format(file.path) or _format_of(file)
-    raw_rows = kind.get(kind.reader)(file)
+    raw_rows = kind.get("read")(file)
     if len(file.together) > 1 and not kind.spread:
         raw_rows = (raw._replace(source=file.path) for raw in raw_rows)
     yield from raw_rows

@@ -4,9 +4,8 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -45,14 +44,12 @@ class Export:
 
 
 def has_member(file: InputFile, wanted: re.Pattern[str]) -> bool:
-    return any(members(file.content(), file, "a zip file", lambda name: bool(wanted.search(name))))
+    return any(members(file.content(), file, wanted))
 
 
 def _zipped(file: InputFile, wanted: re.Pattern[str]) -> dict[str, bytes]:
     contents = {}
-    for full, content in members(
-        file.content(), file, "a zip file", lambda n: bool(wanted.search(n))
-    ):
+    for full, content in members(file.content(), file, wanted):
         if (found := wanted.search(full)) and not full.startswith("__MACOSX/"):
             if found[1] in contents:
                 raise InputError(f"{file.path}: holds more than one export, each with {found[1]}")
@@ -62,8 +59,7 @@ def _zipped(file: InputFile, wanted: re.Pattern[str]) -> dict[str, bytes]:
 
 def _unpacked(file: InputFile, wanted: re.Pattern[str]) -> dict[str, bytes]:
     folder = file.path
-    paths = list(islice(folder.rglob("*.json"), limits.MAX_FILES + 1))
-    limits.refuse_above(limits.MAX_FILES, len(paths), "files", folder)
+    paths = limits.at_most(limits.MAX_FILES, folder.rglob("*.json"), "files", folder)
     named = {path.relative_to(folder).as_posix(): path for path in paths if path.is_file()}
     named = {name: path for name, path in named.items() if wanted.match(name)}
     size = sum(path.stat().st_size for path in named.values()) / MEGABYTE
@@ -72,7 +68,7 @@ def _unpacked(file: InputFile, wanted: re.Pattern[str]) -> dict[str, bytes]:
 
 
 def members(
-    content: bytes, file: InputFile, kind: str, wanted: Callable[[str], bool]
+    content: bytes, file: InputFile, wanted: re.Pattern[str] | None, kind: str = "a zip file"
 ) -> Iterator[tuple[str, bytes]]:
     """`kind` says what the file should be."""
     try:
@@ -83,7 +79,7 @@ def members(
             limits.refuse_above(limits.MAX_UNPACKED_MEGABYTES, size, "MB unpacked", file.path)
             for entry in entries:
                 name = entry.filename.replace("\\", "/")
-                if not wanted(name):
+                if wanted and not wanted.search(name):
                     continue
                 # zipfile can't bound what the other methods unpack to.
                 if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import groupby, islice
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +21,7 @@ def read(file: InputFile) -> Iterator[RawRow]:
     lines = enumerate((line.strip() for line in lines_of(text, file.path)), 1)
     for filled, block in groupby(lines, key=lambda numbered: bool(numbered[1])):
         if filled:
-            sentence = list(islice(block, limits.MAX_CHARACTERS + 1))
-            limits.refuse_above(limits.MAX_CHARACTERS, len(sentence), "lines a row", file.path)
+            sentence = limits.at_most(limits.MAX_CHARACTERS, block, "lines a row", file.path)
             yield _sentence(sentence, file.path)
 
 

@@ -1,4 +1,4 @@
-"""An exported Dialogflow agent, v1, ES or CX. A fallback intent's phrases are out of scope."""
+"""A Dialogflow agent (v1, ES or CX) or one intent. Fallback phrases are out of scope."""
 
 import logging
 import re
@@ -9,9 +9,7 @@ from typing import Any
 from niyet.data.formats import spans
 from niyet.data.formats.archive import Export
 from niyet.data.formats.input_file import InputFile
-from niyet.data.formats.languages import choose_language
 from niyet.data.formats.rows import NoExamples, RawRow
-from niyet.data.formats.templates import REFERENCE, template
 from niyet.data.formats.trees import dicts_in, place_of
 from niyet.errors import InputError
 
@@ -50,7 +48,7 @@ def read(file: InputFile) -> Iterator[RawRow]:
             language: [str(about(stem)["name"]) for stem, name in own if _has_phrases(parsed(name))]
             for language, own in phrases.items()
         }
-        language = choose_language(taught, file)
+        language = file.choose_locale(taught)
         entries, intents = _by_language(files.names, _ENTRIES).get(language, []), phrases[language]
         entries_key, phrases_key = "entities", "trainingPhrases"
     else:
@@ -73,10 +71,20 @@ def read(file: InputFile) -> Iterator[RawRow]:
             elif "@" not in str(value := entry.get("value")):
                 file.resources.add_entry(entity["name"], value, entry.get("synonyms"), place)
     for stem, name in intents:
-        yield from phrase_rows(about(stem), parsed(name), phrases_key, f"{file.path}/{name}")
+        yield from _phrase_rows(about(stem), parsed(name), phrases_key, f"{file.path}/{name}")
 
 
-def phrase_rows(intent: dict[str, Any], document: Any, key: str, path: str) -> Iterator[RawRow]:
+def matches_intent(file: InputFile) -> bool:
+    return any("data" in phrase for phrase in dicts_in(file.as_object().get("userSays")))
+
+
+def read_intent(file: InputFile) -> Iterator[RawRow]:
+    """As the console downloads it."""
+    intent = {"name": file.path.stem, **file.as_object()}
+    return _phrase_rows(intent, intent, "userSays", str(file.path))
+
+
+def _phrase_rows(intent: dict[str, Any], document: Any, key: str, path: str) -> Iterator[RawRow]:
     if str(intent.get("priority")).startswith("-"):
         logger.warning(
             "%s: left out the intent '%.60s', which Dialogflow ignores for its negative priority",
@@ -93,7 +101,9 @@ def phrase_rows(intent: dict[str, Any], document: Any, key: str, path: str) -> I
         parts = _list(phrase.get("data") or phrase.get("parts") or [], "", place)
         fields = spans.from_segments((spans.text_of(p, place), _label(p, types)) for p in parts)
         if phrase.get("isTemplate"):
-            fields = template(fields["text"], REFERENCE, lambda found: spans.slot(*found.groups()))
+            fields = spans.template(
+                fields["text"], spans.REFERENCE, lambda found: spans.slot(*found.groups())
+            )
         yield RawRow(place, {**fields, "intent": intent["name"]}, out_of_scope=fallback)
 
 

@@ -10,7 +10,7 @@ from niyet.data.formats.columns import candidates, is_header
 from niyet.data.formats.input_file import InputFile, lines_of
 from niyet.data.formats.objects import group_rows, name_unread_keys, object_rows
 from niyet.data.formats.rasa import note_value_types, rasa_json_rows, rasa_yaml_rows
-from niyet.data.formats.rasa_writer import VALUE_TYPES
+from niyet.data.formats.rasa_markup import VALUE_TYPES
 from niyet.data.formats.rows import SPLITS, NoExamples, NotData, RawRow, plain_name
 from niyet.errors import InputError, first_few
 

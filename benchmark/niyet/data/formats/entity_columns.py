@@ -11,7 +11,7 @@ from typing import Any
 
 from niyet.data.formats.columns import candidates, find_columns
 from niyet.data.formats.rows import RawRow, plain_name
-from niyet.data.formats.spans import SpanFields, from_bio_tags
+from niyet.data.formats.spans import SpanFields, from_bio_tags, from_markup
 from niyet.data.formats.trees import dicts_in
 from niyet.data.read_options import ReadOptions
 
@@ -22,7 +22,7 @@ _COLUMN = re.compile(
     r"(?:entity|entities|slots?|spans?|ner|bio|iob2?)(?:[ _]?(?:tags?|labels?|spans?))?)"
 )
 _BIO = re.compile("O$|[BI]-.")
-_MASSIVE_SLOT = re.compile(r"\[([^\[\]:]+) : ([^\[\]]*)\]")
+_MASSIVE_SLOT = re.compile(r"\[(?P<type>[^\[\]:]+) : (?P<words>[^\[\]]*)\]")
 _TYPES = ("type", "entity", "entity_type", "label", "slot", "slot_name", "name")
 
 
@@ -68,13 +68,9 @@ def with_entities(raw_rows: Iterable[RawRow]) -> Iterator[RawRow]:
 
 
 def massive_entities(annotated: str, text: str) -> list[SpanFields]:
-    if _MASSIVE_SLOT.sub(r"\2", annotated) != text:
+    plain, entities = from_markup(annotated, _MASSIVE_SLOT, lambda slot: [{"type": slot["type"]}])
+    if plain != text:
         raise ValueError("it doesn't spell the same text as the row")
-    entities, markup = [], 0
-    for slot in _MASSIVE_SLOT.finditer(annotated):
-        start = slot.start() - markup
-        entities.append({"start": start, "end": start + len(slot[2]), "type": slot[1]})
-        markup += len(slot[0]) - len(slot[2])
     return entities
 
 

@@ -9,9 +9,7 @@ from typing import Any
 from niyet.data.formats import spans
 from niyet.data.formats.archive import Export, has_member
 from niyet.data.formats.input_file import InputFile
-from niyet.data.formats.languages import choose_language
 from niyet.data.formats.rows import NoExamples, RawRow
-from niyet.data.formats.templates import template
 from niyet.data.formats.trees import dicts_in, items_in, value_at
 
 FILES = (".json",)
@@ -73,7 +71,7 @@ def _v2(export: Export, file: InputFile) -> Iterator[RawRow]:
             intents[path[1]].append(path[3])
     if not intents:
         raise NoExamples(f"{file.path}: no intent under BotLocales/ has sample utterances")
-    locale = choose_language(intents, file)
+    locale = file.choose_locale(intents)
     own = {path: found for path, found in documents.items() if path[1] == locale}
     types: dict[str, dict[str, Any]] = defaultdict(dict)
     for path, slot in own.items():
@@ -103,5 +101,7 @@ def _raw_rows(intent: dict[str, Any], types: dict[str, Any], place: str) -> Iter
         text = spans.text_of(
             item if isinstance(item, dict) else {"utterance": item}, own, "utterance"
         )
-        fields = template(text, _SLOT, lambda found: spans.slot(types.get(found[1]), found[1]))
+        fields = spans.template(
+            text, _SLOT, lambda found: spans.slot(types.get(found[1]), found[1])
+        )
         yield RawRow(own, {**fields, "intent": intent.get("name")})

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from niyet.data.formats import spans
 from niyet.data.formats.input_file import InputFile
 from niyet.data.formats.objects import group_rows
 from niyet.data.formats.rows import RawRow
-from niyet.data.formats.templates import with_references
 from niyet.data.formats.trees import dicts_in, items_in, place_of, value_at
 
 logger = logging.getLogger(__name__)
@@ -37,7 +37,9 @@ def read(file: InputFile) -> Iterator[RawRow]:
             if texts or (split == train and not parts["test"]):
                 fields = {"text": items_in(texts), "intent": intent, "split": split}
                 for raw in group_rows(fields, place, file):
-                    yield with_references(raw, entities)._replace(out_of_scope=intent == "None")
+                    yield spans.with_references(raw, entities)._replace(
+                        out_of_scope=intent == "None"
+                    )
 
 
 def _has_tests(file: InputFile) -> bool:

@@ -1,51 +1,31 @@
-"""Rasa's training data, as YAML and as JSON. A retrieval intent keeps its whole name, faq/key."""
+"""Rasa's YAML, JSON and Markdown. A retrieval intent keeps its whole name, faq/key."""
 
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from niyet.data import limits
-from niyet.data.dataset import Entity, Example
-from niyet.data.formats import markup
-from niyet.data.formats.input_file import InputFile, lines_of
-from niyet.data.formats.rasa_writer import ORIGINAL, approximation
-from niyet.data.formats.resources import EntityResources
-from niyet.data.formats.rows import ENTITY_DETAILS, RawRow, plain_name, whole_number
+from niyet.data.formats import rasa_markup
+from niyet.data.formats.input_file import EntityResources, InputFile, lines_of
+from niyet.data.formats.rows import NotData, RawRow, plain_name, whole_number
 from niyet.data.formats.trees import Scalar, items_in, parse_yaml, place_of, value_at
-from niyet.errors import InputError
+from niyet.errors import InputError, nearest
 
 logger = logging.getLogger(__name__)
 
-SECTIONS = ("intent", *EntityResources.KINDS)
-
-
-def annotated_row(annotated: str, intent: Any, place: str) -> RawRow:
-    try:
-        text, entities = markup.parse(annotated)
-    except ValueError as error:
-        raise InputError(f"{place}: {error}") from None
-    return RawRow(place, {"text": text, "intent": intent, "entities": entities})
-
-
-def lookup_file(name: str, place: str, file: InputFile) -> list[str]:
-    """Only from the data's own folder, so that no name in a file can reach another."""
-    folder = file.path.parent.resolve()
-    for base in (folder, *folder.parents[:2]):
-        with suppress(OSError, ValueError, RuntimeError):
-            path = (base / name.strip()).resolve()
-            if path.is_relative_to(folder) and path.is_file():
-                return list(lines_of(InputFile(path, file.options, file.resources).text, path))
-    logger.warning("%s: left out the lookup file %.80s, which isn't in %s", place, name, folder)
-    return []
+_SECTIONS = ("intent", *EntityResources.KINDS)
+_SKIPPED = "skipped"
+_COMMENT = re.compile(r"<!--.*?(-->|\Z)", re.DOTALL)
 
 
 def rasa_yaml_rows(items: Any, file: InputFile) -> Iterator[RawRow]:
     for place, item in _objects(items, "nlu", file):
-        kinds = [kind for kind in SECTIONS if kind in item]
+        kinds = [kind for kind in _SECTIONS if kind in item]
         if len(kinds) != 1:
-            raise InputError(f"{place}: each item of 'nlu' needs one of {', '.join(SECTIONS)}")
+            raise InputError(f"{place}: each item of 'nlu' needs one of {', '.join(_SECTIONS)}")
         kind, name = kinds[0], item[kinds[0]]
         examples = limits.within_row_limit(
             _examples(item.get("examples") or [], place, file), place
@@ -57,10 +37,10 @@ def rasa_yaml_rows(items: Any, file: InputFile) -> Iterator[RawRow]:
                 file.resources.add(kind, name, [text], own)
             continue
         for own, text, metadata in examples or [(place, None, None)]:
-            if original := _original(text, metadata):
+            if original := rasa_markup.original(text, metadata):
                 yield RawRow(own, {**original, "intent": name})
             else:
-                yield annotated_row(text or "", name, own)
+                yield _annotated_row(text or "", name, own)
 
 
 def rasa_json_rows(data: Any, file: InputFile) -> Iterator[RawRow]:
@@ -75,7 +55,7 @@ def rasa_json_rows(data: Any, file: InputFile) -> Iterator[RawRow]:
         for place, item in _objects(data.get(key), key, file):
             items = item.get(field)
             if kind == "lookup" and isinstance(items, str):
-                items = lookup_file(items, place, file)
+                items = _lookup_file(items, place, file)
             file.resources.add(kind, item.get(name), items_in(items), place)
     for key in ("common_examples", "intent_examples", "entity_examples"):
         for place, item in _objects(data.get(key), key, file):
@@ -90,45 +70,28 @@ def rasa_json_rows(data: Any, file: InputFile) -> Iterator[RawRow]:
             yield RawRow(place, {"text": text, "intent": item.get("intent"), "entities": spans})
 
 
-def _objects(items: Any, key: str, file: InputFile) -> Iterator[tuple[str, dict[str, Any]]]:
-    for item in items_in(items):
-        place = place_of(item, file.path, str(file.path))
-        if not isinstance(item, dict):
-            raise InputError(f"{place}: '{key}' should be a list of items with keys")
-        yield place, {plain_name(name): value for name, value in item.items()}
-
-
-def _examples(examples: Any, place: str, file: InputFile) -> Iterator[tuple[str, str | None, Any]]:
-    """Each one's place, text and metadata. A line without a dash has no text, as for Rasa."""
-    if isinstance(examples, Scalar):
-        if examples.style != "|" and " - " in examples and "\n-" not in examples:
-            raise InputError(f"{place}: the examples run together; write 'examples: |' above them")
-        for offset, line in enumerate(examples.split("\n")):
-            own = f"{file.path}: line {examples.line + offset * (examples.style == '|')}"
-            if (line := line.strip()) and not line.startswith("#"):
-                yield own, line[1:].strip() if line.startswith("-") else None, None
-        return
-    for example in examples if isinstance(examples, list) else [examples]:
-        fields = example if isinstance(example, dict) else {"text": example}
-        own = place_of(example, file.path, place)
-        if not isinstance(fields.get("text"), str):
-            raise InputError(f"{own}: expected an example; write 'examples: |' above the dashes")
-        yield own, fields["text"].strip(), fields.get("metadata")
-
-
-def _original(annotated: str | None, metadata: Any) -> dict[str, Any] | None:
-    """The row that `niyet convert` couldn't express, unless its example was edited since."""
-    with suppress(KeyError, TypeError, ValueError, AttributeError):
-        fields = metadata[ORIGINAL]
-        spans = tuple(
-            Entity(
-                int(span["start"]), int(span["end"]), span["type"], *map(span.get, ENTITY_DETAILS)
-            )
-            for span in fields["entities"]
-        )
-        if approximation(Example(fields["text"], "", spans)) == annotated:
-            return {"text": fields["text"], "entities": fields["entities"]}
-    return None
+def read_markdown(file: InputFile) -> Iterator[RawRow]:
+    """That of Rasa 1 and 2."""
+    path = file.path
+    lines = [line.strip() for line in lines_of(_without_comments(file), path)]
+    if not any(_section(line) for line in lines if line.startswith("##")):
+        raise NotData(f"{path}: no '## intent:NAME' heading, so this isn't Rasa's NLU Markdown")
+    kind = name = None
+    for number, line in enumerate(lines, 1):
+        place = f"{path}: line {number}"
+        if line.startswith("##"):
+            kind, name = _section(line) or _unknown_section(line, place)
+        elif kind == _SKIPPED:
+            continue
+        elif line.startswith(("-", "*", "+")) and line.strip("-*"):
+            if kind in ("intent", None):
+                yield _annotated_row(line[1:].strip(), name, place)
+            else:
+                file.resources.add(str(kind), name, [line[1:]], place)
+        elif line and kind == "lookup":
+            file.resources.add(kind, name, _lookup_file(line, place, file), place)
+        elif line.strip("-*") and kind and not line.startswith("#"):
+            yield RawRow(place, {})
 
 
 def note_value_types(types: Any, file: InputFile) -> None:
@@ -170,3 +133,73 @@ def _settings(file: InputFile) -> list[Any]:
     except InputError as error:
         logger.warning("left out %s", error)
         return []
+
+
+def _annotated_row(annotated: str, intent: Any, place: str) -> RawRow:
+    try:
+        text, entities = rasa_markup.parse(annotated)
+    except ValueError as error:
+        raise InputError(f"{place}: {error}") from None
+    return RawRow(place, {"text": text, "intent": intent, "entities": entities})
+
+
+def _lookup_file(name: str, place: str, file: InputFile) -> list[str]:
+    """Only from the data's own folder, so that no name in a file can reach another."""
+    folder = file.path.parent.resolve()
+    for base in (folder, *folder.parents[:2]):
+        with suppress(OSError, ValueError, RuntimeError):
+            path = (base / name.strip()).resolve()
+            if path.is_relative_to(folder) and path.is_file():
+                return list(lines_of(InputFile(path, file.options, file.resources).text, path))
+    logger.warning("%s: left out the lookup file %.80s, which isn't in %s", place, name, folder)
+    return []
+
+
+def _objects(items: Any, key: str, file: InputFile) -> Iterator[tuple[str, dict[str, Any]]]:
+    for item in items_in(items):
+        place = place_of(item, file.path, str(file.path))
+        if not isinstance(item, dict):
+            raise InputError(f"{place}: '{key}' should be a list of items with keys")
+        yield place, {plain_name(name): value for name, value in item.items()}
+
+
+def _examples(examples: Any, place: str, file: InputFile) -> Iterator[tuple[str, str | None, Any]]:
+    """Each one's place, text and metadata. A line without a dash has no text, as for Rasa."""
+    if isinstance(examples, Scalar):
+        if examples.style != "|" and " - " in examples and "\n-" not in examples:
+            raise InputError(f"{place}: the examples run together; write 'examples: |' above them")
+        for offset, line in enumerate(examples.split("\n")):
+            own = f"{file.path}: line {examples.line + offset * (examples.style == '|')}"
+            if (line := line.strip()) and not line.startswith("#"):
+                yield own, line[1:].strip() if line.startswith("-") else None, None
+        return
+    for example in examples if isinstance(examples, list) else [examples]:
+        fields = example if isinstance(example, dict) else {"text": example}
+        own = place_of(example, file.path, place)
+        if not isinstance(fields.get("text"), str):
+            raise InputError(f"{own}: expected an example; write 'examples: |' above the dashes")
+        yield own, fields["text"].strip(), fields.get("metadata")
+
+
+def _section(line: str) -> tuple[str, str] | None:
+    kind, colon, name = line.lstrip("#").partition(":")
+    return (plain_name(kind), name) if colon and plain_name(kind) in _SECTIONS else None
+
+
+def _unknown_section(line: str, place: str) -> tuple[str, str]:
+    """Skipped, unless it looks like a misspelt one, whose rows would be lost."""
+    kind, colon, name = line.lstrip("#").partition(":")
+    if not colon or nearest(plain_name(kind), [*_SECTIONS, "niyet"], cutoff=0.7):
+        raise InputError(f"{place}: expected '## KIND:NAME', of {', '.join(_SECTIONS)}")
+    logger.warning("%s: left out the section '%.60s', of a kind that Rasa lacks", place, line)
+    return _SKIPPED, name
+
+
+def _without_comments(file: InputFile) -> str:
+    def blank(comment: re.Match[str]) -> str:
+        if not comment[1]:
+            line = comment.string.count("\n", 0, comment.start()) + 1
+            raise InputError(f"{file.path}: line {line}: this comment is never closed")
+        return re.sub(r"[^\r\n]+", "", comment[0])
+
+    return _COMMENT.sub(blank, file.text)

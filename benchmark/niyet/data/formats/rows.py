@@ -80,10 +80,7 @@ def build_rows(
     skipped: list[str] = []
     characters = 0
     for raw in raw_rows:
-        try:
-            row = _row(raw)
-        except ValueError as error:
-            raise InputError(f"{raw.place}: {error}") from None
+        row = _row(raw)
         if row["text"] and row["intent"]:
             kept.append(row)
             sources.append(raw.source)
@@ -113,26 +110,15 @@ def in_scope(raw_rows: Iterable[RawRow], aside: list[Row]) -> Iterator[RawRow]:
             continue
         # CLINC150's parts are oos_train, oos_val and oos_test.
         split = SPLITS.get(plain_name(str(raw.fields.get("split"))).removeprefix("oos_"))
-        try:
-            row = _row(raw.with_fields(split=split, entities=None))
-        except ValueError as error:
-            raise InputError(f"{raw.place}: {error}") from None
+        row = _row(raw.with_fields(split=split, entities=None))
         if row["text"]:
             row["intent"] = row["intent"] or out_of_scope.INTENT
             aside.append(Row(**row))
 
 
-def cleaned(value: Any, name: str) -> str:
-    """Raises ValueError, naming the field, for a value that is no text."""
-    return _clean(_string(value, name))
-
-
 def clean_texts(values: Iterable[Any], name: str, place: object) -> list[str]:
     """Less the empty ones."""
-    try:
-        return [text for value in values if (text := cleaned(value, name))]
-    except ValueError as error:
-        raise InputError(f"{place}: {error}") from None
+    return [text for value in values if (text := _cleaned(value, name, place))]
 
 
 def whole_number(value: Any) -> int:
@@ -168,43 +154,43 @@ def _listed(places: Sequence[str]) -> str:
 
 
 def _row(raw: RawRow) -> dict[str, Any]:
-    get = raw.fields.get
-    text = _string(get("text"), "text")
-    split = _string(get("split"), "split")
+    get, place = raw.fields.get, raw.place
+    text = _string(get("text"), "text", place)
+    split = _string(get("split"), "split", place)
     if split and split not in SPLITS and (split := plain_name(split)) and split not in SPLITS:
-        raise ValueError(f"unknown split '{split}'; {suggest(split, SPLITS)}")
-    intent = one_intent(get("intent"), "intent", raw.place)
+        raise InputError(f"{place}: unknown split '{split}'; {suggest(split, SPLITS)}")
+    intent = one_intent(get("intent"), "intent", place)
     scenario = None if isinstance(get("scenario"), list | dict) else get("scenario")
     return {
         "text": _clean(text),
-        "intent": turkish.visible(cleaned(intent, "intent")),
-        "scenario": turkish.visible(cleaned(scenario, "scenario")) if scenario else "",
-        "entities": _entities(spans, text, raw.place)
-        if text and (spans := get("entities"))
-        else (),
+        "intent": turkish.visible(_cleaned(intent, "intent", place)),
+        "scenario": turkish.visible(_cleaned(scenario, "scenario", place)) if scenario else "",
+        "entities": _entities(spans, text, place) if text and (spans := get("entities")) else (),
         "annotated": get(ANNOTATED_KEY) is not False or bool(get("entities")),
-        "id": cleaned(get("id"), "id"),
+        "id": _cleaned(get("id"), "id", place),
         "split": SPLITS.get(split),
-        "fold": cleaned(get("fold"), "fold") or None,
-        "place": raw.place,
+        "fold": _cleaned(get("fold"), "fold", place) or None,
+        "place": place,
         "split_is_guessed": raw.split_is_guessed,
     }
 
 
-def _string(value: Any, name: str) -> str:
+def _cleaned(value: Any, name: str, place: object) -> str:
+    return _clean(_string(value, name, place))
+
+
+def _string(value: Any, name: str, place: object) -> str:
     if value is None:
         return ""
     if not isinstance(value, str):
         if isinstance(value, bool | int | float):
             return json.dumps(value)
         kind = "mapping" if isinstance(value, dict) else type(value).__name__
-        raise ValueError(f"'{name}' should be one piece of text, not a {kind}")
-    if limits.characters(value) > limits.MAX_CHARACTERS:
-        raise ValueError(
-            f"'{name}' is longer than the limit of {limits.MAX_CHARACTERS:,} characters"
-        )
+        raise InputError(f"{place}: '{name}' should be one piece of text, not a {kind}")
+    if limits.characters(value) > (most := limits.MAX_CHARACTERS):
+        raise InputError(f"{place}: '{name}' is longer than the limit of {most:,} characters")
     if _HALF_A_CHARACTER.search(value):
-        raise ValueError(f"'{name}' holds half of a character, such as a cut-off emoji")
+        raise InputError(f"{place}: '{name}' holds half of a character, such as a cut-off emoji")
     return str(value)
 
 
@@ -226,18 +212,19 @@ def _entities(spans: Any, text: str, place: str) -> tuple[Entity, ...]:
     try:
         for span in spans:
             start, end = whole_number(span["start"]), whole_number(span["end"])
-            kind = cleaned(span.get("type") or span.get("entity"), "type")
+            kind = _cleaned(span.get("type") or span.get("entity"), "type", place)
             if not (kind and 0 <= start < end <= len(text)):
                 raise ValueError
             words = text[start:end]
             start, end = end - len(words.lstrip()), start + len(words.rstrip())
             if start < end:
-                details = (cleaned(span.get(key), key) or None for key in ENTITY_DETAILS)
+                details = (_cleaned(span.get(key), key, place) or None for key in ENTITY_DETAILS)
                 entities.append(Entity(moved(start), moved(end), kind, *details))
             else:
                 logger.warning("%s: left out an entity that is only spaces", place)
     except (KeyError, TypeError, ValueError, OverflowError):
-        raise ValueError(
-            "'entities' should be a list of {start, end, type}, with offsets inside the text"
+        raise InputError(
+            f"{place}: 'entities' should be a list of {{start, end, type}}, "
+            "with offsets inside the text"
         ) from None
     return tuple(entities)

@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import chain, islice, zip_longest
+from itertools import chain, zip_longest
 from pathlib import Path
 
 from niyet.data import limits
@@ -31,8 +31,7 @@ def read(file: InputFile) -> Iterator[RawRow]:
     if not path.is_dir():
         yield from _raw_rows(file, None)
         return
-    found = list(islice(path.rglob(TEXTS), limits.MAX_FILES + 1))
-    limits.refuse_above(limits.MAX_FILES, len(found), "files", path)
+    found = limits.at_most(limits.MAX_FILES, path.rglob(TEXTS), "files", path)
     names = sorted(each.parent.relative_to(path).as_posix() for each in found)
     names = [name for name in names if not re.search(r"(?:^|/)\..", name)]
     splits = _splits(names)

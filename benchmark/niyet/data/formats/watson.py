@@ -6,7 +6,6 @@ from typing import Any
 from niyet.data.formats import spans
 from niyet.data.formats.input_file import InputFile
 from niyet.data.formats.rows import RawRow
-from niyet.data.formats.templates import with_references
 from niyet.data.formats.trees import dicts_in, items_in
 
 
@@ -36,7 +35,7 @@ def read(file: InputFile) -> Iterator[RawRow]:
             entities = [_span(mention, place) for _, mention in file.objects(example, "mentions")]
             fields = {"text": spans.text_of(example, place), "intent": intent.get("intent")}
             raw = RawRow(place, {**fields, "entities": spans.in_order(entities, place)})
-            yield with_references(raw, names)
+            yield spans.with_references(raw, names)
     for place, example in file.objects(skill, "counterexamples"):
         yield RawRow(place, {"text": example.get("text")}, out_of_scope=True)
 

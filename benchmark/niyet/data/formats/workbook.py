@@ -138,7 +138,7 @@ def _completed(cell: str, stored: Any) -> str:
 def _refuse_huge_sheets(content: bytes, file: InputFile) -> None:
     """The parser sets aside room for the whole rectangle, so one far-off cell can take it all."""
     cells = 0
-    for _, part in members(content, file, "an .xlsx workbook", lambda name: True):
+    for _, part in members(content, file, None, "an .xlsx workbook"):
         columns, height = set(), 0
         for found in _FILLED_CELL.finditer(part):
             columns.add(found[1].upper())

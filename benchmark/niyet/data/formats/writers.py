@@ -1,15 +1,22 @@
-"""A Dataset as JSON Lines or CSV."""
+"""A Dataset as JSON Lines, CSV or Rasa's YAML."""
 
-import csv
-import io
 import json
 import logging
+import re
+from collections import defaultdict
+from collections.abc import Sequence
 
 from niyet.data.dataset import Dataset, Row
-from niyet.data.escaping import ESCAPED, guard, needs_guard, spell_out, with_byte_order_mark
+from niyet.data.escaping import CONTROL, as_csv, quoted, spell_out, with_guards
+from niyet.data.formats.rasa_markup import ORIGINAL, VALUE_TYPES, annotate
 from niyet.data.formats.rows import ANNOTATED_KEY, OUT_OF_SCOPE_COLUMN
+from niyet.errors import InputError, first_few
 
 logger = logging.getLogger(__name__)
+
+# Rasa expands \uXXXX, even inside examples, in a file that is all ASCII. This line prevents that.
+_RASA_HEAD = '# Niyet → Rasa\nversion: "3.1"\n\nnlu:\n'
+_PLAIN = re.compile(r"(?!(?i:null|true|false|yes|no|on|off|y|n)$)[^\W\d_][\w/.+-]*")
 
 
 def to_jsonl(dataset: Dataset) -> str:
@@ -28,22 +35,17 @@ def to_jsonl(dataset: Dataset) -> str:
 
 def to_csv(dataset: Dataset) -> str:
     numbered = all(row.id == str(number) for number, row in enumerate(dataset.rows, 1))
-    rows = []
-    for row, outside in _every_row(dataset):
-        cells = {"text": row.text, "intent": row.intent, "id": "" if numbered else row.id}
-        cells |= {"split": row.split or "", "fold": row.fold or ""}
-        cells |= {OUT_OF_SCOPE_COLUMN: "true" if outside else ""}
-        risky = {name: guard(cell) for name, cell in cells.items() if needs_guard(cell)}
-        rows.append(cells | risky | {ESCAPED: " ".join(risky)})
-    output = io.StringIO()
-    used = [name for name in rows[0] if any(cells[name] for cells in rows)]
-    writer = csv.DictWriter(output, used, extrasaction="ignore", lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows)
+    header = ["text", "intent", "id", "split", "fold", OUT_OF_SCOPE_COLUMN]
+    rows = [
+        [row.text, row.intent, "" if numbered else row.id, row.split, row.fold, outside and "true"]
+        for row, outside in _every_row(dataset)
+    ]
+    used = [at for at in range(len(header)) if any(cells[at] for cells in rows)]
+    lines = [[cells[at] or "" for at in used] for cells in (header, *rows)]
     if any(row.entities for row in dataset.rows):
         logger.warning("CSV has no place for entities; jsonl and rasa keep them")
     _warn_of_lost_resources(dataset, "CSV")
-    return with_byte_order_mark(output.getvalue())
+    return as_csv(with_guards(lines, lines[0]))
 
 
 def _every_row(dataset: Dataset) -> list[tuple[Row, bool]]:
@@ -54,3 +56,87 @@ def _every_row(dataset: Dataset) -> list[tuple[Row, bool]]:
 def _warn_of_lost_resources(dataset: Dataset, name: str) -> None:
     if dataset.synonyms or dataset.regexes or dataset.lookups:
         logger.warning("%s has no place for synonyms, regexes and lookups; rasa keeps them", name)
+
+
+def to_rasa(dataset: Dataset) -> str:
+    by_intent: dict[str, list[Row]] = defaultdict(list)
+    for row in (*dataset.rows, *dataset.out_of_scope_rows):
+        by_intent[row.intent].append(row)
+    if refused := [intent for intent in by_intent if intent.count("/") > 1]:
+        raise InputError(f"Rasa allows one / in an intent's name; rename {first_few(refused)}")
+    blocks, altered = [], []
+    for intent, rows in by_intent.items():
+        examples = list(map(annotate, rows))
+        altered += [row.place for row, (_, exact) in zip(rows, examples, strict=True) if not exact]
+        blocks.append(f"- intent: {_scalar(intent)}\n  examples:{_examples(rows, examples)}")
+    resources = {"synonym": dataset.synonyms, "regex": dataset.regexes, "lookup": dataset.lookups}
+    for kind, named in resources.items():
+        blocks += [
+            f"- {kind}: {_scalar(name)}\n  examples:{_dashed(items)}"
+            for name, items in named.items()
+            if items
+        ]
+    if dataset.entity_values:
+        lines = (
+            f"  {quoted(kind)}: {quoted(own)}\n" for kind, own in dataset.entity_values.items()
+        )
+        blocks.append(f"{VALUE_TYPES}:\n{''.join(lines)}")
+    _warn_of_what_rasa_lacks(dataset, altered)
+    return _RASA_HEAD + "\n".join(blocks)
+
+
+def _examples(rows: Sequence[Row], examples: Sequence[tuple[str, bool]]) -> str:
+    if all(exact and _fits_a_line(annotated) for annotated, exact in examples):
+        return _dashed([annotated for annotated, _ in examples])
+    lines = ["\n"]
+    for row, (annotated, exact) in zip(rows, examples, strict=True):
+        lines.append(f"  - text: {quoted(annotated)}\n")
+        if not exact:
+            original = {"text": row.text, "entities": [span.fields() for span in row.entities]}
+            lines.append(f"    metadata: {quoted({ORIGINAL: original})}\n")
+    return "".join(lines)
+
+
+def _dashed(items: Sequence[str]) -> str:
+    if all(map(_fits_a_line, items)):
+        return " |\n" + "".join(f"    - {item}\n" for item in items)
+    lines = "\n".join(f"- {' '.join(item.splitlines())}" for item in items)
+    return f" {quoted(lines)}\n"
+
+
+def _fits_a_line(text: str) -> bool:
+    return "\n" not in text and not CONTROL.search(text)
+
+
+def _scalar(name: str) -> str:
+    return name if _PLAIN.fullmatch(name) else quoted(name)
+
+
+def _warn_of_what_rasa_lacks(dataset: Dataset, altered: list[str]) -> None:
+    if altered:
+        logger.warning(
+            "Rasa's markup can't spell the square brackets or overlapping entities of %d rows. "
+            "Rasa gets round brackets and the first entity, and the metadata keeps the row: %s",
+            *(len(altered), first_few(altered)),
+        )
+    if retrieval := [intent for intent in dataset.intents if "/" in intent]:
+        logger.warning("to Rasa, a / makes a retrieval intent: %s", first_few(retrieval))
+    if labels := sorted({row.intent for row in dataset.out_of_scope_rows}):
+        logger.warning(
+            "Rasa's YAML has no mark for out-of-scope rows, so they are an intent there: %s; "
+            "name it with --out-of-scope-label when Niyet reads the file",
+            first_few(labels),
+        )
+    if any(others for values in dataset.entity_values.values() for others in values.values()):
+        logger.warning(
+            "Rasa applies a synonym to every entity type; only Niyet reads their types, under %s",
+            VALUE_TYPES,
+        )
+    if unannotated := sum(not row.annotated for row in dataset.rows):
+        logger.warning(
+            "Rasa's YAML has no mark for the %d rows whose source marks no entities, so a tagger "
+            "will learn that they have none; jsonl keeps the mark",
+            unannotated,
+        )
+    if any(row.split or row.fold for row in dataset.rows):
+        logger.warning("Rasa's YAML has no place for splits and folds; all rows are written")

@@ -2,35 +2,37 @@
 
 import json
 import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
 from niyet.data.dataset import Entity, Example
 from niyet.data.formats.rows import ENTITY_DETAILS
+from niyet.data.formats.spans import SpanFields, from_markup
 from niyet.data.limits import MAX_CHARACTERS
 
+ORIGINAL = "niyet_original"
+"""The metadata of an example that Rasa's markup can't spell."""
+VALUE_TYPES = "niyet_entity_values"
+"""A key beside `nlu`, which Rasa ignores. Its own synonyms have no entity type."""
 _ENTITY = re.compile(
-    r"\[(?P<text>[^\]]++)\]"
+    r"\[(?P<words>[^\]]++)\]"
     r"(?:\((?P<type>[^:)]++)(?::(?P<value>[^)]++))?\)|(?P<json>\{[^}]++\}|\[\s*\{[^\]\n]*+\]))"
 )
 _QUOTED = re.compile(r"""\s*["'“‘]([^"'“”‘’]+)["'”’]\s*""")
 _SIMPLE_TYPE = re.compile(r"[\w./-]+")
 
 
-def parse(annotated: str) -> tuple[str, list[dict[str, Any]]]:
+def parse(annotated: str) -> tuple[str, list[SpanFields]]:
     """The plain text and its entities. Raises ValueError for markup that Rasa refuses too."""
     if "]" not in annotated or len(annotated) > 10 * MAX_CHARACTERS:
         return annotated, []
-    entities, removed = [], 0
-    for found in _ENTITY.finditer(annotated):
-        start = found.start() - removed
-        removed += len(found[0]) - len(found["text"])
-        for details in _details(found):
-            entities.append({**details, "start": start, "end": start + len(found["text"])})
-    return _ENTITY.sub(r"\g<text>", annotated), entities
+    return from_markup(annotated, _ENTITY, _details)
 
 
-def _details(found: re.Match[str]) -> list[dict[str, Any]]:
+def _details(found: re.Match[str]) -> list[SpanFields]:
     if found["type"]:
         # Quotes belong to the JSON form, and are an easy slip in this one.
         return [
@@ -52,7 +54,42 @@ def _unquoted(name: str) -> str:
     return quoted[1] if (quoted := _QUOTED.fullmatch(name)) else name
 
 
-def annotate(example: Example) -> str:
+def annotate(row: Example) -> tuple[str, bool]:
+    """The annotated text, and whether it spells the row exactly."""
+    annotated = _marked(row)
+    with suppress(ValueError):
+        text, spans = parse(annotated)
+        is_same = (text, _entities(spans, "entity")) == (row.text, row.entities)
+        after_bracket = any(row.text[: span.start].endswith("]") for span in row.entities)
+        if is_same and "][" not in row.text and not after_bracket:
+            return annotated, True
+    return _approximation(row), False
+
+
+def original(annotated: str | None, metadata: Any) -> dict[str, Any] | None:
+    """The row that `annotate` couldn't spell, unless its example was edited since."""
+    with suppress(KeyError, TypeError, ValueError, AttributeError):
+        text, spans = metadata[ORIGINAL]["text"], metadata[ORIGINAL]["entities"]
+        if _approximation(Example(text, "", _entities(spans, "type"))) == annotated:
+            return {"text": text, "entities": spans}
+    return None
+
+
+def _entities(spans: Iterable[SpanFields], type_key: str) -> tuple[Entity, ...]:
+    return tuple(
+        Entity(int(span["start"]), int(span["end"]), span[type_key], *map(span.get, ENTITY_DETAILS))
+        for span in spans
+    )
+
+
+def _approximation(example: Example) -> str:
+    """The nearest thing that Rasa can read: square brackets become round ones."""
+    spans = tuple(sorted(example.entities, key=lambda span: (span.start, span.end)))
+    text = example.text.replace("[", "(").replace("]", ")")
+    return _marked(replace(example, text=text, entities=spans))
+
+
+def _marked(example: Example) -> str:
     """Leaves out an entity that partly overlaps the one before it."""
     text, segments, done = example.text, [], 0
     for (start, end), same in groupby(example.entities, key=lambda span: (span.start, span.end)):
@@ -74,7 +111,3 @@ def _object(span: Entity) -> str:
     fields = {"entity": span.type} | details
     inside = json.dumps(fields, ensure_ascii=False)[1:-1]
     return "{" + inside.replace("}", r"\u007d").replace("]", r"\u005d") + "}"
-
-
-def without_brackets(text: str) -> str:
-    return text.replace("[", "(").replace("]", ")")
