@@ -112,7 +112,7 @@ def test_an_intent_of_one_template_is_scored_with_a_warning_and_its_copies_stay_
     partition = cross_validation(dataset(rows), 3, 0)
     assert (partition.unscored_intents, [len(f.test) for f in partition.folds]) == ((), [16] * 3)
     assert partition.groups[::2] == partition.groups[1::2]
-    assert "mostly near copies of one text" in caplog.text
+    assert "mostly near copies of one another" in caplog.text
 
 
 def test_an_intent_of_two_templates_is_scored_on_each_without_the_other():

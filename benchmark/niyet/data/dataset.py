@@ -194,14 +194,12 @@ def concatenate(datasets: Sequence[Dataset]) -> Dataset:
         return datasets[0]
     sources = [number for number, dataset in enumerate(datasets) for _ in dataset.rows]
     rows = mark_unannotated([row for dataset in datasets for row in dataset.rows], sources)
-    if len({row.id for row in rows}) < len(rows):
-        rows = [replace(row, id=str(number)) for number, row in enumerate(rows, 1)]
     # Folds that were given for some of the rows alone are no partition of the whole.
     if len({frozenset(row.fold for row in dataset.rows) for dataset in datasets}) > 1:
         rows = [replace(row, fold=None) for row in rows]
     return Dataset(
         name="+".join(dataset.name for dataset in datasets),
-        rows=tuple(rows),
+        rows=with_unique_ids(rows),
         synonyms=_merged(dataset.synonyms for dataset in datasets),
         regexes=_merged(dataset.regexes for dataset in datasets),
         lookups=_merged(dataset.lookups for dataset in datasets),
@@ -217,6 +215,13 @@ def concatenate(datasets: Sequence[Dataset]) -> Dataset:
         declared_intents={k: v for d in datasets for k, v in d.declared_intents.items()},
         files=tuple(dict.fromkeys(path for dataset in datasets for path in dataset.files)),
     )
+
+
+def with_unique_ids(rows: Sequence[Row]) -> tuple[Row, ...]:
+    """Numbered anew, unless each has an id of its own."""
+    if len({row.id for row in rows} - {""}) == len(rows):
+        return tuple(rows)
+    return tuple(replace(row, id=str(number)) for number, row in enumerate(rows, 1))
 
 
 def mark_unannotated(rows: Sequence[Row], sources: Sequence[Hashable]) -> list[Row]:

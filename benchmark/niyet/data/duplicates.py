@@ -62,6 +62,10 @@ class Duplicates:
         keys = [turkish.duplicate_key(example.text) for example in examples]
         return cls(keys, keys)
 
+    def texts_per_intent(self, examples: Sequence[Example]) -> Counter[str]:
+        distinct = set(zip((example.intent for example in examples), self.texts, strict=True))
+        return Counter(intent for intent, _ in distinct)
+
     def numbers(self) -> list[int]:
         """Of each row's group, counted from 0 in the order of the rows."""
         numbers: dict[str, int] = {}

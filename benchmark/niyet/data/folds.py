@@ -160,13 +160,13 @@ def cross_validation(dataset: Dataset, count: int, seed: int) -> Partition:
         raise InputError(f"{dataset.name}: one of the {count} folds has no row to score{advice}")
     if rare:
         logger.warning(
-            "%s: trained on but not scored, with fewer than %d distinct texts: %s",
+            "%s: intents with fewer than %d distinct texts are trained on, but not scored: %s",
             *(dataset.name, count, first_few(sorted(rare))),
         )
     if split := sorted(set(duplicates.split_intents) - rare):
         logger.warning(
-            "%s: these intents are mostly near copies of one text, which flatters their scores; "
-            "vary their wording: %s",
+            "%s: these intents will score too high, as their texts are mostly near copies of one "
+            "another; vary the wording: %s",
             *(dataset.name, first_few(split)),
         )
     return _partition(dataset, duplicates, protocol, folds, rare)
@@ -219,8 +219,7 @@ def _published_fingerprints() -> set[str | None]:
 
 
 def _rare_intents(examples: Sequence[Example], duplicates: Duplicates, count: int) -> set[str]:
-    distinct = set(zip((example.intent for example in examples), duplicates.texts, strict=True))
-    sizes = Counter(intent for intent, _ in distinct)
+    sizes = duplicates.texts_per_intent(examples)
     return {intent for intent, size in sizes.items() if size < count}
 
 
@@ -234,8 +233,8 @@ def _partition(
         leaked += sum(groups[i] in trained for i in fold.test)
     if leaked:
         logger.warning(
-            "%s: %d of %d test rows also occur in training, or near copies do, which flatters the "
-            "scores (%s)",
+            "%s: %d of %d test rows have a copy or near copy in training, so the scores are too "
+            "high (%s)",
             *(dataset.name, leaked, sum(len(fold.test) for fold in folds), protocol),
         )
     return Partition(protocol, folds, groups, tuple(sorted(rare)), leaked)

@@ -17,6 +17,7 @@ logger = logging.getLogger(__name__)
 
 # A single row under another scenario is more likely a labelling error than an intent.
 MIN_TEXTS_A_SCENARIO = 2
+# A few texts, such as greetings, may occur under several scenarios by chance.
 MAX_SHARED_FRACTION = 0.05
 _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from niyet.data.dataset import Dataset, Row
+from niyet.data.dataset import Dataset, Row, with_unique_ids
 
 INTENT = "out_of_scope"
 """Rasa's name for them. A saved model that predicts it falls back."""
@@ -39,9 +39,7 @@ def as_an_intent(dataset: Dataset) -> Dataset:
     """
     if not (aside := dataset.out_of_scope_rows):
         return dataset
-    rows = [*dataset.rows, *(replace(row, intent=INTENT) for row in aside)]
-    if len({row.id for row in rows} - {""}) < len(rows):
-        rows = [replace(row, id=str(number)) for number, row in enumerate(rows, 1)]
+    rows = with_unique_ids([*dataset.rows, *(replace(row, intent=INTENT) for row in aside)])
     learned = {row.text for row in aside}
     texts = tuple(text for text in dataset.out_of_scope if text not in learned)
-    return replace(dataset, rows=tuple(rows), out_of_scope=texts, out_of_scope_rows=())
+    return replace(dataset, rows=rows, out_of_scope=texts, out_of_scope_rows=())

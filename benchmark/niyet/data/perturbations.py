@@ -8,6 +8,7 @@ from niyet.text import turkish
 
 VERSION = "1"
 """Raise it with any change to a perturbation's output, so that stored predictions are redone."""
+# These define the perturbations. They aren't rates that were measured on people.
 TYPOS_PER_WORD = 0.2
 CHAT_RULE_PROBABILITY = 0.8
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import niyet
-from niyet.data.audit import labels
 from niyet.data.audit.findings import IndexedDataset, grouped
+from niyet.data.audit.wrong_labels import find_suspects, likely_wrong
 
 
 def listed_and_swapped(dataset, intents, size, seed, noise):
@@ -23,8 +23,8 @@ def listed_and_swapped(dataset, intents, size, seed, noise):
     for at in swapped:
         others = [name for name in names if name != rows[at].intent]
         rows[at] = replace(rows[at], intent=chance.choice(others))
-    suspects = labels.find_suspects(IndexedDataset(replace(dataset, rows=tuple(rows)), 3))
-    listed = {case.rows[0] for case in labels.wrong_labels(suspects).cases}
+    suspects = find_suspects(IndexedDataset(replace(dataset, rows=tuple(rows)), 3))
+    listed = {case.rows[0] for case in likely_wrong(suspects).cases}
     return listed, {rows[at] for at in swapped}, len(rows)
 
 
@@ -54,8 +54,8 @@ def test_among_the_tutorials_rows_a_wrong_label_is_listed_and_no_hard_row_is():
     tickets = niyet.load_dataset(Path(__file__).parents[3] / "docs/tickets.csv")
     text = "Kartımı kaybettim"
     rows = tuple(replace(r, intent="temsilci") if r.text == text else r for r in tickets.rows)
-    suspects = labels.find_suspects(IndexedDataset(replace(tickets, rows=rows), 3))
-    [case] = labels.wrong_labels(suspects).cases
+    suspects = find_suspects(IndexedDataset(replace(tickets, rows=rows), 3))
+    [case] = likely_wrong(suspects).cases
     assert (case.rows[0].text, case.note) == (text, "reads like kayip_kart")
     assert len(suspects) > 5
 

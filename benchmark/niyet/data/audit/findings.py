@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Literal, TypeVar
 
 from niyet.data.dataset import Dataset, Row
 from niyet.data.duplicates import Duplicates, text_key
 
+T = TypeVar("T")
 Severity = Literal["error", "warning", "hint"]
 # Most serious first. A hint takes a person's judgment, so it never fails a strict audit.
 CHECKS: dict[str, Severity] = {
@@ -100,10 +101,10 @@ class IndexedDataset:
         return grouped((row.intent for row in self.dataset.rows), self.dataset.rows)
 
 
-def grouped(keys: Iterable[str], rows: Iterable[Row]) -> dict[str, list[Row]]:
+def grouped(keys: Iterable[str], items: Iterable[T]) -> dict[str, list[T]]:
     groups = defaultdict(list)
-    for key, row in zip(keys, rows, strict=True):
-        groups[key].append(row)
+    for key, item in zip(keys, items, strict=True):
+        groups[key].append(item)
     return dict(groups)
 
 

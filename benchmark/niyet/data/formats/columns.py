@@ -21,6 +21,7 @@ LABELLED, UNLABELLED = ("text", "intent"), ("text",)
 OPTIONAL = ("id", "split", "fold", "entities", OUT_OF_SCOPE_COLUMN)
 JOIN = "+"
 MIN_ROWS_TO_TELL_NUMBERING = 5
+"""Fewer numeric labels may rise from row to row by chance."""
 _ROW_NUMBER = re.compile(r" *[0-9]{1,9}\.? *")
 
 _TEXT = (

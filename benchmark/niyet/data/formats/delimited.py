@@ -14,12 +14,12 @@ from niyet.data.formats.grid import MAX_TITLE_ROWS, EmptyFile, Rows, Table, find
 from niyet.data.formats.input_file import InputFile, lines_of
 from niyet.errors import InputError
 
-MAX_COLUMNS = 100_000
 _SEPARATORS = "\t;|,"
 """Those that texts hold least come first."""
 _NO_SEPARATOR = "\uffff"
 """In a single column, a comma or a tab is just a character."""
 _MIN_ROWS_ALIKE = 0.75
+"""Of a table's first rows, the share that are equally wide. The others may be titles."""
 
 
 class _BrokenQuotes(InputError):
@@ -53,7 +53,7 @@ def _layout(file: InputFile, kinds: Kinds) -> tuple[str, Rows, int | None]:
     if not all(openings.values()):
         raise EmptyFile(f"{file.path}: the file is empty")
     widest = max(len(cells) for rows in openings.values() for _, cells in rows)
-    limits.refuse_above(MAX_COLUMNS, widest, "columns", file.path)
+    limits.refuse_above(limits.MAX_COLUMNS, widest, "columns", file.path)
     alike = {s: min(_rows_alike(openings[s]), _MIN_ROWS_ALIKE) for s in _SEPARATORS}
     usual = max(alike, key=alike.__getitem__)
     has_columns = len(kinds) > 1 or (alike[usual] == _MIN_ROWS_ALIKE and len(openings[usual]) > 1)

@@ -6,8 +6,8 @@ from typing import Any
 
 from niyet.data.formats import spans
 from niyet.data.formats.columns import candidates, is_header
+from niyet.data.formats.documents import text_in
 from niyet.data.formats.input_file import InputFile
-from niyet.data.formats.objects import text_in
 from niyet.data.formats.rows import RawRow, one_intent
 from niyet.data.formats.trees import dicts_in, items_in
 from niyet.data.read_options import DEFAULT_READ_OPTIONS
@@ -80,7 +80,8 @@ def _full(task: dict[str, Any], place: str, file: InputFile) -> list[Annotation]
 
 def _flat(task: dict[str, Any], place: str) -> Annotation:
     choices = {name: _chosen(value) for name, value in task.items()}
-    return place, task, {k: v for k, v in choices.items() if v}, [_labels(task)]
+    labels = [span for value in task.values() for span in dicts_in(value) if _types(span)]
+    return place, task, {k: v for k, v in choices.items() if v}, [labels]
 
 
 def _chosen(value: Any) -> Any:
@@ -91,10 +92,6 @@ def _chosen(value: Any) -> Any:
     if isinstance(paths := value.get("taxonomy"), list):
         return ["/".join(map(str, path)) for path in paths if isinstance(path, list)]
     return value.get("choices")
-
-
-def _labels(task: dict[str, Any]) -> list[dict[str, Any]]:
-    return [span for value in task.values() for span in dicts_in(value) if _types(span)]
 
 
 def _types(label: dict[str, Any]) -> list[Any]:

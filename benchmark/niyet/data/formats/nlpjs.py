@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from niyet.data.formats import spans
+from niyet.data.formats.documents import group_rows
 from niyet.data.formats.input_file import InputFile
-from niyet.data.formats.objects import group_rows
 from niyet.data.formats.rows import RawRow
 from niyet.data.formats.trees import dicts_in, items_in, place_of, value_at
 

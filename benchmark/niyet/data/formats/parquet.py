@@ -7,9 +7,9 @@ from typing import Any
 
 from niyet.data import limits
 from niyet.data.formats import entity_columns
+from niyet.data.formats.documents import object_rows
 from niyet.data.formats.grid import Cell
 from niyet.data.formats.input_file import InputFile
-from niyet.data.formats.objects import object_rows
 from niyet.data.formats.rows import RawRow
 from niyet.errors import InputError, summarize
 from niyet.files import MEGABYTE

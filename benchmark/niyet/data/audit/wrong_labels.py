@@ -23,17 +23,20 @@ from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer, 
 from niyet.data.audit.findings import Case, Finding, IndexedDataset, Suspect, counted
 from niyet.text import turkish
 
+# tests/data/audit/test_wrong_labels.py measures the precision and recall of these settings.
 FOLDS = 10
 SMOOTHING = 0.03
 NGRAMS = (2, 5)
 MIN_TEXTS = 3
+"""Of an intent, so that two are left to learn from when one is held out."""
+# These three bound the memory.
 MAX_INTENTS = 5_000
 BATCH_ROWS = 2_000
 BATCH_INTENTS = 128
 PRIOR_WRONG, PRIOR_RIGHT = 1, 100
 """Labels added to the count of each kind, so that a few hard rows of a small set aren't noise."""
-MIN_CONFUSED_FRACTION = 0.25
-MIN_CONFUSED_ROWS = 3
+MIN_CONFUSED_FRACTION, MIN_CONFUSED_ROWS = 0.25, 3
+"""Of two intents' rows. Fewer are stray mistakes, and no reason to merge the two."""
 NOT_CHECKED = (
     "Wrong labels and overlapping intents weren't looked for: that takes "
     f"2 to {MAX_INTENTS:,} intents with {MIN_TEXTS} or more distinct texts each."
@@ -70,7 +73,7 @@ def find_suspects(data: IndexedDataset) -> list[Suspect] | None:
     return [suspects[at] for at in sorted(suspects, key=lambda at: (-suspects[at].score, at))]
 
 
-def wrong_labels(suspects: list[Suspect]) -> Finding:
+def likely_wrong(suspects: list[Suspect]) -> Finding:
     """Those whose label is more likely wrong than right."""
     likely = sorted((s for s in suspects if s.mislabelled > 0.5), key=lambda s: -s.mislabelled)
     cases = [Case([suspect.row], f"reads like {suspect.suggested}") for suspect in likely]
