@@ -86,9 +86,11 @@ def test_every_family_uses_them_and_saves_them(family):
     loaded = type(model).load(Path("saved"))
     np.testing.assert_allclose(loaded.predict_proba(texts), answers, atol=1e-5)
     # With other words in their places, the same weights must answer differently.
-    holder = getattr(loaded, "featurizer", getattr(loaded, "features", loaded))
+    holder = loaded
+    for part in ("featurizer", "predictor", "features"):
+        holder = vars(holder).get(part, holder)
     assert len(holder.lexicon) == 4
-    holder.lexicon = Lexicon("surface", [Pattern("x", f"y{n}", (1,)) for n in range(4)])
+    vars(holder)["lexicon"] = Lexicon("surface", [Pattern("x", f"y{n}", (1,)) for n in range(4)])
     changes = np.abs(loaded.predict_proba(texts) - answers).max(axis=1)
     assert changes[0] > 1e-5 > changes[2]
 
@@ -164,7 +166,7 @@ def test_a_pair_only_in_test_rows_never_becomes_a_feature(monkeypatch, split):
         fit(model, examples, given)
         model.predict_proba(["mor zürafa"] * 5)
         trained_on = any(example.text == "mor zürafa" for example in examples)
-        seen.append((trained_on, ("mor", "zürafa") in pairs(model.features.lexicon)))
+        seen.append((trained_on, ("mor", "zürafa") in pairs(model.predictor.features.lexicon)))
 
     monkeypatch.setattr(TfidfSvm, "fit", watched)
     data = write_jsonl(Path("rows.jsonl"), rows)

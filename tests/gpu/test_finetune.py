@@ -6,8 +6,8 @@ import torch
 import transformers
 
 import niyet
-from niyet.models.blending.model import BlendingModel
-from niyet.models.families.blend.model import Blend
+from niyet.models.families.blend.model import Instant
+from niyet.models.families.blend.tuned import Blend
 from niyet.models.families.finetune.model import FinetunedEncoder
 from niyet.models.families.frozen.model import FrozenEncoder
 from niyet.models.hardware import unsupported_gpu
@@ -117,7 +117,7 @@ def test_a_model_trained_on_the_gpu_answers_the_same_on_a_cpu(checkpoint, tmp_pa
 
 
 def test_the_blend_ends_where_it_does_on_the_cpu(checkpoint, replays, monkeypatch):
-    monkeypatch.setattr("niyet.models.families.blend.network._DROPOUT", 0.0)
+    monkeypatch.setattr("niyet.models.families.blend.tuned._DROPOUT", 0.0)
     settings = {"epochs": 8, "precision": "fp32", "batch_size": 16}
     settings |= {"word_dropout": 0, "word_noise": 0}
     answers = []
@@ -132,7 +132,7 @@ def test_the_blend_ends_where_it_does_on_the_cpu(checkpoint, replays, monkeypatc
 def test_so_does_instant(checkpoint):
     answers = []
     for device in ("cuda", "cpu"):
-        model = BlendingModel(checkpoint=str(checkpoint()))
+        model = Instant(checkpoint=str(checkpoint()))
         model.fit(WITH_ENTITIES, context(device=device))
         assert model.encoder.model.device.type == device
         answers.append((model.predict_proba(TEXTS), model.predict_entities(TEXTS)))

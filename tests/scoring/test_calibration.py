@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 
 from niyet.inference.calibration import Calibration
-from niyet.models.blending.heads import best_weights
-from niyet.models.blending.model import fit_distance_penalty
+from niyet.models.families.blend.heads import best_weights
+from niyet.models.families.blend.model import fit_distance_penalty
 from niyet.scoring.calibration import calibration_error, cross_calibrated, fit_calibration
 
 

@@ -16,7 +16,7 @@ os.environ["OMP_NUM_THREADS"] = "1"  # before torch loads
 
 import niyet
 from niyet.data.dataset import Example
-from niyet.export.agreement import Agreement
+from niyet.exports.agreement import Agreement
 from niyet.runs.costs import hardware
 from support.utterances import write_jsonl
 

@@ -5,7 +5,7 @@ from collections import Counter
 import torch
 import transformers
 
-from niyet.models.nn.pretrained import quietly
+from niyet.models.nn.encoder import quietly
 from niyet.text import turkish
 from support.utterances import TEXTS
 

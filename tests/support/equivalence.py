@@ -6,9 +6,9 @@ from transformers import AutoModelForSequenceClassification
 
 from niyet.models.families.finetune.model import FinetunedEncoder
 from niyet.models.nn.adapters import adapter_for
+from niyet.models.nn.encoder import load_weights
 from niyet.models.nn.networks import PackedNetwork
 from niyet.models.nn.packing import to_device
-from niyet.models.nn.pretrained import load_weights
 from niyet.models.nn.trainer import compact_embeddings
 from support.trainer import stock_trainer
 from support.utterances import context

@@ -11,7 +11,7 @@ from transformers import (
     TrainingArguments,
 )
 
-from niyet.models.nn.pretrained import load_weights
+from niyet.models.nn.encoder import load_weights
 
 
 def stock_trainer(folder, examples, labels, params, device, precision, **arguments):

@@ -7,8 +7,8 @@ from niyet.api.arguments import Location
 from niyet.api.catalog import load_dataset
 from niyet.data.read_options import ReadKeywords
 from niyet.errors import require_choice
-from niyet.export.agreement import ExportReport
-from niyet.export.exporting import PRECISIONS, export_model
+from niyet.exports.agreement import ExportReport
+from niyet.exports.writing import PRECISIONS, export_model
 from niyet.files import real_path
 from niyet.installation import require_full_install
 

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,8 @@ from niyet.inference.calibration import Calibration
 from niyet.inference.encoding import Encoded, Encoder, Vectors
 from niyet.inference.entities.tagger import EntityTagger, word_vectors
 from niyet.inference.heads import LinearHead
-from niyet.inference.ngrams import NgramFeatures, NgramPredictor
+from niyet.inference.ngrams import NgramFeatures
+from niyet.inference.ngrams import load_predictor as load_ngram_predictor
 from niyet.inference.storage import load_arrays, read_description, write_description
 from niyet.text import turkish
 from niyet.text.normalizer import DiacriticRestorer
@@ -25,6 +26,7 @@ WORD_NGRAMS, CHARACTER_NGRAMS = (1, 2), (2, 5)
 _WEIGHTS, _TAGGER = "blend.safetensors", "entities"
 _TEXTS_A_PASS = 512  # their tokens' states are in memory together
 _TEXTS_COMPARED = 4096  # their cosines with every row are too
+# Format 1's.
 _PROTOTYPES, _NGRAMS = "encoder/prototypes.safetensors", "ngrams"
 _COSINE_SCALE, _UNLIKELIEST = 16, 1e-12
 
@@ -88,7 +90,6 @@ class BlendPredictor:
         return [found[text] for text in texts]
 
     def save(self, folder: Path, **fields: object) -> None:
-        """All but the encoder."""
         write_description(
             folder,
             **fields,
@@ -106,26 +107,54 @@ class BlendPredictor:
         if self.tagger:
             self.tagger.save(folder / _TAGGER)
 
-    @classmethod
-    def load(cls, folder: Path, encoder: Encoder) -> "Self | BlendV1Predictor":
-        saved = read_description(folder)
-        if saved["format_version"] == 1:
-            return BlendV1Predictor(folder, encoder)
-        arrays = load_arrays(folder / _WEIGHTS)
-        ngrams, tagger = NgramFeatures.load(WORD_NGRAMS, CHARACTER_NGRAMS, saved), folder / _TAGGER
-        fields = saved["calibration"]
-        distance = DistancePenalty(*map(fields.pop, DistancePenalty._fields))
-        return cls(
-            encoder,
-            ngrams,
-            arrays["centres"],
-            LinearHead(arrays["dense_weights"], arrays["dense_bias"]),
-            LinearHead.load(folder),
-            arrays["rows"],
-            Calibration(**fields),
-            distance,
-            EntityTagger.load(tagger, ngrams.normalizer) if tagger.is_dir() else None,
-        )
+
+class BlendV1Predictor:
+    """For a `blend` that was saved in format 1."""
+
+    def __init__(self, folder: Path, encoder: Encoder) -> None:
+        self.encoder, self._saved = encoder, read_description(folder)
+        self._restore = DiacriticRestorer(self._saved["words"])
+        self._prototypes = load_arrays(folder / _PROTOTYPES)["weight"]
+        self._ngrams = load_ngram_predictor(folder / _NGRAMS)
+
+    def predict_proba(self, texts: Sequence[str]) -> NDArray[np.float64]:
+        cleaned = list(map(self._restore, texts))
+        ngrams = self._ngrams.predict_proba(list(map(turkish.ascii_fold, cleaned))) + _UNLIKELIEST
+        means = np.stack([one.states[-1].mean(axis=0) for one in self.encoder(cleaned)])
+        cosines = _unit(means) @ _unit(self._prototypes).T
+        weight = self._saved["params"]["ngram_weight"]
+        mixed = weight * np.log(ngrams) + (1 - weight) * _COSINE_SCALE * cosines
+        return np.asarray(softmax(mixed, axis=1))
+
+    def predict_entities(self, texts: Sequence[str]) -> None:
+        return None
+
+    def save(self, folder: Path, **_: object) -> None:
+        write_description(folder, **self._saved)
+        self._ngrams.save(folder / _NGRAMS)
+        (folder / _PROTOTYPES).parent.mkdir(exist_ok=True)
+        save_file({"weight": self._prototypes}, folder / _PROTOTYPES)
+
+
+def load_predictor(folder: Path, encoder: Encoder) -> BlendPredictor | BlendV1Predictor:
+    saved = read_description(folder)
+    if saved["format_version"] == 1:
+        return BlendV1Predictor(folder, encoder)
+    arrays = load_arrays(folder / _WEIGHTS)
+    ngrams, tagger = NgramFeatures.load(WORD_NGRAMS, CHARACTER_NGRAMS, saved), folder / _TAGGER
+    fields = saved["calibration"]
+    distance = DistancePenalty(*map(fields.pop, DistancePenalty._fields))
+    return BlendPredictor(
+        encoder,
+        ngrams,
+        arrays["centres"],
+        LinearHead(arrays["dense_weights"], arrays["dense_bias"]),
+        LinearHead.load(folder),
+        arrays["rows"],
+        Calibration(**fields),
+        distance,
+        EntityTagger.load(tagger, ngrams.normalizer) if tagger.is_dir() else None,
+    )
 
 
 def in_passes(texts: Sequence[str]) -> Iterator[Sequence[str]]:
@@ -151,37 +180,6 @@ def similarities(vectors: Vectors, rows: Vectors) -> NDArray[np.float64]:
         part = slice(start, start + _TEXTS_COMPARED)
         nearest[part] = (vectors[part, -1] @ rows.T).max(axis=1)
     return nearest
-
-
-class BlendV1Predictor:
-    """For a `blend` that was saved in format 1."""
-
-    def __init__(self, folder: Path, encoder: Encoder) -> None:
-        self.encoder, self._saved = encoder, read_description(folder)
-        self._restore = DiacriticRestorer(self._saved["words"])
-        self._prototypes = load_arrays(folder / _PROTOTYPES)["weight"]
-        self._ngrams = NgramPredictor.load(folder / _NGRAMS)
-        self._ngrams_saved = read_description(folder / _NGRAMS)
-
-    def predict_proba(self, texts: Sequence[str]) -> NDArray[np.float64]:
-        cleaned = list(map(self._restore, texts))
-        ngrams = self._ngrams.predict_proba(list(map(turkish.ascii_fold, cleaned))) + _UNLIKELIEST
-        means = np.stack([one.states[-1].mean(axis=0) for one in self.encoder(cleaned)])
-        cosines = _unit(means) @ _unit(self._prototypes).T
-        weight = self._saved["params"]["ngram_weight"]
-        mixed = weight * np.log(ngrams) + (1 - weight) * _COSINE_SCALE * cosines
-        return np.asarray(softmax(mixed, axis=1))
-
-    def predict_entities(self, texts: Sequence[str]) -> None:
-        return None
-
-    def save(self, folder: Path, **_: object) -> None:
-        """All but the encoder."""
-        write_description(folder, **self._saved)
-        write_description(folder / _NGRAMS, **self._ngrams_saved)
-        self._ngrams.head.save(folder / _NGRAMS)
-        (folder / _PROTOTYPES).parent.mkdir(exist_ok=True)
-        save_file({"weight": self._prototypes}, folder / _PROTOTYPES)
 
 
 def _unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -1,7 +1,8 @@
-"""What a predictor needs of an encoder, whether torch or onnxruntime runs it."""
+"""What an encoder takes and gives, whether torch or onnxruntime runs it."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,11 +19,41 @@ class Encoded(NamedTuple):
     """Of shape (layers, tokens, hidden)."""
 
 
-class Encoder(Protocol):
+Text = TypeVar("Text", str, tuple[str, ...])
+"""A text, or its words."""
+Kept = TypeVar("Kept")
+Pool = Callable[[Text, Encoded], Kept]
+"""From a text's token states to what is kept of them."""
+Progress = Callable[[float], None]
+"""It is told the fraction of the texts that is done."""
+
+
+class Encoder(ABC):
+    """The `encoder` of every model that has one, whether it is fitted, loaded or exported."""
+
     layers: Sequence[int]
     """Whose states it gives, numbered as in `hidden_states`: 0 is the embeddings."""
 
-    def __call__(self, texts: Sequence[str]) -> list[Encoded]: ...
+    @abstractmethod
+    def batches(self, texts: Sequence[str]) -> Iterator[dict[int, Encoded]]:
+        """By the texts' positions, in whichever order runs fastest."""
+
+    def __call__(self, texts: Sequence[str], progress: Progress = lambda _: None) -> list[Encoded]:
+        return self.pooled(texts, lambda _, encoded: encoded, progress)
+
+    def pooled(
+        self, texts: Sequence[Text], pool: Pool[Text, Kept], progress: Progress = lambda _: None
+    ) -> list[Kept]:
+        """Only one batch's states are in memory at a time."""
+        kept: dict[int, Kept] = {}
+        for batch in self.batches(list(map(joined, texts))):
+            kept |= {i: pool(texts[i], encoded) for i, encoded in batch.items()}
+            progress(len(kept) / len(texts))
+        return [kept[position] for position in range(len(texts))]
+
+
+def joined(text: str | tuple[str, ...]) -> str:
+    return text if isinstance(text, str) else " ".join(text)
 
 
 def in_case(text: str, lowercase: bool) -> str:

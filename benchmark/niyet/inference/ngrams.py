@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
@@ -14,7 +14,7 @@ from scipy import sparse
 
 from niyet.collocations.lexicon import Lexicon
 from niyet.inference.heads import COLLOCATION_WEIGHT, LinearHead
-from niyet.inference.storage import read_description
+from niyet.inference.storage import read_description, write_description
 from niyet.text import turkish
 from niyet.text.normalizer import Normalizer, load_normalizer
 
@@ -23,7 +23,7 @@ Sizes = tuple[int, int] | None
 
 class NgramFeatures:
     def __init__(self, words: Sizes, chars: Sizes, normalizer: Normalizer, lexicon: Lexicon):
-        self.normalizer, self.lexicon = normalizer, lexicon
+        self.words, self.chars, self.normalizer, self.lexicon = words, chars, normalizer, lexicon
         kinds = ((_word_ngrams, words), (_character_ngrams, chars))
         self.vectorizers = [
             _Tfidf(partial(ngrams, range(sizes[0], sizes[1] + 1)))
@@ -58,23 +58,31 @@ class NgramFeatures:
         return features
 
 
+@dataclass(frozen=True)
 class NgramPredictor:
     """A linear head on the features: what a `tfidf-svm` model predicts with."""
 
     features: NgramFeatures
     head: LinearHead
+    encoder = None
 
     def predict_proba(self, texts: Sequence[str]) -> NDArray[np.float64]:
         return self.head.probabilities(self.features.transform(texts))
 
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        return cls()._restored(folder, read_description(folder))
+    def save(self, folder: Path, **fields: object) -> None:
+        """`fields` may give fuller `params`."""
+        sizes = {"word_ngrams": self.features.words, "char_ngrams": self.features.chars}
+        write_description(folder, **{"params": sizes} | fields, **self.features.state())
+        self.head.save(folder)
 
-    def _restored(self, folder: Path, saved: Mapping[str, Any]) -> Self:
-        sizes = saved["params"]["word_ngrams"], saved["params"]["char_ngrams"]
-        self.features, self.head = NgramFeatures.load(*sizes, saved), LinearHead.load(folder)
-        return self
+
+def load_predictor(folder: Path, encoder: None = None) -> NgramPredictor:
+    return restored_predictor(folder, read_description(folder))
+
+
+def restored_predictor(folder: Path, saved: Mapping[str, Any]) -> NgramPredictor:
+    sizes = saved["params"]["word_ngrams"], saved["params"]["char_ngrams"]
+    return NgramPredictor(NgramFeatures.load(*sizes, saved), LinearHead.load(folder))
 
 
 class _Tfidf:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from tokenizers import Tokenizer
 
-from niyet.inference.encoding import Encoded, in_case, token_ids, token_spans
+from niyet.inference.encoding import Encoded, Encoder, in_case, token_ids, token_spans
 from niyet.inference.storage import read_description, read_stored
 from niyet.threads import usual_threads
 
@@ -18,36 +18,36 @@ INPUT, OUTPUT = "input_ids", "states"
 _TOKENS_A_BATCH = 256
 
 
-class OnnxEncoder:
+class OnnxEncoder(Encoder):
     """Several threads may call it at once."""
 
     def __init__(self, folder: Path) -> None:
         saved = read_description(folder)
-        self.layers: Sequence[int] = saved["layers"]
+        self.layers = saved["layers"]
         self._lowercase, self._prefix = saved["lowercase"], saved["prefix"]
         self._pad_id = saved["pad_id"]
         self._tokenizer = Tokenizer.from_buffer(read_stored(folder / TOKENIZER))
         self._tokenizer.encode_special_tokens = True  # a typed [SEP] is text
         self._session = _session(folder / GRAPH)
 
-    def __call__(self, texts: Sequence[str]) -> list[Encoded]:
+    def batches(self, texts: Sequence[str]) -> Iterator[dict[int, Encoded]]:
         """Only texts of one length run together, so that there is no padding to mask."""
         tokens = [self._tokenizer.encode(self._prefix + in_case(t, self._lowercase)) for t in texts]
         sequences = [token_ids(own.ids, self._pad_id) for own in tokens]
         by_length = defaultdict(list)
         for position, ids in enumerate(sequences):
             by_length[len(ids)].append(position)
-        encoded = {}
         for length, positions in by_length.items():
-            for batch in _batches(positions, max(1, _TOKENS_A_BATCH // length)):
+            for batch in _in_powers_of_two(positions, max(1, _TOKENS_A_BATCH // length)):
                 [states] = self._session.run(None, {INPUT: np.stack([sequences[i] for i in batch])})
-                for i, own in zip(batch, states, strict=True):
-                    encoded[i] = Encoded(token_spans(tokens[i].offsets, self._prefix), own)
-        return [encoded[position] for position in range(len(texts))]
+                yield {
+                    i: Encoded(token_spans(tokens[i].offsets, self._prefix), own)
+                    for i, own in zip(batch, states, strict=True)
+                }
 
 
-def _batches(positions: list[int], most: int) -> Iterator[list[int]]:
-    """In powers of two, since onnxruntime keeps a memory plan for each shape that it sees."""
+def _in_powers_of_two(positions: list[int], most: int) -> Iterator[list[int]]:
+    """onnxruntime keeps a memory plan for each shape that it sees."""
     start = 0
     while start < len(positions):
         size = 2 ** (min(most, len(positions) - start).bit_length() - 1)

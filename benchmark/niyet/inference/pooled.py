@@ -6,7 +6,7 @@ Pooling and the layers above it follow sentence-transformers. As data, they fit 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from safetensors.numpy import save_file
 from scipy.special import erf, expit
 
 from niyet.collocations.lexicon import Lexicon
-from niyet.inference.encoding import Encoder, Vectors
+from niyet.inference.encoding import Encoded, Encoder, Vectors
 from niyet.inference.heads import COLLOCATION_WEIGHT, LinearHead
 from niyet.inference.storage import load_arrays, read_description, write_description
 from niyet.text.normalizer import Normalizer, load_normalizer
@@ -41,11 +41,12 @@ POOLINGS: dict[str, Callable[[Vectors, Vectors], Any]] = {
     "weightedmean": lambda states, positions: positions @ states / positions.sum(),
     "lasttoken": lambda states, _: states[-1],
 }
-_TEXTS_AT_A_TIME = 256  # their tokens' states are held at once
 
 
 @dataclass(frozen=True)
 class Layer:
+    """A small layer above an encoder, on one vector."""
+
     kind: Literal["dense", "layer_norm", "normalize", "truncate"]
     settings: Mapping[str, Any] = field(default_factory=dict)
     arrays: Mapping[str, NDArray[np.float32]] = field(default_factory=dict)
@@ -63,13 +64,9 @@ class Layer:
                 standard = (vector - vector.mean()) / np.sqrt(vector.var() + settings["epsilon"])
                 return standard * arrays.get("weight", 1) + arrays.get("bias", 0)
             case "normalize":
-                return unit_length(vector)
+                return vector / max(float(np.linalg.norm(vector)), 1e-12)
             case "truncate":
                 return vector[: settings["width"]]
-
-
-def unit_length(vector: NDArray[np.float32]) -> NDArray[np.float32]:
-    return np.asarray(vector / max(float(np.linalg.norm(vector)), 1e-12))
 
 
 @dataclass(frozen=True)
@@ -81,7 +78,8 @@ class Pooler:
     skipped: int = 0
     """How many tokens of a prompt are left out."""
 
-    def __call__(self, states: Vectors) -> Vectors:
+    def __call__(self, text: object, encoded: Encoded) -> Vectors:
+        states = encoded.states[-1]
         start = min(self.skipped, len(states) - 1)
         positions = np.arange(start + 1, len(states) + 1, dtype=np.float32)
         vector = np.concatenate([POOLINGS[mode](states[start:], positions) for mode in self.modes])
@@ -100,17 +98,15 @@ class PooledPredictor:
 
     def predict_proba(self, texts: Sequence[str]) -> NDArray[np.float64]:
         texts = list(map(self.normalizer, texts))
-        vectors = [
-            self.pooler(encoded.states[-1])
-            for start in range(0, len(texts), _TEXTS_AT_A_TIME)
-            for encoded in self.encoder(texts[start : start + _TEXTS_AT_A_TIME])
-        ]
+        return self.probabilities(texts, self.encoder.pooled(texts, self.pooler))
+
+    def probabilities(self, texts: Sequence[str], vectors: list[Vectors]) -> NDArray[np.float64]:
+        """From normalised texts, and their pooled states."""
         # In float64, where it doesn't show that BLAS sums in another order for another batch.
         features = with_collocations(np.stack(vectors, dtype=np.float64), self.lexicon, texts)
         return self.head.probabilities(features)
 
     def save(self, folder: Path) -> None:
-        """All but the encoder."""
         layers = self.pooler.layers
         write_description(
             folder,
@@ -123,20 +119,20 @@ class PooledPredictor:
             save_file(dict(layer.arrays), _layer_file(folder, number))
         self.head.save(folder)
 
-    @classmethod
-    def load(cls, folder: Path, encoder: Encoder) -> Self:
-        saved = read_description(folder)
-        layers = [
-            Layer(**layer, arrays=load_arrays(_layer_file(folder, number)))
-            for number, layer in enumerate(saved["layers"])
-        ]
-        return cls(
-            load_normalizer(saved["normalizer"]),
-            encoder,
-            Pooler(layers=layers, **saved["pooling"]),
-            Lexicon.from_saved(saved["collocations"]),
-            LinearHead.load(folder),
-        )
+
+def load_predictor(folder: Path, encoder: Encoder) -> PooledPredictor:
+    saved = read_description(folder)
+    layers = [
+        Layer(**layer, arrays=load_arrays(_layer_file(folder, number)))
+        for number, layer in enumerate(saved["layers"])
+    ]
+    return PooledPredictor(
+        load_normalizer(saved["normalizer"]),
+        encoder,
+        Pooler(layers=layers, **saved["pooling"]),
+        Lexicon.from_saved(saved["collocations"]),
+        LinearHead.load(folder),
+    )
 
 
 def with_collocations(vectors: Any, lexicon: Lexicon, texts: Sequence[str]) -> Any:

@@ -12,7 +12,7 @@ BUILTINS = {
     "tfidf-svm": "tfidf_svm",
     "frozen": "frozen",
     "finetune": "finetune",
-    "instant": "instant",
+    "instant": "blend:INSTANT",
     "blend": "blend",
     "diet": "diet",
     "rasa": "rasa",

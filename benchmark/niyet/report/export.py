@@ -1,6 +1,6 @@
 """What `niyet export` says of its copy."""
 
-from niyet.export.agreement import ExportReport
+from niyet.exports.agreement import ExportReport
 
 
 def describe_export(report: ExportReport) -> str:

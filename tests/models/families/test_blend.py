@@ -5,8 +5,7 @@ import pytest
 import torch
 
 from niyet import Example, InputError
-from niyet.models.families.blend.encoder import PrototypeEncoder
-from niyet.models.families.blend.model import Blend
+from niyet.models.families.blend.tuned import Blend, PrototypeEncoder
 from support.checkpoints import PACKED
 from support.utterances import EXAMPLES, LABELS, TEXTS, WITH_ENTITIES, context
 

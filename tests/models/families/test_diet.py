@@ -10,11 +10,10 @@ from hypothesis import strategies as st
 
 import niyet
 from niyet import Entity, Example
-from niyet.inference.entities.spans import to_entities, to_tags
 from niyet.models.families.diet import DietParameters, network
 from niyet.models.families.diet.batching import balanced_order, batch_size_at
-from niyet.models.families.diet.dense import WordEncoder
-from niyet.models.families.diet.features import Featurizer
+from niyet.models.families.diet.dense import DenseFeaturizer
+from niyet.models.families.diet.features import Featurizer, to_entities, to_tags
 from niyet.models.families.diet.model import Diet
 from niyet.models.nn.parameters import PooledParameters
 from niyet.text.tokens import tokenize
@@ -140,9 +139,9 @@ def test_the_mask_loss_hides_the_right_shares_and_trains_its_own_layers(monkeypa
 
 def test_a_words_dense_feature_is_the_mean_of_its_pieces(checkpoint):
     params = PooledParameters(checkpoint="", pooling="cls", prefix="kart ")
-    encoder = WordEncoder(checkpoint(), params, "cpu")
-    [vectors] = encoder.embed_cached([("bakiye", "xyz")])
-    [ids] = encoder.token_ids([("bakiye", "xyz")])
+    dense = DenseFeaturizer(checkpoint(), params, "cpu")
+    encoder, [vectors] = dense.encoder, dense.transform([("bakiye", "xyz")])
+    [ids] = encoder.tokenizer(["bakiye xyz"])
     pieces = encoder.tokenizer.backend.convert_ids_to_tokens(ids)
     assert pieces == ["[CLS]", "kart", "bakiye", "x", "##y", "##z", "[SEP]"]
     states = encoder.model(torch.from_numpy(ids[None])).last_hidden_state[0].detach().numpy()
@@ -151,7 +150,7 @@ def test_a_words_dense_feature_is_the_mean_of_its_pieces(checkpoint):
 
 def test_dense_features_are_computed_once_for_all_folds(checkpoint, monkeypatch):
     fitted(epochs=1, checkpoint=str(checkpoint()))
-    monkeypatch.setattr(WordEncoder, "_forward", None)
+    monkeypatch.setattr("niyet.models.nn.encoder.TorchEncoder._forward", None)
     assert fitted(EXAMPLES[::2], epochs=1, checkpoint=str(checkpoint())).predict_proba(
         TEXTS
     ).shape == (60, 3)

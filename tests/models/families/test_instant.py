@@ -9,13 +9,13 @@ import transformers
 from niyet import Example
 from niyet.inference.blend import _before_correction, similarities
 from niyet.inference.encoding import Encoded
-from niyet.models.blending.model import BlendingModel, intent_names, kept_rows
+from niyet.models.families.blend.model import Instant, intent_names, kept_rows
 from support.checkpoints import build
 from support.utterances import EXAMPLES, TEXTS, WITH_ENTITIES, context
 
 
 def fitted(folder, examples=EXAMPLES, **params):
-    model = BlendingModel(checkpoint=str(folder), **params)
+    model = Instant(checkpoint=str(folder), **params)
     model.fit(examples, context())
     return model
 
@@ -29,7 +29,7 @@ def tagging(checkpoint):
 def test_a_saved_model_corrects_typos_if_asked(checkpoint, tmp_path, mend_slips):
     fitted(checkpoint(), mend_slips=mend_slips).save(tmp_path)
     texts = ["kartımı iptql et", "kartımı iptal et"]
-    assert np.array_equal(*BlendingModel.load(tmp_path).predict_proba(texts)) == mend_slips
+    assert np.array_equal(*Instant.load(tmp_path).predict_proba(texts)) == mend_slips
 
 
 def test_names_become_words():
@@ -48,7 +48,7 @@ def test_ngram_weight_can_leave_either_part_out(checkpoint, weight, unused):
 def test_a_saved_model_finds_entities_in_the_text_as_typed(tagging, tmp_path):
     tagging.save(tmp_path)
     texts = ["KARTIM ANKARA'DA KALDI KAPAT", "param ne kadar izmir", ""]
-    found = BlendingModel.load(tmp_path).predict_entities(texts)
+    found = Instant.load(tmp_path).predict_entities(texts)
     values = [[text[e.start : e.end] for e in own] for text, own in zip(texts, found, strict=True)]
     assert values == [["ANKARA"], ["izmir"], []]
 
@@ -82,7 +82,7 @@ def test_a_corrected_word_leaves_the_others_tokens_in_place():
 
 def test_its_progress_rises_over_all_the_passes(checkpoint, monkeypatch):
     monkeypatch.setattr("niyet.inference.blend._TEXTS_A_PASS", 40)
-    reports, model = [], BlendingModel(checkpoint=str(checkpoint()), intent_names=False)
+    reports, model = [], Instant(checkpoint=str(checkpoint()), intent_names=False)
     model.fit(EXAMPLES, context(progress=lambda *report: reports.append(report)))
     assert reports == [(32 / 60, 1), (40 / 60, 1), (1, 1)]
 

@@ -2,9 +2,10 @@ import numpy as np
 
 import niyet
 from niyet.data.folds import cross_validation
+from niyet.inference.pooled import Pooler
 from niyet.models.families.frozen import FrozenParameters
 from niyet.models.families.tfidf_svm import TfidfSvm
-from niyet.models.nn.sentence_encoder import SentenceEncoder
+from niyet.models.nn.encoder import TorchEncoder
 from support.checkpoints import build
 from support.utterances import EXAMPLES, TEXTS, context
 
@@ -28,16 +29,14 @@ def test_tfidf_is_about_as_confident_as_it_is_right():
 
 
 def test_each_text_is_embedded_once_for_all_folds_and_seeds(tmp_path, bank, monkeypatch):
-    embedded, forward = [], SentenceEncoder._forward
+    embedded, forward = [], TorchEncoder._forward
 
     def spy(self, sequences):
         embedded.extend({tuple(sequence) for sequence in sequences})
         return forward(self, sequences)
 
-    monkeypatch.setattr(SentenceEncoder, "_forward", spy)
-    monkeypatch.setattr(
-        SentenceEncoder, "embed", SentenceEncoder.embed_cached
-    )  # leaves out the timing
+    monkeypatch.setattr(TorchEncoder, "_forward", spy)
+    monkeypatch.setattr(TorchEncoder, "pooled", TorchEncoder.cached)  # leaves out the timing
     model = tmp_path / "m.yaml"
     model.write_text(f"family: frozen\nparams: {{checkpoint: {build(tmp_path / 'own')}}}")
     assert niyet.run(data=bank, models=model, seeds=[0, 1]).ok
@@ -45,22 +44,8 @@ def test_each_text_is_embedded_once_for_all_folds_and_seeds(tmp_path, bank, monk
 
 
 def test_a_vector_does_not_depend_on_what_was_embedded_before(checkpoint):
-    params = FrozenParameters(checkpoint="")
-    first, second = (SentenceEncoder(checkpoint(), params, "cpu") for _ in range(2))
-    second.embed_cached(TEXTS[::-3])
-    np.testing.assert_array_equal(first.embed_cached(TEXTS), second.embed_cached(TEXTS))
-    np.testing.assert_allclose(first.embed_cached(TEXTS), first.embed(TEXTS), atol=1e-5)
-
-
-def test_a_sentence_transformers_own_pooling_is_used(tmp_path):
-    folder = build(tmp_path / "own")
-    (folder / "1_Pooling").mkdir()
-    (folder / "1_Pooling" / "config.json").write_text('{"pooling_mode_cls_token": true}')
-    auto, cls, mean = (
-        SentenceEncoder(folder, FrozenParameters(checkpoint="", pooling=pooling), "cpu").embed(
-            TEXTS
-        )
-        for pooling in ("auto", "cls", "mean")
-    )
-    np.testing.assert_array_equal(auto, cls)
-    assert not np.allclose(auto, mean, atol=0.01)
+    params, mean = FrozenParameters(checkpoint=""), Pooler(["mean"])
+    first, second = (TorchEncoder.open(checkpoint(), params, "cpu") for _ in range(2))
+    second.cached(TEXTS[::-3], mean)
+    np.testing.assert_array_equal(first.cached(TEXTS, mean), second.cached(TEXTS, mean))
+    np.testing.assert_allclose(first.cached(TEXTS, mean), first.pooled(TEXTS, mean), atol=1e-5)

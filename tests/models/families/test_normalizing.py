@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from niyet import Entity, Example
-from niyet.models.families.blend.model import Blend
+from niyet.models.families.blend.tuned import Blend
 from niyet.models.spec import Overrides, read_model
 from niyet.text import turkish
 from support.utterances import EXAMPLES, TEXTS, WITH_ENTITIES, context
@@ -82,7 +82,7 @@ def test_a_blend_matches_an_outside_corpus_pairs_with_turkish_letters(checkpoint
 def test_a_blend_learns_slots_at_their_offsets(checkpoint, monkeypatch):
     seen = []
     monkeypatch.setattr(
-        "niyet.models.families.blend.encoder.PrototypeEncoder.fit",
+        "niyet.models.families.blend.tuned.PrototypeEncoder.fit",
         lambda _, rows, given: seen.extend(rows),
     )
     dotted = Example("i\u0307ptal i\u0307çi\u0307n Van", "kart_iptal", (Entity(14, 17, "şehir"),))

@@ -5,11 +5,12 @@ import pytest
 import torch
 import transformers
 
+from niyet.inference.pooled import Pooler
 from niyet.models.families.finetune.model import FinetunedEncoder
+from niyet.models.nn.encoder import TorchEncoder
 from niyet.models.nn.networks import Network
 from niyet.models.nn.packing import MASKS_PADDING
-from niyet.models.nn.parameters import PooledParameters
-from niyet.models.nn.sentence_encoder import SentenceEncoder
+from niyet.models.nn.parameters import EncoderParameters
 from support.checkpoints import build
 from support.utterances import EXAMPLES, context
 
@@ -29,10 +30,11 @@ _SETTINGS = {
 @pytest.mark.parametrize("architecture", [*UNMASKED, *MASKS_PADDING])
 def test_a_vector_is_the_same_alone_and_in_a_batch(tmp_path, architecture):
     folder = build(tmp_path, architecture, **_SETTINGS.get(architecture, {}))
-    encoder = SentenceEncoder(folder, PooledParameters(checkpoint=""), "cpu")
-    alone = [encoder.embed([text])[0] for text in MIXED]
-    np.testing.assert_allclose(encoder.embed(MIXED), alone, atol=1e-5)
-    np.testing.assert_allclose(encoder.embed_cached(MIXED), alone, atol=1e-5)
+    encoder = TorchEncoder.open(folder, EncoderParameters(checkpoint=""), "cpu")
+    mean = Pooler(["mean"])
+    alone = [encoder.pooled([text], mean)[0] for text in MIXED]
+    np.testing.assert_allclose(encoder.pooled(MIXED, mean), alone, atol=1e-5)
+    np.testing.assert_allclose(encoder.cached(MIXED, mean), alone, atol=1e-5)
 
 
 @pytest.mark.parametrize("architecture", UNMASKED)

@@ -40,5 +40,7 @@ class FamilySpec:
     """Whether that rate is MiniLM's, and grows with the size of the model's `checkpoint`."""
     uses_device: bool = True
     fp16: bool = True
+    exportable: bool = False
+    """Whether its model has a `predictor`, as `niyet.inference.exported.Predictor` describes it."""
     engine_version: Callable[[], str] | None = None
     """For a family that runs another program: that program's version, also part of the key."""

@@ -10,9 +10,9 @@ from sklearn.svm import LinearSVC
 from niyet.collocations.lexicon import mine
 from niyet.data.dataset import Example
 from niyet.inference.heads import LinearHead, fit_linear
-from niyet.inference.ngrams import NgramFeatures, NgramPredictor
-from niyet.inference.storage import read_description, write_description
-from niyet.interface import Context
+from niyet.inference.ngrams import NgramFeatures, NgramPredictor, restored_predictor
+from niyet.inference.storage import read_description
+from niyet.interface import Context, Probabilities
 from niyet.models.families import FamilyParameters, FamilySpec
 from niyet.text.normalizer import fit_normalizer
 
@@ -42,10 +42,9 @@ class TfidfParameters(FamilyParameters):
         return self
 
 
-class TfidfSvm(NgramPredictor):
+class TfidfSvm:
     def __init__(self, **params: Any) -> None:
         self.params = TfidfParameters(**params)
-        self._sizes = self.params.word_ngrams, self.params.char_ngrams
 
     def fit(self, examples: Sequence[Example], context: Context) -> None:
         texts = [example.text for example in examples]
@@ -53,8 +52,9 @@ class TfidfSvm(NgramPredictor):
         # Collocations keep their diacritics, which lemmas and an outside corpus have too.
         spelled = list(map(normalizer, texts)) if self.params.collocations else []
         lexicon = mine(self.params.collocations, spelled, context.warn)
-        self.features = NgramFeatures(*self._sizes, normalizer, lexicon)
-        vectors = self.features.transform(texts, fit=True)
+        sizes = self.params.word_ngrams, self.params.char_ngrams
+        features = NgramFeatures(*sizes, normalizer, lexicon)
+        vectors = features.transform(texts, fit=True)
         # With an intercept or without weights, the largest intent takes the small ones' rows.
         svm = LinearSVC(
             C=self.params.c,
@@ -66,19 +66,21 @@ class TfidfSvm(NgramPredictor):
         )
         self.labels = list(context.labels)
         head = fit_linear(svm, vectors, context.targets(examples), len(self.labels))
-        self.head = LinearHead(head.weights * _SCALE, head.bias * _SCALE)
+        scaled = LinearHead(head.weights * _SCALE, head.bias * _SCALE)
+        self.predictor = NgramPredictor(features, scaled)
+
+    def predict_proba(self, texts: Sequence[str]) -> Probabilities:
+        return self.predictor.predict_proba(texts)
 
     def save(self, folder: Path) -> None:
-        params = self.params.model_dump()
-        write_description(folder, params=params, labels=self.labels, **self.features.state())
-        self.head.save(folder)
+        self.predictor.save(folder, params=self.params.model_dump(), labels=self.labels)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         saved = read_description(folder)
         model = cls(**saved["params"])
-        model.labels = saved["labels"]
-        return model._restored(folder, saved)
+        model.labels, model.predictor = saved["labels"], restored_predictor(folder, saved)
+        return model
 
 
 FAMILY = FamilySpec(
@@ -88,4 +90,5 @@ FAMILY = FamilySpec(
     seconds_per_row=0.0007,
     usual_epochs=1,
     uses_device=False,
+    exportable=True,
 )

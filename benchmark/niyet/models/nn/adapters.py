@@ -1,10 +1,16 @@
-"""Where each known architecture keeps its layers, so that they can run on packed sequences."""
+"""Where each known architecture keeps its layers, so that they can run packed or be exported."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
+
+from niyet.errors import InputError
+from niyet.inference.pooled import ACTIVATIONS
 
 TensorFunction = Callable[[Tensor], Tensor]
 
@@ -167,11 +173,32 @@ _ADAPTERS = {
 }
 
 
-ARCHITECTURES = tuple(_ADAPTERS)
-
-
 def adapter_for(model: Any) -> ArchitectureAdapter | None:
     describe = _ADAPTERS.get(model.config.model_type)
     if describe is None or getattr(model.config, "is_decoder", False):
         return None
     return describe(model)
+
+
+def require_exportable_architecture(config: Any) -> None:
+    kind = config.model_type + (" as a decoder" if getattr(config, "is_decoder", False) else "")
+    if kind not in _ADAPTERS:
+        raise InputError(f"its encoder is {kind}, and export takes {', '.join(_ADAPTERS)}")
+
+
+def as_array(tensor: torch.Tensor) -> NDArray[np.float32]:
+    return np.ascontiguousarray(tensor.detach().cpu().numpy(), dtype=np.float32)
+
+
+def bias_of(layer: nn.Linear) -> NDArray[np.float32]:
+    return as_array(torch.zeros(layer.out_features) if layer.bias is None else layer.bias)
+
+
+def activation_name(function: Callable[[Any], Any]) -> str:
+    """Found by its values, since transformers has several names and classes for each."""
+    points = torch.linspace(-4, 4, 33)
+    values = as_array(function(points.clone()))
+    for name, known in ACTIVATIONS.items():
+        if np.allclose(known(as_array(points)), values, rtol=0, atol=1e-5):
+            return name
+    raise InputError(f"its activation, {type(function).__name__}, isn't supported")

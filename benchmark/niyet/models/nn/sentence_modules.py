@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +10,20 @@ import numpy as np
 import torch
 from safetensors.numpy import save
 from safetensors.torch import load_file
+from transformers import AutoConfig
 
 from niyet.errors import InputError, NiyetError, summarize
-from niyet.inference.encoding import Vectors
+from niyet.inference.encoding import Encoded, Vectors
 from niyet.inference.pooled import ACTIVATIONS, POOLINGS, Layer, Pooler
-from niyet.models.nn.checkpoints import MODULES, WEIGHTS, read_config, require_known_modules
-from niyet.models.nn.parameters import Pooling
+from niyet.models.nn.checkpoints import (
+    MODULES,
+    WEIGHTS,
+    last_change,
+    read_config,
+    require_known_modules,
+)
+from niyet.models.nn.encoder import TorchEncoder
+from niyet.models.nn.parameters import PooledParameters, Pooling
 
 _FLAGS = {
     "pooling_mode_cls_token": "cls",
@@ -41,7 +50,8 @@ class SentenceModules:
         require_known_modules(folder)
         try:
             self._read()
-            self.width = len(self.pooler(0)(np.ones((1, width), dtype=np.float32)))
+            token = Encoded(np.zeros((1, 2), np.int64), np.ones((1, 1, width), np.float32))
+            self.width = len(self.pooler(0)("", token))
         except Exception as error:
             cause = summarize(error)
             raise InputError(
@@ -137,6 +147,30 @@ class SentenceModules:
         if config := read_config(self._folder / name):
             self._files[name] = json.dumps(config, indent=2).encode()
         return config
+
+
+def open_with_modules(
+    folder: Path, params: PooledParameters, device: str
+) -> tuple[TorchEncoder, SentenceModules]:
+    config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+    modules = SentenceModules(folder, params.pooling, config.hidden_size)
+    prompted = params.model_copy(update={"prefix": params.prefix or modules.prompt})
+    return TorchEncoder.open(folder, prompted, device), modules
+
+
+def shared_with_modules(
+    folder: Path, params: PooledParameters, device: str
+) -> tuple[TorchEncoder, SentenceModules]:
+    """The encoder that the last fold used, with its cache, if it is unchanged."""
+    own = PooledParameters(**params.model_dump(include=set(PooledParameters.model_fields)))
+    return _last_opened(folder, own, device, last_change(folder))
+
+
+@lru_cache(maxsize=1)
+def _last_opened(
+    folder: Path, params: PooledParameters, device: str, changed: object
+) -> tuple[TorchEncoder, SentenceModules]:
+    return open_with_modules(folder, params, device)
 
 
 def _kind(class_name: str) -> str:

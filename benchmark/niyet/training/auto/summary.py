@@ -9,8 +9,8 @@ from pathlib import Path
 
 from niyet.data.audit.findings import counted
 from niyet.data.read_options import ReadOptions
-from niyet.inference.exported import PREDICTORS
 from niyet.inference.manifest import read_manifest
+from niyet.models.registry import builtin_family
 from niyet.report.labels import COSTS
 from niyet.report.text import duration, in_words, percent, printable
 from niyet.report.thresholds import threshold_sentences
@@ -158,7 +158,8 @@ def _commands(report: AutoReport, data: str, reading: ReadOptions) -> Iterator[s
         yield niyet("audit", source, *flags)
     if report.leaderboard:
         yield niyet("errors", results, "--model", report.model, "--data", source)
-    if read_manifest(report.out).family in PREDICTORS:
+    family = builtin_family(read_manifest(report.out).family)
+    if family and family.exportable:
         yield niyet("export", out, "--out", f"{out}-export")
     yield niyet("serve", out)
 

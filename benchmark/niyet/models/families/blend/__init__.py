@@ -1,18 +1,34 @@
-"""Niyet's own model: the family `instant`, on an encoder that is fine-tuned first."""
+"""Niyet's own models: an encoder's layers and n-grams, mixed. `blend` fine-tunes it first."""
 
 from typing import Annotated
 
 from pydantic import Field, PositiveInt
 
-from niyet.models.blending import BlendingParameters
-from niyet.models.families import FamilySpec, Fraction
-from niyet.models.nn.parameters import TrainingParameters
+from niyet.models.families import FamilyParameters, FamilySpec, Fraction
+from niyet.models.nn.parameters import EncoderParameters, TrainingParameters
 
 
-class BlendParameters(TrainingParameters, BlendingParameters):
+class InstantParameters(EncoderParameters, FamilyParameters):
+    retired = ("mend_slips",)
+
+    intent_names: bool = True  #: Each intent's name is one more example.
+    slots: bool = True  #: Learn and predict the rows' entities.
+    #: The n-gram SVM's share of the scores. null is fitted by `instant`, and fixed in `blend`.
+    ngram_weight: Annotated[float, Field(ge=0, le=1)] | None = None
+
+
+class BlendParameters(TrainingParameters, InstantParameters):
     epochs: PositiveInt | None = 7  #: null is as for `finetune` with `pooling: cls`.
     word_dropout: Fraction = 0.15  #: The fraction of tokens blanked in training.
     word_noise: Annotated[float, Field(ge=0)] = 0.15  #: On embeddings, in standard deviations.
 
 
-FAMILY = FamilySpec(f"{__name__}.model:Blend", BlendParameters, version=5)
+INSTANT = FamilySpec(
+    f"{__name__}.model:Instant",
+    InstantParameters,
+    version=2,
+    seconds_per_row=0.004,
+    usual_epochs=1,
+    exportable=True,
+)
+FAMILY = FamilySpec(f"{__name__}.tuned:Blend", BlendParameters, version=5, exportable=True)

@@ -1,54 +1,53 @@
 """Frozen features from a Hugging Face encoder: a vector per word, then one for the sentence."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
 
 from niyet.errors import InputError
-from niyet.inference.encoding import Vectors
-from niyet.models.nn.packing import Sequences
+from niyet.inference.encoding import Encoded, Vectors
 from niyet.models.nn.parameters import PooledParameters
-from niyet.models.nn.sentence_encoder import SentenceEncoder
+from niyet.models.nn.sentence_modules import shared_with_modules
 
 Words = tuple[str, ...]
 
 
-class WordEncoder(SentenceEncoder):
+class DenseFeaturizer:
     def __init__(self, folder: Path, params: PooledParameters, device: str) -> None:
-        super().__init__(folder, params, device)
-        if self.modules.width > self.model.config.hidden_size:
+        self.encoder, self.modules = shared_with_modules(folder, params, device)
+        self.width: int = self.encoder.model.config.hidden_size
+        if self.modules.width > self.width:
             raise InputError(
                 f"the sentence vectors of {folder} are wider than its words', which DIET can't "
                 "join; use `pooling: mean` or `cls`"
             )
+        self._pooler = self.modules.pooler(self.encoder.tokenizer.prefix_length())
         self._last: tuple[list[Words], list[Vectors]] = ([], [])
 
-    def embed_cached(
-        self, texts: Sequence[Words], progress: Callable[[float], None] = lambda share: None
-    ) -> list[Vectors]:
-        """A saved model is asked for intents and then for entities, and embeds once for both."""
-        if not self.saved:
-            return super().embed_cached(texts, progress)
+    def transform(self, texts: Sequence[Words], cached: bool = True) -> list[Vectors]:
+        if not cached:
+            return self.encoder.pooled(texts, self._pool)
+        # A saved model has no cache, but is asked for the same texts' intents and then entities.
         last = self._last
         if last[0] != list(texts):
-            self._last = last = (list(texts), self.embed(texts))
+            self._last = last = (list(texts), self.encoder.cached(texts, self._pool))
         return last[1]
 
-    def token_ids(self, texts: Sequence[Words]) -> Sequences:
-        return self.tokenizer([" ".join(text) for text in texts])
+    def save(self, folder: Path) -> None:
+        self.encoder.save(folder)
+        self.modules.save(folder)
 
-    def pool(self, text: Words, states: Vectors) -> Vectors:
+    def _pool(self, words: Words, encoded: Encoded) -> Vectors:
         """A word is the mean of its subwords; one that was cut off, or has none, is zero."""
-        words = [self.tokenizer.normalize(word) for word in text]
-        starts = list(accumulate((len(word) + 1 for word in words), initial=0))
-        members = np.zeros((len(words), len(states)), dtype=np.float32)
-        _, [spans] = self.tokenizer.with_spans([" ".join(words)])
-        for subword, end in enumerate(spans[:, 1].tolist()):
+        lengths = (len(self.encoder.tokenizer.normalize(word)) + 1 for word in words)
+        starts = list(accumulate(lengths, initial=0))
+        members = np.zeros((len(words), len(encoded.spans)), dtype=np.float32)
+        for subword, end in enumerate(encoded.spans[:, 1].tolist()):
             if end > 0:
                 members[min(bisect_right(starts, end), len(words)) - 1, subword] = 1
         members /= np.maximum(members.sum(axis=1, keepdims=True), 1)
-        sentence = np.pad(self.sentence(states), (0, states.shape[1] - self.modules.width))
-        return np.vstack([members @ states, sentence])
+        sentence = np.pad(self._pooler(words, encoded), (0, self.width - self.modules.width))
+        return np.vstack([members @ encoded.states[-1], sentence])

@@ -1,4 +1,4 @@
-"""DIET's sparse features: words, character n-grams, word shapes, patterns and collocations."""
+"""What DIET reads of each token, as sparse features, and the entity tag that it learns for it."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from niyet.collocations.lexicon import Lexicon, mine
-from niyet.data.dataset import Example
+from niyet.data.dataset import Entity, Example
 from niyet.inference.entities.patterns import Regex
 from niyet.interface import Context
 from niyet.models.families.diet import DietParameters
@@ -23,6 +23,8 @@ from niyet.text.tokens import Token, special_tokens, tokenize, tokenize_turkish
 _NUMBER = re.compile(r"\b[0-9]+\b")
 _WORD = re.compile(r"\w+")
 _SHAPES = 12  # three for each neighbour, and six for the word itself
+# Entities are BILOU tags, one per token. Tag 0 is outside, and each type has these four more.
+_BEGIN, _INSIDE, _LAST, _UNIT = range(4)
 
 
 @dataclass(frozen=True)
@@ -174,3 +176,33 @@ def _counts(rows: Iterable[list[int]], width: int) -> sparse.csr_array:
     matrix = sparse.csr_array((ones, columns, ends), shape=(len(listed), width))
     matrix.sum_duplicates()
     return matrix
+
+
+def tag_count(types: Sequence[str]) -> int:
+    return 1 + 4 * len(types)
+
+
+def to_tags(tokens: Sequence[Token], entities: Sequence[Entity], types: Sequence[str]) -> list[int]:
+    """A span claims every token that it touches, unless an earlier span has one of them."""
+    tags = [0] * len(tokens)
+    for entity in entities:
+        inside = [i for i, t in enumerate(tokens) if t.start < entity.end and entity.start < t.end]
+        if inside and not any(tags[i] for i in inside):
+            roles = [_BEGIN, *[_INSIDE] * (len(inside) - 2), _LAST] if inside[1:] else [_UNIT]
+            for position, role in zip(inside, roles, strict=True):
+                tags[position] = 1 + 4 * types.index(entity.type) + role
+    return tags
+
+
+def to_entities(tokens: Sequence[Token], tags: Sequence[int], types: Sequence[str]) -> list[Entity]:
+    """Lenient: a span may start without its B or end without its L."""
+    entities: list[Entity] = []
+    open_kind = None
+    for token, tag in zip(tokens, tags, strict=True):
+        kind, role = divmod(tag - 1, 4)
+        if tag and kind == open_kind and role in (_INSIDE, _LAST):
+            entities[-1] = Entity(entities[-1].start, token.end, types[kind])
+        elif tag:
+            entities.append(Entity(token.start, token.end, types[kind]))
+        open_kind = kind if tag and role in (_BEGIN, _INSIDE) else None
+    return entities

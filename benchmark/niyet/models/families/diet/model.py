@@ -12,15 +12,21 @@ import torch
 from safetensors.torch import load, save_file
 
 from niyet.data.dataset import Entity, Example
+from niyet.inference.encoding import Encoder
 from niyet.inference.entities.resolver import EntityResolver, normalized
-from niyet.inference.entities.spans import tag_count, to_entities, to_tags
 from niyet.inference.storage import read_description, write_description
 from niyet.interface import Context, Probabilities
 from niyet.models.entities import without_overlaps
 from niyet.models.entities.resolving import fit_resolver, without_slow_regexes
 from niyet.models.families.diet import DietParameters
 from niyet.models.families.diet.batching import Collator, Inputs
-from niyet.models.families.diet.features import Features, Featurizer
+from niyet.models.families.diet.features import (
+    Features,
+    Featurizer,
+    tag_count,
+    to_entities,
+    to_tags,
+)
 from niyet.models.families.diet.network import DietNetwork, Sizes
 from niyet.models.families.diet.training import train
 from niyet.models.hardware import resolve_precision
@@ -29,7 +35,7 @@ from niyet.text import turkish
 from niyet.text.normalizer import fit_normalizer, load_normalizer
 
 if TYPE_CHECKING:
-    from niyet.models.families.diet.dense import WordEncoder
+    from niyet.models.families.diet.dense import DenseFeaturizer
 
 _PREDICTION_BATCH = 128
 _WEIGHTS = "diet.safetensors"
@@ -39,7 +45,11 @@ _ENCODER = "encoder"
 class Diet:
     def __init__(self, **params: Any) -> None:
         self.params = DietParameters(**params)
-        self.encoder: WordEncoder | None = None
+        self.dense: DenseFeaturizer | None = None
+
+    @property
+    def encoder(self) -> Encoder | None:
+        return self.dense.encoder if self.dense else None
 
     def prepare(self) -> None:
         self._open_encoder("cpu")
@@ -60,7 +70,7 @@ class Diet:
         context = context if as_rasa else without_slow_regexes(context, examples)
         self.resolve = fit_resolver(examples, self.normalizer, context, as_rasa, typed)
         self.featurizer = Featurizer.fit(examples, context, params, self.normalizer.minimal_pairs)
-        dense = self.encoder.model.config.hidden_size if self.encoder else 0
+        dense = self.dense.width if self.dense else 0
         tags = tag_count(self.types) if self.types else 0
         torch.manual_seed(context.seed)
         sizes = Sizes(self.featurizer.width, dense, len(self.labels), tags)
@@ -105,8 +115,7 @@ class Diet:
     def save(self, folder: Path) -> None:
         write_description(
             folder,
-            params=self.params.model_dump()
-            | ({"pooling": self.encoder.pooling} if self.encoder else {}),
+            params=self.params.model_dump(),
             labels=self.labels,
             types=self.types,
             normalizer=self.normalizer.state(),
@@ -115,8 +124,8 @@ class Diet:
             sizes=self.network.sizes,
         )
         save_file(self.network.state_dict(), folder / _WEIGHTS)
-        if self.encoder:
-            self.encoder.save(folder / _ENCODER)
+        if self.dense:
+            self.dense.save(folder / _ENCODER)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -137,21 +146,21 @@ class Diet:
     def _open_encoder(self, device: str) -> None:
         if settings := self.params.encoder():
             # Imported here, since transformers takes longer to load than diet-fast to train.
-            from niyet.models.families.diet.dense import WordEncoder
+            from niyet.models.families.diet.dense import DenseFeaturizer
 
             folder = checkpoint_folder(settings.checkpoint, settings.revision)
-            self.encoder = WordEncoder.shared(folder, settings, device)
+            self.dense = DenseFeaturizer(folder, settings, device)
 
     def _collator(self, texts: Sequence[str], cached: bool = True) -> Collator:
         composed = [turkish.compose(text) for text in texts]
         features = self.featurizer.transform(composed)
         dense = None
-        if self.encoder:
+        if self.dense:
             words = [
                 tuple(text[token.start : token.end] for token in tokens)
                 for text, tokens in zip(composed, features.tokens, strict=True)
             ]
-            vectors = self.encoder.embed_cached(words) if cached else self.encoder.embed(words)
+            vectors = self.dense.transform(words, cached)
             dense = np.vstack([np.zeros_like(vectors[0][:1]), *vectors])
         shift = 0 if self.params.share_sparse_layer else self.featurizer.width
         return Collator(features, self.network.sparse_weight.device, shift, dense)

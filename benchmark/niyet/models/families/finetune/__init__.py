@@ -40,4 +40,6 @@ class FinetuneParameters(TrainingParameters):
         return PRESETS.get(str(given.get("preset")), {}) | given
 
 
-FAMILY = FamilySpec(f"{__name__}.model:FinetunedEncoder", FinetuneParameters, version=6)
+FAMILY = FamilySpec(
+    f"{__name__}.model:FinetunedEncoder", FinetuneParameters, version=6, exportable=True
+)

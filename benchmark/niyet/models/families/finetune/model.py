@@ -14,12 +14,14 @@ from transformers import AutoModelForSequenceClassification
 from niyet.collocations.lexicon import Lexicon, mine
 from niyet.data.dataset import Example
 from niyet.errors import InputError
+from niyet.inference.pooled import PooledPredictor
 from niyet.inference.storage import read_description, write_description
 from niyet.interface import Context, Probabilities
 from niyet.models.families.finetune import FinetuneParameters
-from niyet.models.families.finetune.mean_head import fit_head, with_pooling_layer
+from niyet.models.families.finetune.head import as_arrays, fit_head, with_pooling_layer
 from niyet.models.nn.adapters import adapter_for
 from niyet.models.nn.checkpoints import checkpoint_folder
+from niyet.models.nn.encoder import TorchEncoder, load_weights, quietly
 from niyet.models.nn.networks import (
     CollocationLayer,
     Network,
@@ -28,7 +30,6 @@ from niyet.models.nn.networks import (
     collocation_ids,
 )
 from niyet.models.nn.packing import Sequences
-from niyet.models.nn.pretrained import load_weights, quietly
 from niyet.models.nn.tokenization import load_tokenizer
 from niyet.models.nn.trainer import compact_embeddings, default_epochs, train
 from niyet.text.normalizer import fit_normalizer, load_normalizer
@@ -79,6 +80,16 @@ class FinetunedEncoder:
         texts = list(map(self.normalizer, texts))
         logits = self.network.logits(self.tokenizer(texts), collocation_ids(self.lexicon, texts))
         return logits.double().softmax(dim=1).cpu().numpy()
+
+    @property
+    def predictor(self) -> PooledPredictor:
+        """For an export. `predict_proba` keeps to the network, which takes any architecture."""
+        pooler, head = as_arrays(self.network, self.params.pooling == "mean")
+        return PooledPredictor(self.normalizer, self.encoder, pooler, self.lexicon, head)
+
+    @property
+    def encoder(self) -> TorchEncoder:
+        return TorchEncoder(self.model.base_model, self.tokenizer)
 
     def save(self, folder: Path) -> None:
         params = self.params.model_dump(exclude={"checkpoint", "revision"})

@@ -17,4 +17,5 @@ FAMILY = FamilySpec(
     version=3,
     seconds_per_row=0.002,
     usual_epochs=1,
+    exportable=True,
 )

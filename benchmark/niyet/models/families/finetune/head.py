@@ -1,4 +1,4 @@
-"""A Hugging Face classification head on mean-pooled states: its start, and its saved form."""
+"""A Hugging Face classification head: its start, and its forms for transformers and exports."""
 
 import copy
 from typing import Any
@@ -9,10 +9,18 @@ from numpy.typing import NDArray
 from torch import nn
 from torch.nn import functional
 
-from niyet.models.nn.adapters import adapter_for
-from niyet.models.nn.networks import PackedNetwork
+from niyet.inference.heads import COLLOCATION_WEIGHT, LinearHead
+from niyet.inference.pooled import Layer, Pooler
+from niyet.models.nn.adapters import (
+    activation_name,
+    adapter_for,
+    as_array,
+    bias_of,
+    require_exportable_architecture,
+)
+from niyet.models.nn.encoder import OWN_DEPTH
+from niyet.models.nn.networks import Network, PackedNetwork
 from niyet.models.nn.packing import Sequences
-from niyet.models.nn.pretrained import OWN_DEPTH
 
 _ROWS_AN_INTENT = 20
 _HIDDEN_SCALE = 0.1  # tanh is then nearly linear, and the output layer fits head_learning_rate
@@ -20,11 +28,13 @@ _RIDGE = 1.0
 _LOGIT_SCALE = 10.0
 _NO_ROWS = -10.0
 _POOLING_GAIN = 1e5
+# Of the head's hidden layer, where it isn't tanh.
+_ACTIVATIONS = {"electra": "GELU", "distilbert": "ReLU"}
 
 
 @torch.no_grad()
 def fit_head(network: PackedNetwork, sequences: Sequences, targets: NDArray[np.int64]) -> None:
-    """Starts the head as a ridge classifier on the frozen encoder's standardised states.
+    """Starts a head on mean-pooled states as a ridge classifier on the frozen encoder.
 
     A random head takes many steps to catch up, and its gradients harm the encoder meanwhile.
     """
@@ -82,3 +92,29 @@ def with_pooling_layer(model: Any) -> Any:
         for norm in (block.attention_norm, block.ffn_norm):
             norm.weight.fill_(1)
     return extended
+
+
+def as_arrays(network: Network, mean: bool) -> tuple[Pooler, LinearHead]:
+    """All that is above the encoder, for a `PooledPredictor`."""
+    model, config = network.model, network.model.config
+    require_exportable_architecture(config)
+    adapter = adapter_for(model)
+    assert adapter
+
+    def layer(kind: Any, module: nn.Module, **settings: Any) -> Layer:
+        return Layer(kind, settings, {name: as_array(t) for name, t in module.named_parameters()})
+
+    mean = mean or getattr(config, "classifier_pooling", None) == "mean"
+    if adapter.dense:
+        activation = _ACTIVATIONS.get(config.model_type, "Tanh")
+        layers = [Layer("layer_norm", {"epsilon": 1e-12})] if mean else []
+        layers.append(layer("dense", adapter.dense, activation=activation))
+    else:
+        layers = [
+            layer("dense", model.head.dense, activation=activation_name(model.head.act)),
+            layer("layer_norm", model.head.norm, epsilon=model.head.norm.eps),
+        ]
+    weights = as_array(adapter.output.weight.T)
+    if network.collocations:
+        weights = np.vstack([weights, as_array(network.collocations.weight) / COLLOCATION_WEIGHT])
+    return Pooler(["mean" if mean else "cls"], layers), LinearHead(weights, bias_of(adapter.output))

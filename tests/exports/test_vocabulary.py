@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors, trainers
 
 from niyet import Example
-from niyet.export.vocabulary import Alphabet, kept_ids, with_only
+from niyet.exports.vocabulary import Alphabet, kept_ids, with_only
 from niyet.inference.gibberish import GibberishDetector
 from niyet.text.normalizer import Normalizer
 from support.utterances import TEXTS

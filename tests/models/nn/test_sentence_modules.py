@@ -6,23 +6,29 @@ from niyet import InputError
 from niyet.models.families.diet.model import Diet
 from niyet.models.families.frozen.model import FrozenEncoder
 from niyet.models.nn.parameters import PooledParameters
-from niyet.models.nn.sentence_encoder import SentenceEncoder
+from niyet.models.nn.sentence_modules import open_with_modules
+from support.checkpoints import build
+from support.command import write
 from support.sentence_models import BIAS, DENSE, LABSE, PROMPTED, WEIGHT, sentence_model
 from support.utterances import EXAMPLES, SMALL_DIET, TEXTS, WITH_ENTITIES, context
 
 TEXT = "kartımı iptal et"
 
 
-def encoder_of(folder, **params):
-    return SentenceEncoder(folder, PooledParameters(checkpoint="", **params), "cpu")
-
-
 def assert_embeds(folder, expected, seen=TEXT, **params):
     """`expected` makes the vector from the states of the text `seen`."""
-    encoder = encoder_of(folder, **params)
+    encoder, modules = open_with_modules(folder, PooledParameters(checkpoint="", **params), "cpu")
+    [found] = encoder.pooled([TEXT], modules.pooler(encoder.tokenizer.prefix_length()))
     ids = encoder.tokenizer.backend(seen, return_tensors="pt")
     vector = expected(encoder.model(**ids).last_hidden_state[0].detach())
-    np.testing.assert_allclose(encoder.embed([TEXT])[0], vector / vector.norm(), atol=1e-5)
+    np.testing.assert_allclose(found / np.linalg.norm(found), vector / vector.norm(), atol=1e-5)
+
+
+def test_a_pooling_config_alone_is_followed(tmp_path):
+    folder = build(tmp_path / "own")
+    write(folder / "1_Pooling/config.json", '{"pooling_mode_cls_token": true}')
+    assert_embeds(folder, lambda s: s[0])
+    assert_embeds(folder, lambda s: s.mean(0), pooling="mean")
 
 
 def weighted(states, first=1):
@@ -127,4 +133,4 @@ def test_a_loaded_model_embeds_a_text_once_alone_and_keeps_none(trained_and_load
         if isinstance(loaded, Diet):
             loaded.predict_entities([text])
     assert rows == [1] * 10
-    assert not loaded.encoder._known
+    assert not loaded.encoder.cache

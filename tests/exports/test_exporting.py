@@ -1,6 +1,7 @@
 """`niyet export`, and the folder that it writes."""
 
 import json
+import pkgutil
 import shutil
 import subprocess
 import sys
@@ -12,9 +13,10 @@ import pytest
 
 import niyet
 from niyet import Entity, InputError, NiyetError
-from niyet.export import graph
-from niyet.export.agreement import Agreement
+from niyet.exports import graph
+from niyet.exports.agreement import Agreement
 from niyet.inference.classifier import Prediction
+from niyet.models.loading import open_model
 from support.command import environment, niyet_here, write
 from support.utterances import EXAMPLES, WITH_ENTITIES, write_jsonl
 
@@ -26,7 +28,7 @@ MODELS = [f"models-v{n}/{name}" for n in (1, 2) for name in ("tfidf-svm", "froze
 
 @pytest.fixture(autouse=True)
 def fewer_texts(monkeypatch):
-    monkeypatch.setattr("niyet.export.exporting._FEWEST_TEXTS", 100)
+    monkeypatch.setattr("niyet.exports.writing._FEWEST_TEXTS", 100)
 
 
 def contents(folder):
@@ -53,6 +55,17 @@ def test_an_export_of_format_1_opens_whole(folder):
     expected = json.loads((STORED / "exports-v1.json").read_text(encoding="utf-8"))
     model = niyet.load_model(STORED / "exports-v1" / folder)
     np.testing.assert_allclose(model.predict_proba(expected["texts"]), expected[folder], atol=5e-3)
+
+
+@pytest.mark.parametrize(
+    "folder",
+    ["exports-v1/frozen", *(f"models-v2/{name}" for name in ("frozen", "finetune", "instant"))],
+)
+def test_a_loaded_model_or_export_has_an_encoder_of_one_kind(folder):
+    encoder = open_model(STORED / folder)[0].encoder
+    short, long = encoder(["kart", "kartımı iptal et"])
+    assert long.states.shape[:2] == (len(encoder.layers), len(long.spans))
+    assert (short.spans.max(), long.spans.max()) == (4, 16)
 
 
 @pytest.mark.parametrize("family", ["instant", pytest.param("blend", marks=pytest.mark.slow)])
@@ -122,7 +135,7 @@ def test_each_kind_of_disagreement_counts(change, count, shortfall):
 @pytest.mark.parametrize(
     ("source", "reason"),
     [
-        (STORED / "models-v2/diet", "DIET's network runs only in torch"),
+        (STORED / "models-v2/diet", "diet predicts only with the library that trained it"),
         (STORED / "own-class-v1", "it runs code of its own"),
         (STORED / "exports-v1/frozen", "it is an export already"),
         ("missing", "holds no trained model"),
@@ -162,9 +175,13 @@ def test_a_damaged_or_newer_export_is_refused():
         niyet.load_model("out")
     manifest = json.loads(Path("out/manifest.json").read_text(encoding="utf-8"))
     write("out/manifest.json", json.dumps(manifest | {"files": {"export.json": None}}))
-    write("out/export.json", '{"format_version": 2}')
+    write("out/export.json", '{"format_version": 3}')
     with pytest.raises(InputError, match="newer release"):
         niyet.load_model("out")
+    for predictor in ("later", ".models.loading", "entities.tagger"):
+        write("out/export.json", json.dumps({"format_version": 2, "predictor": predictor}))
+        with pytest.raises(InputError, match="can't open an export of 'frozen'"):
+            niyet.load_model("out")
 
 
 def test_answering_imports_no_slow_library_and_leaves_nothing_behind():
@@ -184,4 +201,10 @@ def test_answering_imports_no_slow_library_and_leaves_nothing_behind():
     found = set(Path("found").read_text().split())
     assert {"onnxruntime", "ORT_DISABLE_TELEMETRY"} <= found
     assert not found & {"torch", "transformers", "sklearn", "pyarrow", "onnx", "huggingface_hub"}
+    assert not [name for name in found if name.startswith("niyet.models.families")]
     assert not list(Path("home").iterdir())
+
+
+def test_no_package_hides_a_public_name():
+    """Importing `niyet.export` as a package would replace the function of that name."""
+    assert not {module.name for module in pkgutil.iter_modules(niyet.__path__)} & {*niyet.__all__}

@@ -4,16 +4,15 @@ import logging
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from niyet.data.dataset import Example
 from niyet.data.limits import shortened
 from niyet.errors import InputError, NiyetError, error_context
-from niyet.export.agreement import Agreement, ExportReport, generated_texts
-from niyet.export.families import Parts, parts_of, require_exportable
-from niyet.export.vocabulary import Alphabet
+from niyet.exports.agreement import Agreement, ExportReport, generated_texts
+from niyet.exports.vocabulary import Alphabet
 from niyet.inference.classifier import Classifier
-from niyet.inference.exported import ENCODER, is_export, mark_as_export
+from niyet.inference.exported import ENCODER, Predictor, is_export, mark_as_export
 from niyet.inference.exported import NAME as MARK
 from niyet.inference.folder import atomic_directory
 from niyet.inference.manifest import Manifest, read_manifest
@@ -21,6 +20,10 @@ from niyet.inference.onnx_encoder import TOKENIZER
 from niyet.inference.storage import DESCRIPTION, compress_file, quantize_file, read_description
 from niyet.leftovers import is_leftover
 from niyet.models.loading import load_model, open_model
+from niyet.models.registry import BUILTINS, builtin_family
+
+if TYPE_CHECKING:
+    from niyet.models.nn.encoder import TorchEncoder
 
 logger = logging.getLogger(__name__)
 PRECISIONS = ("auto", "int8", "fp32")
@@ -44,12 +47,12 @@ def export_model(source: Path, out: Path, rows: Sequence[Example], precision: st
     refusing = f"can't export {source}"
     manifest = read_manifest(source)
     with error_context(refusing):
-        require_exportable(manifest)
+        _require_exportable(manifest)
     _require_own(out, source)
     with atomic_directory(out) as draft:
         model, manifest = open_model(source)
         with error_context(refusing):
-            parts = parts_of(model, manifest.family)
+            predictor = _predictor_of(model)
         original, words = Classifier(model, manifest), _known_words(source)
         alphabet = Alphabet.of(words, manifest.letter_runs)
         rows = _spread(rows, _MOST_ROWS)
@@ -61,11 +64,12 @@ def export_model(source: Path, out: Path, rows: Sequence[Example], precision: st
         recipes = [
             recipe
             for recipe in _RECIPES
-            if precision in ("auto", recipe.precision) and (recipe.cuts_vocabulary or parts.encoder)
+            if precision in ("auto", recipe.precision)
+            and (recipe.cuts_vocabulary or predictor.encoder)
         ]
         for recipe in recipes:
             with error_context(refusing):
-                _write(draft, parts, manifest, recipe, alphabet)
+                _write(draft, predictor, manifest, recipe, alphabet)
             predicted = load_model(draft).predict(texts)
             agreement = Agreement.of(expected, predicted, [row.intent for row in rows])
             if not (shortfall := agreement.shortfall()):
@@ -74,6 +78,31 @@ def export_model(source: Path, out: Path, rows: Sequence[Example], precision: st
             if recipe != recipes[-1]:
                 logger.warning("the copy in %s %s; trying a more exact one", recipe, shortfall)
         raise NiyetError(f"the copy in {recipe} {shortfall}, so nothing was exported")
+
+
+def _is_exportable(family: str) -> bool:
+    builtin = builtin_family(family)
+    return builtin is not None and builtin.exportable
+
+
+def _require_exportable(manifest: Manifest) -> None:
+    if is_export(manifest):
+        raise InputError("it is an export already")
+    if manifest.target or not _is_exportable(manifest.family):
+        reason = f"the family {manifest.family} predicts only with the library that trained it"
+        raise InputError(
+            f"{'it runs code of its own' if manifest.target else reason}; "
+            f"export takes the families {', '.join(filter(_is_exportable, BUILTINS))}"
+        )
+
+
+def _predictor_of(model: Any) -> Predictor:
+    predictor: Predictor = model.predictor
+    if predictor.encoder:
+        from niyet.models.nn.adapters import require_exportable_architecture
+
+        require_exportable_architecture(cast("TorchEncoder", predictor.encoder).model.config)
+    return predictor
 
 
 def _require_own(out: Path, source: Path) -> None:
@@ -91,20 +120,23 @@ def _require_own(out: Path, source: Path) -> None:
 
 
 def _write(
-    draft: Path, parts: Parts, manifest: Manifest, recipe: _Recipe, alphabet: Alphabet
+    draft: Path, predictor: Predictor, manifest: Manifest, recipe: _Recipe, alphabet: Alphabet
 ) -> None:
     shutil.rmtree(draft)
     draft.mkdir()
-    parts.save(draft)
+    predictor.save(draft)
     int8 = recipe.precision == "int8"
     for path in draft.rglob("*.safetensors") if int8 else ():
         quantize_file(path)
-    if parts.encoder:
-        parts.encoder.write(draft / ENCODER, int8, alphabet if recipe.cuts_vocabulary else None)
+    if predictor.encoder:
+        from niyet.exports.encoder import write_encoder
+
+        kept = alphabet if recipe.cuts_vocabulary else None
+        write_encoder(cast("TorchEncoder", predictor.encoder), draft / ENCODER, int8, kept)
     for name in (DESCRIPTION, TOKENIZER, "*.safetensors"):
         for path in sorted(draft.rglob(name)):
             compress_file(path)
-    mark_as_export(draft, recipe.precision)
+    mark_as_export(draft, predictor, recipe.precision)
     manifest.write(draft)
 
 

@@ -15,14 +15,14 @@ from torch import nn
 
 from niyet.errors import InputError
 from niyet.inference.onnx_encoder import INPUT, OUTPUT
-from niyet.inference.pooled import ACTIVATIONS
 from niyet.inference.storage import quantized
+from niyet.models.nn.adapters import activation_name, as_array, bias_of
 
 RUNTIME = "com.microsoft"
 """The domain of onnxruntime's own operators."""
 _OPSET, _IR_VERSION = 20, 10
-LIMIT = 127
-BLOCK = 16
+_LIMIT = 127  # of int8, kept symmetric
+_BLOCK = 16  # features that are rotated together
 
 
 class Graph:
@@ -57,7 +57,7 @@ class Graph:
 
     def linear(self, values: str, *layers: nn.Linear, outliers: bool = True) -> str:
         """The layers' outputs, side by side. Values without `outliers` are spared the rotation."""
-        turn = rotation(layers[0].in_features, BLOCK if outliers else 1)
+        turn = rotation(layers[0].in_features, _BLOCK if outliers else 1)
         if layers not in self._weights:  # ALBERT runs the same layers many times
             weight = np.concatenate([as_array(layer.weight) for layer in layers])
             arrays = quantized_weight(weight, turn) if self._int8 else (weight.T,)
@@ -111,33 +111,15 @@ class Graph:
 
     def _int8_product(self, values: str, steps: str, scales: str) -> str:
         """Each token has its own scale: one for all would make a text depend on its batch."""
-        step, zero = self.constant(np.float32(1 / LIMIT)), self.constant(np.uint8(128))
+        step, zero = self.constant(np.float32(1 / _LIMIT)), self.constant(np.uint8(128))
         largest = self.add("ReduceMax", self.add("Abs", values), self.constant([-1]))
         rounded = self.add("QuantizeLinear", self.add("Div", values, largest), step, zero)
         inputs = rounded, steps, step, scales, zero
         return self.add("Mul", self.add("MatMulIntegerToFloat", *inputs, domain=RUNTIME), largest)
 
 
-def as_array(tensor: torch.Tensor) -> NDArray[np.float32]:
-    return np.ascontiguousarray(tensor.detach().numpy(), dtype=np.float32)
-
-
-def bias_of(layer: nn.Linear) -> NDArray[np.float32]:
-    return as_array(torch.zeros(layer.out_features) if layer.bias is None else layer.bias)
-
-
-def activation_name(function: Callable[[Any], Any]) -> str:
-    """Found by its values, since transformers has several names and classes for each."""
-    points = torch.linspace(-4, 4, 33)
-    values = as_array(function(points.clone()))
-    for name, known in ACTIVATIONS.items():
-        if np.allclose(known(as_array(points)), values, rtol=0, atol=1e-5):
-            return name
-    raise InputError(f"its activation, {type(function).__name__}, isn't supported")
-
-
 @cache
-def rotation(width: int, block: int = BLOCK) -> NDArray[np.float32]:
+def rotation(width: int, block: int = _BLOCK) -> NDArray[np.float32]:
     """An orthogonal matrix to apply to each block of a vector that is `width` wide.
 
     A few of a transformer's features are many times the others, which would then round to nearly
@@ -160,6 +142,6 @@ def quantized_weight(
     """
     rotated = (weight.reshape(-1, len(turn)) @ turn).reshape(weight.shape)
     pairs = rotated[:, :-1:2] + rotated[:, 1::2]
-    scales = np.abs(np.hstack([rotated, pairs])).max(axis=1) / LIMIT
+    scales = np.abs(np.hstack([rotated, pairs])).max(axis=1) / _LIMIT
     steps = np.rint(rotated / np.where(scales > 0, scales, 1)[:, None])
     return steps.T.astype(np.int8), scales

@@ -9,14 +9,13 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from niyet.export.encoder import EncoderSource
-from niyet.export.families import parts_of
-from niyet.export.graph import quantized_weight, rotation
+from niyet.exports.encoder import write_encoder
+from niyet.exports.graph import quantized_weight, rotation
 from niyet.inference.onnx_encoder import OnnxEncoder
-from niyet.inference.pooled import ACTIVATIONS, PooledPredictor
+from niyet.inference.pooled import ACTIVATIONS, load_predictor
 from niyet.models.families.finetune.model import FinetunedEncoder
 from niyet.models.families.frozen.model import FrozenEncoder
-from niyet.models.nn.layer_encoder import LayerEncoder
+from niyet.models.nn.encoder import TorchEncoder
 from niyet.models.nn.parameters import EncoderParameters
 from support.checkpoints import PACKED
 from support.sentence_models import DENSE, LABSE, PROMPTED, sentence_model
@@ -29,24 +28,24 @@ PAIRS = {"method": "frequency", "min_count": 1}
 
 def onnx_twin(encoder, int8):
     folder = Path(f"int8-{int8}")
-    EncoderSource(encoder.model, encoder.tokenizer, encoder.layers).write(folder, int8, None)
+    write_encoder(encoder, folder, int8, None)
     return OnnxEncoder(folder)
 
 
-def assert_exports_exactly(model, family):
-    parts = parts_of(model, family)
-    parts.save(Path("out"))
-    parts.encoder.write(Path("out/encoder"), False, None)
-    exported = PooledPredictor.load(Path("out"), OnnxEncoder(Path("out/encoder")))
+def assert_exports_exactly(model):
+    model.predictor.save(Path("out"))
+    write_encoder(model.encoder, Path("out/encoder"), False, None)
+    exported = load_predictor(Path("out"), OnnxEncoder(Path("out/encoder")))
     expected = model.predict_proba(TRIED)
     assert expected.std(axis=0).max() > 1e-3, "the texts should differ by more than the tolerance"
     np.testing.assert_allclose(exported.predict_proba(TRIED), expected, atol=3e-5)
+    np.testing.assert_allclose(model.predictor.predict_proba(TRIED), expected, atol=3e-5)
 
 
 @pytest.mark.parametrize("architecture", PACKED)
 def test_each_layers_states_and_the_spans_are_torchs(checkpoint, architecture):
     params = EncoderParameters(checkpoint="", prefix="bakiye: ", casing="lower", max_length=40)
-    original = LayerEncoder.open(checkpoint(architecture), params)
+    original = TorchEncoder.open(checkpoint(architecture), params, "cpu", lower_layers=True)
     for int8, tolerance in [(False, 1e-5), (True, 0.03)]:
         twin = onnx_twin(original, int8)
         assert twin.layers == list(original.layers) and twin([]) == []
@@ -57,7 +56,8 @@ def test_each_layers_states_and_the_spans_are_torchs(checkpoint, architecture):
 
 
 def test_int8_states_depend_neither_on_the_batch_nor_on_other_threads(checkpoint):
-    twin = onnx_twin(LayerEncoder.open(checkpoint(), EncoderParameters(checkpoint="")), True)
+    params = EncoderParameters(checkpoint="")
+    twin = onnx_twin(TorchEncoder.open(checkpoint(), params, "cpu", lower_layers=True), True)
     with ThreadPoolExecutor(8) as pool:
         alone = list(pool.map(lambda text: twin([text])[0], TEXTS))
     for one, batched in zip(alone, twin(TEXTS), strict=True):
@@ -78,7 +78,7 @@ def test_a_saved_finetune_model_gives_the_same_probabilities(checkpoint, archite
     model = FinetunedEncoder(checkpoint=folder, epochs=2, head_learning_rate=0.05, **params)
     model.fit(EXAMPLES[::2], context(warn=lambda message: None))
     model.save(Path("saved"))
-    assert_exports_exactly(FinetunedEncoder.load(Path("saved")), "finetune")
+    assert_exports_exactly(FinetunedEncoder.load(Path("saved")))
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_a_frozen_model_keeps_its_prompt_upper_layers_and_collocations(modules, 
     folder = sentence_model(Path("checkpoint").absolute(), modules, settings)
     model = FrozenEncoder(checkpoint=str(folder), collocations=PAIRS)
     model.fit(EXAMPLES[::2], context())
-    assert_exports_exactly(model, "frozen")
+    assert_exports_exactly(model)
 
 
 @pytest.mark.parametrize("name", ACTIVATIONS)

@@ -1,8 +1,6 @@
 """Writes a transformer encoder as the folder that `OnnxEncoder` opens."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,44 +13,33 @@ from torch import nn
 from transformers import AutoModelForSequenceClassification
 
 from niyet.errors import InputError
-from niyet.export.graph import RUNTIME, Graph, as_array
-from niyet.export.vocabulary import Alphabet, kept_ids, standalone, with_only
+from niyet.exports.graph import RUNTIME, Graph
+from niyet.exports.vocabulary import Alphabet, kept_ids, standalone, with_only
 from niyet.inference.onnx_encoder import GRAPH, INPUT, TOKENIZER
 from niyet.inference.storage import write_description
-from niyet.models.nn.adapters import ARCHITECTURES, ArchitectureAdapter, adapter_for
-from niyet.models.nn.tokenization import TextTokenizer
+from niyet.models.nn.adapters import ArchitectureAdapter, adapter_for, as_array
+from niyet.models.nn.encoder import TorchEncoder
 
 
-@dataclass(frozen=True)
-class EncoderSource:
-    model: Any
-    tokenizer: TextTokenizer
-    layers: Sequence[int]
-
-    def write(self, folder: Path, int8: bool, alphabet: Alphabet | None) -> None:
-        """Without an alphabet, it keeps the whole vocabulary."""
-        source, tokenizer = self.tokenizer, standalone(self.tokenizer)
-        ids = kept_ids(tokenizer, source, alphabet)
-        try:
-            graph = encoder_graph(self.model, self.layers, ids, source.max_length, int8)
-            content = graph.SerializeToString()
-        except EncodeError:
-            raise InputError("its encoder would pass ONNX's limit of 2 GB") from None
-        write_description(
-            folder,
-            layers=list(self.layers),
-            lowercase=source.lowercase,
-            prefix=source.prefix,
-            pad_id=int(ids.searchsorted(source.pad_id)),
-        )
-        (folder / TOKENIZER).write_text(with_only(tokenizer, ids), encoding="utf-8")
-        (folder / GRAPH).write_bytes(content)
-
-
-def require_known(config: Any) -> None:
-    kind = config.model_type + (" as a decoder" if getattr(config, "is_decoder", False) else "")
-    if kind not in ARCHITECTURES:
-        raise InputError(f"its encoder is {kind}, and export takes {', '.join(ARCHITECTURES)}")
+def write_encoder(
+    encoder: TorchEncoder, folder: Path, int8: bool, alphabet: Alphabet | None
+) -> None:
+    """Without an alphabet, it keeps the whole vocabulary."""
+    source, tokenizer = encoder.tokenizer, standalone(encoder.tokenizer)
+    ids = kept_ids(tokenizer, source, alphabet)
+    try:
+        content = _graph(encoder, ids, int8).SerializeToString()
+    except EncodeError:
+        raise InputError("its encoder would pass ONNX's limit of 2 GB") from None
+    write_description(
+        folder,
+        layers=list(encoder.layers),
+        lowercase=source.lowercase,
+        prefix=source.prefix,
+        pad_id=int(ids.searchsorted(source.pad_id)),
+    )
+    (folder / TOKENIZER).write_text(with_only(tokenizer, ids), encoding="utf-8")
+    (folder / GRAPH).write_bytes(content)
 
 
 def _adapter(model: Any) -> ArchitectureAdapter:
@@ -66,21 +53,16 @@ def _adapter(model: Any) -> ArchitectureAdapter:
 
 
 @torch.no_grad()
-def encoder_graph(
-    model: Any, layers: Sequence[int], tokens: NDArray[np.int64], max_length: int, int8: bool
-) -> onnx.ModelProto:
-    """It gives the states of `layers`. Its ids are positions in `tokens`, the ids that are kept."""
-    graph, encoder = Graph(int8), model.base_model
-    table = as_array(encoder.get_input_embeddings().weight)
+def _graph(encoder: TorchEncoder, tokens: NDArray[np.int64], int8: bool) -> onnx.ModelProto:
+    """Its ids are positions in `tokens`, the ids that are kept."""
+    graph, model = Graph(int8), encoder.model
+    table = as_array(model.get_input_embeddings().weight)
     # A tokenizer may list special tokens that have no embedding, and that no text gives.
     words = graph.lookup(table.take(tokens, axis=0, mode="clip"), INPUT)
     length = graph.add("Shape", INPUT, start=1)
-    if model.config.model_type == "modernbert":
-        each = _modernbert_states(graph, encoder, words, length, max_length)
-    else:
-        each = _bert_states(graph, encoder, words, length, max_length)
-    states = list(islice(each, max(layers) + 1))
-    return graph.model([states[layer] for layer in layers])
+    each = _modernbert_states if model.config.model_type == "modernbert" else _bert_states
+    states = list(each(graph, model, words, length, encoder.tokenizer.max_length))
+    return graph.model([states[layer] for layer in encoder.layers])
 
 
 def _bert_states(

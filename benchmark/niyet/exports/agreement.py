@@ -9,7 +9,8 @@ from typing import Self
 
 from niyet.inference.classifier import Classifier, Prediction
 
-# Generated texts aren't sentences, so the tagger is near a tie more often than on real ones.
+# A sound int8 copy of niyet-small changed the entities of 2.2% of generated texts, which aren't
+# sentences and so are often near a tie, and of 0.9% of real ones.
 LEAST_AGREEMENT = {"intents": 0.97, "fallbacks": 0.97, "entities": 0.95}
 MOST_CONFIDENCE_CHANGE = 0.02
 MOST_ACCURACY_LOSS = 0.01

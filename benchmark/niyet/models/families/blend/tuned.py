@@ -1,4 +1,4 @@
-"""The blend's encoder: fine-tuned from prototypes, with entities as a second task."""
+"""The family `blend`: `instant`, on an encoder that is fine-tuned from prototypes first."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 from transformers import AutoModelForSequenceClassification
 
@@ -15,15 +15,67 @@ from niyet.data.dataset import Example
 from niyet.errors import InputError
 from niyet.interface import Context
 from niyet.models.families.blend import BlendParameters
-from niyet.models.families.blend.network import Heads, PrototypeNetwork
+from niyet.models.families.blend.model import Instant
 from niyet.models.nn.adapters import adapter_for
-from niyet.models.nn.packing import Sequences
-from niyet.models.nn.pretrained import load_weights
+from niyet.models.nn.checkpoints import checkpoint_folder
+from niyet.models.nn.encoder import TorchEncoder, load_weights
+from niyet.models.nn.kernels import dropout
+from niyet.models.nn.networks import PackedNetwork, mean_states
+from niyet.models.nn.packing import Batch, Sequences
 from niyet.models.nn.tokenization import load_tokenizer
 from niyet.models.nn.trainer import compact_embeddings, train
 
+_COSINE_SCALE = 16
+_DROPOUT = 0.1
+
+
+class Heads(nn.Module):
+    """An encoder with this family's two layers, in the shape that the training loop expects."""
+
+    def __init__(self, encoder: Any, labels: int, tags: int) -> None:
+        super().__init__()
+        self.base_model, self.config = encoder, encoder.config
+        self.get_input_embeddings = encoder.get_input_embeddings
+        self.set_input_embeddings = encoder.set_input_embeddings
+        self.tagger = nn.Linear(self.config.hidden_size, tags) if tags else None
+        # Last, which gives it the head's learning rate.
+        self.prototypes = nn.Linear(self.config.hidden_size, labels, bias=False)
+
+    @property
+    def device(self) -> torch.device:
+        return self.prototypes.weight.device
+
+
+class PrototypeNetwork(PackedNetwork):
+    """An encoder's mean state, scored by its angle to a prototype of each intent."""
+
+    def __call__(self, batch: Batch) -> Tensor:
+        return self._scores(self.vectors(batch))
+
+    def vectors(self, batch: Batch) -> Tensor:
+        return mean_states(self.states(batch), batch)
+
+    def for_training(self, batch: Batch) -> tuple[Tensor, Tensor | float]:
+        """The side inputs are the tokens' entity tags, from 1; 0 is for tokens that have none."""
+        states = self.states(batch)
+        logits = self._scores(dropout(mean_states(states, batch), _DROPOUT))
+        if self.model.tagger is None:
+            return logits, 0.0
+        _, positions, segment_ids = batch.grid.flatten(1)
+        tags = batch.side_inputs[segment_ids - 1, positions] * (segment_ids > 0) - 1
+        guesses = self.model.tagger(states).float()
+        summed = functional.cross_entropy(guesses, tags, ignore_index=-1, reduction="sum")
+        return logits, summed / (tags >= 0).sum().clamp(min=1)
+
+    def _scores(self, vectors: Tensor) -> Tensor:
+        with torch.autocast(vectors.device.type, enabled=False):
+            prototypes = functional.normalize(self.model.prototypes.weight)
+            return _COSINE_SCALE * functional.normalize(vectors.float()) @ prototypes.T
+
 
 class PrototypeEncoder:
+    """Fine-tunes an encoder, with entities as a second task."""
+
     def __init__(self, folder: Path, params: BlendParameters, labels: int, types: list[str]):
         classifier = load_weights(AutoModelForSequenceClassification, folder)
         adapter = adapter_for(classifier)
@@ -73,3 +125,23 @@ class PrototypeEncoder:
             for span in sorted(example.entities, key=lambda span: span.start - span.end):
                 own[(span.start < ends) & (starts < span.end)] = 2 + self.types.index(span.type)
         return tags
+
+
+class Blend(Instant):
+    parameters = BlendParameters
+    frozen = False
+    params: BlendParameters
+
+    def prepare(self) -> None:
+        self._open(labels=2, types=[])
+
+    def _fit_encoder(self, rows: Sequence[Example], context: Context) -> TorchEncoder:
+        types = sorted({span.type for row in rows for span in row.entities if self.params.slots})
+        torch.manual_seed(context.seed)
+        tuned = self._open(len(context.labels), types)
+        tuned.fit(rows, context)
+        return TorchEncoder(tuned.model.base_model, tuned.tokenizer, lower_layers=True)
+
+    def _open(self, labels: int, types: list[str]) -> PrototypeEncoder:
+        folder = checkpoint_folder(self.params.checkpoint, self.params.revision)
+        return PrototypeEncoder(folder, self.params, labels, types)
