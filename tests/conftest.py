@@ -38,7 +38,7 @@ def isolated(tmp_path, monkeypatch):
 def in_this_process(request, monkeypatch):
     """Jobs run in the tests' own process, which has imported torch already."""
     if "real_workers" not in request.fixturenames:
-        monkeypatch.setattr("niyet.runs.backends.choice._in_process", lambda: True)
+        monkeypatch.setattr("niyet.runs.backends.process._in_process", lambda: True)
 
 
 @pytest.fixture

@@ -23,7 +23,7 @@ from niyet.models.nn.packing import with_side_inputs
 from niyet.models.registry import builtin_family, import_class
 from niyet.models.spec import read_model
 from niyet.runs.backends.bundles import pack
-from niyet.runs.evaluation import evaluate_job
+from niyet.runs.fitting import fit_and_predict
 from niyet.runs.plan import make_plan
 from niyet.runs.suite import read_suite
 from support.command import niyet_here, write
@@ -172,7 +172,7 @@ def test_a_pair_only_in_test_rows_never_becomes_a_feature(monkeypatch, split):
     data = write_jsonl(Path("rows.jsonl"), rows)
     suite = read_suite(None, [str(model_file("{top: 0}"))], [str(data)], {"split": split})
     for job in make_plan(suite, None, "cpu", download_weights=False).jobs:
-        evaluate_job(job, lambda *_: None, Path("log"), 1, first=True, alone=False)
+        fit_and_predict(job, lambda *_: None, Path("log"), 1, measure=False, alone=False)
     assert sorted(seen) == [(False, False)] + [(True, True)] * 2 * (split == "cv")
 
 

@@ -31,7 +31,7 @@ class Light:
 
 class Hoarder(Light):
     def fit(self, examples, context):
-        kept.append(np.ones({BALLAST}, np.uint8))
+        kept[:] = kept or [np.ones({BALLAST}, np.uint8)]
         super().fit(examples, context)
 
 class Spike(Light):
@@ -49,9 +49,21 @@ class Parent(Light):
 
 class Caching(Light):
     def fit(self, examples, context):
-        if not kept:
+        if not any(example.text in kept for example in examples):
             time.sleep(0.1)
-            kept.append("embeddings")
+        kept.extend(example.text for example in examples)
+        super().fit(examples, context)
+
+class Importing(Light):
+    def fit(self, examples, context):
+        import slow_library
+        context.progress(1, 2)
+        with open("finished_fits", "a") as file: print(len(examples), file=file)
+        super().fit(examples, context)
+
+class Picky(Light):
+    def fit(self, examples, context):
+        assert len(examples) > 20
         super().fit(examples, context)
 
 class Tagger(Light):
@@ -89,7 +101,7 @@ def test_each_dataset_is_measured_once_and_a_cache_flatters_no_fit(bank):
     jobs = [Store(report.out).job(job.key).record.costs for job in report.jobs]
     assert [job.fit_seconds is not None for job in jobs] == 2 * [True, *5 * [False]]
     assert [job.peak_memory_bytes is not None for job in jobs] == 2 * [True, *5 * [False]]
-    assert all(job.latency_ms for job in jobs)
+    assert [job.latency_ms is not None for job in jobs] == 2 * [True, *5 * [False]]
     board = report.leaderboard
     assert all(row.costs["fit_seconds"] >= 0.1 for row in [*board.results, *board.means])
 
@@ -136,20 +148,16 @@ def test_jobs_in_the_callers_process_have_no_memory(monkeypatch):
     assert (found["peak_memory_bytes"], found["fit_seconds"] >= 0.1) == (None, True)
 
 
-def test_a_fit_leaves_out_imports(monkeypatch, tmp_path):
-    clock = SimpleNamespace(now=0)
-    monkeypatch.setattr(costs, "time", SimpleNamespace(perf_counter=lambda: clock.now))
-    monkeypatch.setitem(sys.modules, "clock", clock)
-    write("outer_library.py", "import clock, inner_library\nclock.now += 100")
-    write("inner_library.py", "import clock\nclock.now += 10")
-    monkeypatch.syspath_prepend(tmp_path)
+def test_a_fit_leaves_out_imports():
+    # The import puts the clock an hour forward.
+    hour = "real = time.perf_counter\ntime.perf_counter = lambda: real() + 3600"
+    write("slow_library.py", f"import time\n{hour}")
+    assert measured("Importing")["Importing"]["fit_seconds"] < 3600
+    assert len(Path("finished_fits").read_text().split()) == 2, "a warm-up ends as it reports"
 
-    def fit():
-        import outer_library  # noqa: F401
 
-        clock.now += 1
-
-    assert (costs.seconds_without_imports(fit), clock.now) == (1, 111)
+def test_a_model_that_fails_on_the_few_rows_of_the_warm_up_still_runs():
+    assert measured("Picky")["Picky"]["latency_ms"]
 
 
 def test_latency_includes_entities():

@@ -45,6 +45,7 @@ class Orphans(Sound):
 class Sticky(Sound):
     spoilt = False
     def disturb(self, context):
+        context.progress(1, 2)  # which ends a warm-up
         if Sticky.spoilt or not Path("failed").exists():
             Sticky.spoilt = True
             Path("failed").touch()

@@ -179,13 +179,13 @@ def test_memory_is_flat_over_ten_folds(tmp_path, monkeypatch):
     from niyet.models.families.finetune.model import FinetunedEncoder
     from support.checkpoints import build
 
-    peaks, save = [], FinetunedEncoder.save
+    peaks, fit = [], FinetunedEncoder.fit
 
-    def noting(model, folder):
+    def noting(model, examples, context):
+        fit(model, examples, context)
         peaks.append(psutil.Process().memory_info().rss)
-        save(model, folder)
 
-    monkeypatch.setattr(FinetunedEncoder, "save", noting)
+    monkeypatch.setattr(FinetunedEncoder, "fit", noting)
     folder = build(tmp_path / "wide", hidden_size=256, intermediate_size=4096)
     model = write(
         "m.yaml", f"family: finetune\nparams: {{checkpoint: {folder}, epochs: 1, precision: fp32}}"

@@ -11,7 +11,7 @@ import niyet
 from niyet import InputError
 from niyet.models.hardware import HERE
 from niyet.results.store import Store
-from niyet.runs.backends.allocation import Allocation
+from niyet.runs.backends.process import Allocation
 from support.command import (
     DIARIST,
     PRIOR,
@@ -32,7 +32,7 @@ def diarist(**params):
 
 def test_workers_are_other_processes_that_share_the_cores_and_agree_with_this_one(monkeypatch):
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
-    monkeypatch.setattr("niyet.runs.backends.choice.usable_cores", lambda: 7)
+    monkeypatch.setattr("niyet.runs.backends.process.usable_cores", lambda: 7)
     options = {"data": "bank.jsonl", "models": diarist(), "seeds": [0, 1], "device": "cpu"}
     assert niyet.run(**options, workers=2, out="two").ok
     assert len({process for process, *_ in diary()} - {str(os.getpid())}) == 2

@@ -20,7 +20,7 @@ from sklearn.metrics import accuracy_score, f1_score
 
 import niyet
 from niyet.runs.costs import hardware
-from niyet.training.auto.budget import parse_duration
+from niyet.training.budget import parse_duration
 
 OVERRUN = 200 / 180
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from niyet import Entity
 
-_STEPS = 20
+_STEP_SECONDS = 0.25
 
 
 class Paced:
@@ -22,15 +22,19 @@ class Paced:
 
     def fit(self, examples, context):
         self.labels = list(context.labels)
+        if examples[0].text.endswith("deneme"):  # a warm-up
+            return
         with Path("fits.jsonl").open("a") as log:
             fit = {"skill": self.skill, "pid": os.getpid(), "texts": [e.text for e in examples]}
             print(json.dumps(fit), file=log)
         if len(examples) > self.most_rows:
             raise RuntimeError("too many rows")
-        for step in range(_STEPS):
-            time.sleep(self.seconds_a_row * len(examples) / _STEPS)
+        seconds = self.seconds_a_row * len(examples)
+        steps = max(round(seconds / _STEP_SECONDS), 1)
+        for step in range(steps):
+            time.sleep(seconds / steps)
             if not self.silent:
-                context.progress(step + 1, _STEPS)
+                context.progress(step + 1, steps)
 
     def predict_proba(self, texts):
         columns = []

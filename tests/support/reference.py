@@ -21,7 +21,7 @@ from niyet.models.families.finetune import PRESETS
 from niyet.models.registry import BUILTINS, builtin_family
 from niyet.models.spec import ModelFile
 from niyet.runs.suite import DatasetChoice, MetricChoice, ModelChoice, SuiteFile
-from niyet.training.auto.outcome import AutoReport
+from niyet.training.auto import AutoReport
 
 FOLDER = Path(__file__).parents[2] / "docs" / "reference"
 NOTICE = "<!-- Made from the code by `make reference`. Don't edit. -->"

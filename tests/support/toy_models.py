@@ -93,6 +93,7 @@ class Diarist(Noisy):
         self.seconds, self.manner = seconds, manner
 
     def fit(self, examples, context):
+        context.progress(1, 2)  # which ends a warm-up
         super().fit(examples, context)
         if self.manner == "parent":
             subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)"])
@@ -102,7 +103,6 @@ class Diarist(Noisy):
         ]
         with Path(os.environ.get("DIARY", "diary")).open("a") as diary:
             print(os.getpid(), f"{self.salt}/{context.seed}/{rows}", *settings, file=diary)
-        context.progress(1, 2)
         if self.manner == "deaf":  # a library call that signals don't interrupt
             hashlib.pbkdf2_hmac("sha256", b"", b"", 2**30)
         if self.manner == "die" and context.seed == 0:

@@ -1,6 +1,7 @@
 """From a dataset to a saved model, within a time budget."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
@@ -9,10 +10,10 @@ from niyet.data.read_options import ReadKeywords, ReadOptions
 from niyet.errors import require_choice
 from niyet.files import real_path
 from niyet.models.hardware import DEVICES, resolve_device
-from niyet.training.auto.budget import Budget, parse_duration
+from niyet.training.budget import Budget, parse_duration
 
 if TYPE_CHECKING:
-    from niyet.training.auto.outcome import AutoReport
+    from niyet.training.auto import AutoReport
 
 
 def auto(
@@ -69,15 +70,21 @@ def auto(
     'kartımı kaybettim'
     """
     clock = Budget(parse_duration(budget))
-    from niyet.training.auto.steps import run_auto  # its seconds count against the budget
+    # The seconds that these take count against the budget.
+    from niyet.report.auto import summarize, write_page
+    from niyet.report.progress import displays
+    from niyet.training.auto import run_auto
 
     require_choice("device", device, DEVICES)
     if device == "cuda":
         resolve_device(device)
     folder = Path(out).expanduser()
     store = Path(results).expanduser() if results else _results_beside(folder)
-    options = ReadOptions.of(reading)
-    return run_auto(os.fspath(data), options, clock, folder, store, device, progress)
+    source, options, display = os.fspath(data), ReadOptions.of(reading), displays(progress, clock)
+    report, selection = run_auto(source, options, clock, folder, store, device, display)
+    page = write_page(store / "auto.html", report.leaderboard)
+    report = replace(report, page=page, seconds=clock.spent)
+    return replace(report, summary=summarize(report, selection, source, options))
 
 
 def _results_beside(out: Path) -> Path:

@@ -18,8 +18,7 @@ from niyet.data.read_options import ReadKeywords, ReadOptions
 from niyet.errors import InputError, require_choice
 from niyet.files import is_stream, real_path, write_output
 from niyet.models.spec import MODELS_FOLDER
-from niyet.runs.starter_suite import starter_suite
-from niyet.runs.suite import SUITES_FOLDER, SuiteFile
+from niyet.runs.suite import SUITES_FOLDER, SuiteFile, starter_suite
 
 logger = logging.getLogger(__name__)
 

@@ -19,7 +19,7 @@ from niyet.models.hardware import HERE, resolve_precision, unsupported_gpu
 from niyet.models.nn.checkpoints import has_weights
 from niyet.models.spec import MODELS_FOLDER
 from niyet.runs import costs
-from niyet.runs.backends.allocation import Allocation
+from niyet.runs.backends.process import Allocation
 
 _GIGABYTE = 2**30
 Facts = Iterator[tuple[str, str]]

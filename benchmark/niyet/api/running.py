@@ -16,16 +16,14 @@ from niyet.models.hardware import HERE, Machine
 from niyet.report.progress import ProgressDisplay
 from niyet.results.merging import merge_into
 from niyet.results.store import Store
-from niyet.runs.backends.base import Observer
-from niyet.runs.backends.choice import choose_backend
-from niyet.runs.backends.cluster import connect
-from niyet.runs.baseline import plan_with_baseline
+from niyet.runs.backends.base import Backend, Observer
+from niyet.runs.backends.cluster import Cluster, RayBackend, connect
+from niyet.runs.backends.process import local_backend
 from niyet.runs.entries import register
 from niyet.runs.estimates import estimate_times
 from niyet.runs.extra_metrics import add_metrics, load_metrics
-from niyet.runs.plan import Plan, Skipped, make_plan
+from niyet.runs.plan import Plan, Shard, Skipped, make_plan, plan_with_baseline
 from niyet.runs.search import execute_with_searches
-from niyet.runs.shards import Shard
 from niyet.runs.suite import Suite, read_suite
 
 logger = logging.getLogger(__name__)
@@ -144,7 +142,10 @@ def run(
             estimates = estimate_times(plan.pending, plan.trials, store, not ray)
             return make_report(plan, store, None, estimates)
         pending = plan.pending
-        backend = choose_backend(pending, machine, workers)
+        if isinstance(machine, Cluster):
+            backend: Backend = RayBackend(machine, pending, workers)
+        else:
+            backend = local_backend(pending, workers)
         display = ProgressDisplay(pending, backend.at_once) if progress else nullcontext(Observer())
         with store.writing(), display as observer:
             _log_dataset_summaries(plan, chosen.settings.folds)

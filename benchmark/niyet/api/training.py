@@ -4,7 +4,6 @@ import logging
 import os
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
@@ -21,9 +20,8 @@ from niyet.errors import InputError
 from niyet.inference.classifier import checked_fraction
 from niyet.models.identity import pin
 from niyet.models.spec import read_model
-from niyet.report.progress import ProgressDisplay
+from niyet.report.progress import displays
 from niyet.results.store import Store
-from niyet.runs.backends.base import Observer
 from niyet.runs.jobs import Benchmark, Job
 from niyet.runs.suite import SuiteFile
 from niyet.scoring.fallback import OperatingPoint
@@ -106,8 +104,7 @@ def train(
     dataset, spec = _dataset(data, reading), read_model(os.fspath(model))
     require_saveable(spec)
     final = Job(pin(spec, device), Benchmark(dataset, everything(dataset)), 0, seed)
-    display = ProgressDisplay if progress else lambda _: nullcontext(Observer())
-    return train_and_save(final, folder, store, threshold, target_precision, display)
+    return train_and_save(final, folder, store, threshold, target_precision, displays(progress))
 
 
 def _dataset(data: Location | Sequence[Location], reading: ReadKeywords) -> Dataset:

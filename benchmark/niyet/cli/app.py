@@ -24,9 +24,9 @@ from niyet.cli import (
     submitting,
     training,
 )
-from niyet.cli.auto import auto
 from niyet.cli.options import with_read_options
 from niyet.cli.output import MessageHandler, emit, reserving_stdout, say
+from niyet.cli.training import auto
 from niyet.errors import InputError, NiyetError
 from niyet.files import os_error
 from niyet.installation import is_light, needs_full_install, require_full_install

@@ -153,9 +153,10 @@ def _summarize(report: "RunReport", dry_run: bool) -> None:
             f"failed: {job.model} on {_data_of(job)} fold {job.fold} seed {job.seed}: "
             f"{job.error} (see {job.log})"
         )
-    for noun, jobs in (("trials", report.trials), ("jobs", report.jobs)):
+    for noun, jobs in (("trial", report.trials), ("job", report.jobs)):
         counts = Counter(job.status for job in jobs)
         ran = f"{counts['trained']} trained, {counts['failed']} failed"
         tally = f"{counts['pending']} to run" if dry_run else ran
-        if jobs or noun == "jobs":
-            say(f"{len(jobs)} {noun}: {tally}, {counts['reused']} already done in {report.out}")
+        if jobs or noun == "job":
+            total = f"{len(jobs)} {noun}{'' if len(jobs) == 1 else 's'}"
+            say(f"{total}: {tally}, {counts['reused']} already done in {report.out}")

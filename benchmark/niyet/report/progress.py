@@ -3,8 +3,9 @@
 import sys
 import time
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
 from typing import Self
 
 from rich.console import Console
@@ -13,8 +14,9 @@ from rich.text import Text
 
 from niyet.report.text import duration, printable
 from niyet.runs.attempt import Failure
-from niyet.runs.backends.base import Observer
+from niyet.runs.backends.base import Observer, Pace
 from niyet.runs.jobs import Job
+from niyet.training.budget import Budget
 
 _SECONDS_BETWEEN_LOG_LINES = 15
 
@@ -23,14 +25,16 @@ _SECONDS_BETWEEN_LOG_LINES = 15
 class _Running:
     started: float
     epoch: str = ""
-    first_report: tuple[float, float] | None = None
+    pace: Pace = field(default_factory=Pace)
     seconds_left: float | None = None
 
 
 class ProgressDisplay(Observer):
     """A live line per running job on a terminal, and a line now and then in a log."""
 
-    def __init__(self, jobs: Sequence[Job], workers: int = 1) -> None:
+    def __init__(self, jobs: Sequence[Job], workers: int = 1, budget: Budget | None = None) -> None:
+        """With a `budget`, a line starts with the time spent, and not with the job's number."""
+        self._budget = budget
         self._total, self._ended, self._workers = len(jobs), 0, workers
         self._running: dict[Job, _Running] = {}
         self._waiting_rows: Counter[str] = Counter()
@@ -60,14 +64,11 @@ class ProgressDisplay(Observer):
         self._running[job] = _Running(time.monotonic())
 
     def advanced(self, job: Job, epochs_done: float, epochs: int) -> None:
-        state, now, done = self._running[job], time.monotonic(), epochs_done / max(epochs, 1)
+        state = self._running[job]
         # Heads, calibration and scoring follow the last epoch, and can take minutes.
         state.epoch = f"epoch {int(epochs_done) + 1}/{epochs}" if epochs_done < epochs else ""
-        # The pace is taken from the first report on, since loading is no guide to training.
-        since, done_then = state.first_report = state.first_report or (now, done)
-        if done > done_then:
-            state.seconds_left = (now - since) * (1 - done) / (done - done_then)
-        if not self._live and now - self._logged > _SECONDS_BETWEEN_LOG_LINES:
+        state.seconds_left = state.pace.seconds_left(epochs_done, epochs)
+        if not self._live and time.monotonic() - self._logged > _SECONDS_BETWEEN_LOG_LINES:
             self._log(self._status(job, state))
 
     def ended(self, job: Job, failure: Failure | None) -> None:
@@ -80,6 +81,8 @@ class ProgressDisplay(Observer):
         self._log(f"[{self._position(self._ended)}] {job}: {outcome}")
 
     def _position(self, number: int) -> str:
+        if self._budget:
+            return f"{duration(self._budget.spent)}/{duration(self._budget.seconds)}"
         return f"{number}/{self._total}"
 
     def _status(self, job: Job, state: _Running) -> str:
@@ -111,3 +114,10 @@ class ProgressDisplay(Observer):
     def _log(self, line: str) -> None:
         self._logged = time.monotonic()
         print(printable(line), file=sys.stderr, flush=True)
+
+
+def displays(
+    shown: bool, budget: Budget | None = None
+) -> Callable[[list[Job]], AbstractContextManager[Observer]]:
+    """For a command that runs its jobs in several batches."""
+    return lambda jobs: ProgressDisplay(jobs, budget=budget) if shown else nullcontext(Observer())

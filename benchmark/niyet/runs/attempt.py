@@ -12,12 +12,11 @@ from typing import TypeVar
 
 from niyet.errors import NiyetError, summarize
 from niyet.results.schema import JobResult
-from niyet.runs.evaluation import JobOutput
-from niyet.runs.fitting import Progress
+from niyet.runs.fitting import JobOutput, Progress
 from niyet.runs.jobs import Job
 
 MICRO_BATCHES = (1, 2, 4, 8, 16, 32)
-_COLLECT_AFTER_SECONDS = 1
+_COLLECT_AFTER_SECONDS = 1  # a quicker job leaves little, and collecting would double its time
 # torch's words on a GPU, in its libraries, on a CPU, and on a CPU under Windows.
 _OUT_OF_MEMORY = (
     "out of memory",

@@ -1,6 +1,7 @@
 """Measures what a model costs, while it lives."""
 
 import itertools
+import math
 import os
 import platform
 import re
@@ -13,7 +14,7 @@ from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import psutil
@@ -21,10 +22,11 @@ import psutil
 from niyet.errors import summarize
 from niyet.threads import allowed_cores, chosen_threads
 
+T = TypeVar("T")
 LATENCY_TEXTS = 40
 THROUGHPUT_TEXTS = 256
 JOBS_PER_GPU = "_NIYET_JOBS_PER_GPU"  # how a worker learns that it shares its card
-_SAMPLE_SECONDS = 0.05
+_SAMPLE_SECONDS = 0.05  # often enough to see a child process's peak, and no load on a fit
 _SAMPLES_BETWEEN_SCANS = 20  # finding child processes means reading every process
 _CPU_INFO = "/proc/cpuinfo"
 _LIBRARIES = ("niyet-bench", "numpy", "scikit-learn", "torch", "transformers", "accelerate")
@@ -70,29 +72,10 @@ class PeakMemory:
                 return
 
 
-def seconds_without_imports(work: Callable[[], object]) -> float:
-    """Libraries import much on first use, once in a process's life and whatever the rows."""
-    machinery: Any = sys.modules["importlib._bootstrap"]
-    load, thread = machinery._find_and_load, threading.get_ident()
-    importing, nested = 0.0, False
-
-    def timed_load(*arguments: Any) -> Any:
-        nonlocal importing, nested
-        if nested or threading.get_ident() != thread:
-            return load(*arguments)
-        began, nested = time.perf_counter(), True
-        try:
-            return load(*arguments)
-        finally:
-            importing, nested = importing + time.perf_counter() - began, False
-
-    machinery._find_and_load = timed_load  # every way to import goes through it
+def seconds_taken(work: Callable[[], object]) -> float:
     start = time.perf_counter()
-    try:
-        work()
-    finally:
-        machinery._find_and_load = load
-    return time.perf_counter() - start - importing
+    work()
+    return time.perf_counter() - start
 
 
 def time_predictions(model: Any, texts: Sequence[str], entities: bool = False) -> dict[str, float]:
@@ -101,13 +84,10 @@ def time_predictions(model: Any, texts: Sequence[str], entities: bool = False) -
     steps = [getattr(model, f"{name}_uncached", getattr(model, name)) for name in names]
 
     def seconds(batch: list[str]) -> float:
-        start = time.perf_counter()
-        for step in steps:
-            step(batch)
-        return time.perf_counter() - start
+        return seconds_taken(lambda: [step(batch) for step in steps])
 
-    singles = [1000 * seconds([text]) for text in _spread(texts, LATENCY_TEXTS)]
-    many = _spread(texts, THROUGHPUT_TEXTS)
+    singles = [1000 * seconds([text]) for text in spread(texts, LATENCY_TEXTS)]
+    many = spread(texts, THROUGHPUT_TEXTS)
     return {
         "latency_ms": float(np.median(singles)),
         "latency_p95_ms": float(np.percentile(singles, 95)),
@@ -183,6 +163,6 @@ def _resident_bytes(process: psutil.Process) -> int:
         return 0
 
 
-def _spread(texts: Sequence[str], count: int) -> list[str]:
-    """Evenly through the rows, which are often sorted by intent."""
-    return list(texts[:: -(-len(texts) // count)])
+def spread(rows: Sequence[T], count: int) -> list[T]:
+    """At most `count`, taken evenly, since rows are often sorted by intent."""
+    return list(rows[:: math.ceil(len(rows) / count)])

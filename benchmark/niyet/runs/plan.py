@@ -3,26 +3,49 @@
 import dataclasses
 import itertools
 import logging
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
 
 from niyet.data.loading import load_dataset, storable
 from niyet.data.perturbations import PERTURBATIONS
-from niyet.errors import InputError, UnavailableError, error_context
+from niyet.errors import InputError, UnavailableError, error_context, require_choice
 from niyet.models.hardware import HERE, Machine, resolve_device
 from niyet.models.identity import fetch, pin
 from niyet.models.search_space import SearchChoice
-from niyet.models.spec import ModelSpec, Overrides, read_model
+from niyet.models.spec import MODELS_FOLDER, ModelSpec, Overrides, read_model
 from niyet.results.schema import TYPED
 from niyet.results.store import Store
 from niyet.runs.jobs import Benchmark, Job, benchmark_for
 from niyet.runs.search import plan_trials
-from niyet.runs.shards import WHOLE, Shard
 from niyet.runs.suite import ModelChoice, Origin, Suite
 from niyet.threads import in_threads
 
 logger = logging.getLogger(__name__)
+
+
+class Shard(NamedTuple):
+    """A part of a suite's jobs, for one task of an array job."""
+
+    number: int = 1
+    of: int = 1
+
+    @classmethod
+    def parse(cls, text: str | None) -> Self:
+        if text is None:
+            return cls()
+        found = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", text)
+        if not (found and 1 <= int(found[1]) <= int(found[2])):
+            raise InputError(f"--shard: expected I/N with I from 1 to N, such as 2/8, not '{text}'")
+        return cls(int(found[1]), int(found[2]))
+
+    def holds(self, position: int) -> bool:
+        return position % self.of == self.number - 1
+
+
+WHOLE = Shard()
 
 
 @dataclass(frozen=True)
@@ -105,6 +128,39 @@ def make_plan(
     if store:
         plan.finished |= _check_store(store, plan.trials)[1]
     return plan
+
+
+def plan_with_baseline(
+    plan_for: Callable[[Suite], Plan], suite: Suite, reference: str, store: Store
+) -> tuple[Plan, str]:
+    """The plan, with the baseline added if it has no results, and the baseline's name."""
+    plan = plan_for(suite)
+    planned = {job.model.name for job in plan.whole} | {one.name for one in plan.skipped}
+    benchmarks = {job.benchmark.id for job in plan.whole}
+    stored: dict[str, set[str]] = {}
+    for entry in store.entries():
+        if entry.benchmark in benchmarks and entry.train_size is None:
+            stored.setdefault(entry.model, set()).add(entry.benchmark)
+    if reference in planned or stored.get(reference) == benchmarks:
+        return plan, reference
+    try:
+        with error_context("--baseline"):
+            name = read_model(reference).name
+    except InputError:
+        if reference in stored:  # on some of the datasets, and it can't be run on the rest
+            return plan, reference
+        if not any(mark in reference for mark in (":", ".yaml", ".yml")):
+            builtin = (path.stem for path in MODELS_FOLDER.glob("*.yaml"))
+            require_choice("baseline", reference, {*planned, *stored, *builtin})
+        raise
+    # Files in two folders may give one name, as new/config.yml and old/config.yml do.
+    own_name = f"{name}-baseline" if name in planned else name
+    added = (ModelChoice(model=reference, name=own_name), Origin())
+    both = plan_for(replace(suite, models=[*suite.models, added]))
+    identities = {job.model.name: job.model.identity for job in both.whole}
+    if name in planned and identities.get(name) == identities.get(own_name):
+        return plan, name
+    return both, own_name
 
 
 def _stride(benchmark: Benchmark, suite: Suite) -> int:

@@ -15,8 +15,7 @@ from niyet.results.predictions import read_predictions
 from niyet.results.schema import JobResult, SearchRecord, TrialRecord
 from niyet.results.store import Store
 from niyet.runs.attempt import Failure
-from niyet.runs.backends.base import Backend, Observer
-from niyet.runs.executor import execute
+from niyet.runs.backends.base import Backend, Observer, execute
 from niyet.runs.jobs import Benchmark, Job
 from niyet.runs.train_sizes import TrainSize
 from niyet.scoring.metrics import DEFAULT_METRIC, score_run

@@ -1,4 +1,4 @@
-"""A suite: models x datasets x folds x seeds."""
+"""A suite, models x datasets x folds x seeds: its YAML file, and the one `niyet init` writes."""
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -9,6 +9,11 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, JsonValue, field_validator
 
 from niyet.config import Section, find_config, read_yaml, validate
+from niyet.data.card import builtin_cards
+from niyet.data.dataset import Dataset
+from niyet.data.escaping import quoted
+from niyet.data.hub import PREFIX
+from niyet.data.loading import supplied_folders
 from niyet.data.perturbations import PERTURBATIONS
 from niyet.data.read_options import DEFAULT_READ_OPTIONS, ReadOptions
 from niyet.errors import InputError, suggest
@@ -140,3 +145,58 @@ def read_suite(
                 raise InputError(f"{path}: {key}: missing; list some there, or pass {flag}")
             raise InputError(f"no {key} to run: name a suite, such as quick, or pass {flag}")
     return suite
+
+
+_TEMPLATE = """\
+# {rows:,} rows and {intents:,} intents. `niyet audit` checks them, and `niyet run` takes this file.
+description: {description}
+
+datasets:
+  - dataset: {reference}  # a path starts from this file's folder
+{reading}
+models:  # `niyet list models` shows them all
+  - tfidf-svm                               # seconds on a CPU: the baseline to beat
+  - {{model: minilm-frozen, optional: true}}  # optional: skipped if it can't be downloaded
+  # - diet-fast                             # Rasa's DIET, which learns entities too
+  # - {{model: minilm, params: {{epochs: 8}}}}  # fine-tuned; minutes on a CPU
+  # - bert                                  # fine-tuned; wants a GPU
+
+split: {split}
+folds: 3  # for cv; an intent with fewer distinct texts is trained on, but not scored
+seeds: [0]  # with several, scores allow for the luck of training
+"""
+
+
+def starter_suite(dataset: Dataset, reference: str, reading: ReadOptions, path: Path) -> str:
+    splits = {row.split for row in dataset.rows}
+    official = {"train", "test"} <= splits and None not in splits
+    given = reading.settings()
+    examples = {
+        "text_column": "Cümle",
+        "intent_column": "Niyet",
+        "sheet": "Sayfa1",
+        "encoding": "cp1254",
+        "out_of_scope_label": "kapsam_dışı",
+    }
+    return _TEMPLATE.format(
+        rows=len(dataset),
+        intents=len(dataset.intents),
+        description=quoted(f"Which model suits {dataset.name}?"),
+        reference=quoted(_seen_from(path.parent, reference)),
+        reading="".join(
+            f"    {key}: {quoted(given[key])}\n" if key in given else f"    # {key}: {example}\n"
+            for key, example in examples.items()
+        ),
+        split="official  # the data's own train and test parts; or cv"
+        if official
+        else "cv  # or official, for data with train and test parts",
+    )
+
+
+def _seen_from(folder: Path, reference: str) -> str:
+    names = {*builtin_cards(), *supplied_folders()}
+    path = Path(reference).expanduser()
+    if reference in names or reference.startswith(PREFIX) or path.is_absolute():
+        return reference
+    relative = Path(os.path.relpath(path, folder.resolve())).as_posix()
+    return f"./{relative}" if relative in names or relative.startswith(PREFIX) else relative

@@ -4,11 +4,13 @@ import json
 import logging
 import math
 import tempfile
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, closing
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
+
+import numpy as np
 
 from niyet.data.duplicates import near_hashes
 from niyet.data.limits import shortened
@@ -18,27 +20,29 @@ from niyet.inference.gibberish import GibberishDetector
 from niyet.inference.manifest import Manifest
 from niyet.interface import Saveable
 from niyet.models.custom import save_code
-from niyet.models.hardware import HERE
 from niyet.models.identity import fetch
 from niyet.models.loading import load_model
 from niyet.models.registry import BUILTINS
 from niyet.models.spec import ModelSpec, with_paths
+from niyet.results.predictions import read_predictions
+from niyet.results.schema import JobResult
 from niyet.results.store import Store
 from niyet.runs import costs
-from niyet.runs.attempt import Failure, Work
-from niyet.runs.backends.base import Observer
-from niyet.runs.backends.choice import choose_backend, run_apart
-from niyet.runs.executor import execute
+from niyet.runs.attempt import Failure
+from niyet.runs.backends.base import Backend, Observer, execute
+from niyet.runs.backends.process import lasting_backend, local_backend
 from niyet.runs.fitting import Progress, fresh_model, training_inputs
-from niyet.runs.jobs import Job
+from niyet.runs.jobs import Job, benchmark_for
 from niyet.runs.search import plan_trials, refit_of
+from niyet.runs.suite import SuiteFile
 from niyet.scoring.fallback import OperatingPoint, OutOfFold
 from niyet.scoring.thresholds import out_of_reach, point_for
-from niyet.training.folds import fold_jobs, out_of_fold, stored_results
 
 logger = logging.getLogger(__name__)
-_SAMPLE_TEXTS = 16
-_ROWS_TO_CALIBRATE = 1000
+_SAMPLE_TEXTS = 16  # to try the saved folder on: a batch's worth
+_ROWS_TO_CALIBRATE = (
+    1000  # Platt scaling gains little from more (Niculescu-Mizil and Caruana, 2005)
+)
 Display = Callable[[list[Job]], AbstractContextManager[Observer]]
 
 
@@ -72,41 +76,80 @@ def train_and_save(
         elif not folds:
             logger.warning("too few rows to cross-validate, so the confidences aren't calibrated")
         with scratch.writing(), display([*pending, final]) as observer:
-            execute(pending, choose_backend(pending, HERE, None), scratch, observer, fail_fast=True)
+            execute(pending, local_backend(pending), scratch, observer, fail_fast=True)
             done |= stored_results(pending, scratch)
             predictions, point = out_of_fold(done) if folds else None, None
             if predictions and threshold is None:
                 point = _operating_point(predictions, target_precision)
-            progress, log = partial(observer.advanced, final), scratch.log_path(final.key)
-            run = partial(run_apart, final, progress=progress, log=log)
-            observer.started(final)
-            fit_into(draft, final, run, predictions, point.threshold if point else threshold or 0)
-            observer.ended(final, None)
+            chosen = point.threshold if point else threshold or 0
+            with closing(lasting_backend()) as backend:
+                log = scratch.log_path(final.key)
+                if failure := fit_into(draft, final, predictions, chosen, backend, observer, log):
+                    raise failure.error(final)
+                observer.ended(final, None)
     return point
 
 
 def fit_into(
     draft: Path,
     final: Job,
-    run: Callable[[Work[None]], None],
     predictions: OutOfFold | None,
     threshold: float,
-) -> None:
-    """`run` does a work on `final`, and raises if it fails."""
+    backend: Backend,
+    observer: Observer,
+    log: Path,
+) -> Failure | None:
+    """Fits and saves the model, and checks that the folder can predict."""
     manifest = _manifest(final, threshold, predictions)
-    run(partial(_fit_and_save, draft, manifest))
-    if manifest.target:  # a user's class may lean on what its `fit` left in the process
-        run(partial(_try_saved, draft))
+    progress = partial(observer.advanced, final)
+    observer.started(final)
+    failure = backend.call(final, partial(_fit_and_save, draft, manifest), progress, log)
+    if manifest.target and not failure:
+        backend.close()  # a user's class may lean on what its `fit` left in the process
+        return backend.call(final, partial(_try_saved, draft), progress, log)
+    return failure
+
+
+def stored_results(jobs: Sequence[Job], store: Store) -> dict[Job, JobResult]:
+    """A key leaves the out-of-scope rows out, so their stamp must agree too."""
+    return {
+        job: result
+        for job in jobs
+        if (result := store.job(job.key))
+        and job.extra_sets.items() <= result.record.extra_sets.items()
+    }
+
+
+def out_of_fold(results: Mapping[Job, JobResult]) -> OutOfFold:
+    """Of a benchmark's first folds, as models that were saved from them would answer."""
+    jobs = sorted(results, key=lambda job: job.fold)
+    benchmark, rows = jobs[0].benchmark, jobs[0].benchmark.dataset.rows
+    refused, refused_out_of_scope = [], []
+    for job in jobs:
+        detector = GibberishDetector.of(rows[i].text for i in job.rows.train)
+        refused += [bool(detector.refusal(rows[i].text)) for i in job.rows.test]
+        refused_out_of_scope.append([bool(detector.refusal(t)) for t in benchmark.out_of_scope])
+    return OutOfFold(
+        read_predictions(jobs[0].seed, [results[job].predictions for job in jobs]),
+        np.array([benchmark.partition.groups[i] for job in jobs for i in job.rows.test]),
+        benchmark.dataset.intents,
+        len(benchmark.partition.folds),
+        np.array(refused),
+        np.array(refused_out_of_scope, dtype=bool),
+    )
 
 
 def _folds(final: Job, threshold: float | None) -> list[Job]:
     """With a threshold given, as many as the calibrator needs, or none if the rows are too few."""
-    try:
-        folds = fold_jobs(final)
+    try:  # a default run's folds, so that such a run's results can be reused
+        benchmark = benchmark_for(final.benchmark.dataset, dict(SuiteFile()))
     except InputError as error:
         if threshold is not None:
             return []
-        raise InputError(f"{error}; to train without choosing one, pass --threshold") from None
+        raise InputError(f"{error}; to train without cross-validation, pass --threshold") from None
+    folds = [
+        Job(final.model, benchmark, n, final.seed) for n in range(len(benchmark.partition.folds))
+    ]
     if threshold is None:
         return folds
     return folds[: math.ceil(_ROWS_TO_CALIBRATE / len(folds[0].rows.test))]
@@ -127,7 +170,7 @@ def _after_search(job: Job, scratch: Store, display: Display) -> Job:
     """With the best trial's model, under its own identity, so that its stored folds are reused."""
     trials = plan_trials([job])[job]
     with scratch.writing(), display(trials) as observer:
-        failures = execute(trials, choose_backend(trials, HERE, None), scratch, observer)
+        failures = execute(trials, local_backend(trials), scratch, observer)
     refit = refit_of(job, trials, scratch, failures)
     if isinstance(refit, Failure):
         raise refit.error(job)
@@ -151,7 +194,7 @@ def _fit_and_save(
 
 def _try_saved(folder: Path, job: Job, *_: object) -> None:
     rows = job.benchmark.dataset.rows
-    texts = [shortened(row.text) for row in rows[:: len(rows) // _SAMPLE_TEXTS + 1]]
+    texts = [shortened(row.text) for row in costs.spread(rows, _SAMPLE_TEXTS)]
     try:
         with load_model(folder, trust_code=True) as classifier:
             classifier.predict(texts)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from niyet.training.auto.candidates import Candidate
+from niyet.training.selection import Candidate
 from support.command import write
 
 
@@ -32,9 +32,7 @@ def line_up(monkeypatch):
     def candidate(name, params):
         if params is None:
             return Candidate(name, entities=False)
-        fields = {
-            key: params.pop(key) for key in ("early", "least_cost", "best_guess") if key in params
-        }
+        fields = {key: params.pop(key) for key in ("early", "best_guess") if key in params}
         config = {"family": "support.paced:Paced", "params": params}
         path = write(f"models/{name}.yaml", json.dumps(config))
         return Candidate(str(path), entities="spans" in params, **fields)
@@ -43,7 +41,7 @@ def line_up(monkeypatch):
         candidates = [
             candidate(name.replace("_", "-"), p and dict(p)) for name, p in models.items()
         ]
-        monkeypatch.setattr("niyet.training.auto.candidates.line_up", lambda _: candidates)
+        monkeypatch.setattr("niyet.training.selection.line_up", lambda _: candidates)
 
     return enter
 
@@ -57,7 +55,7 @@ def fits():
 @pytest.fixture(autouse=True)
 def light_page(monkeypatch, request):
     if "real_page" not in request.fixturenames:
-        monkeypatch.setattr("niyet.training.auto.steps.to_html", lambda board: "page")
+        monkeypatch.setattr("niyet.report.auto.to_html", lambda board: "page")
 
 
 @pytest.fixture

@@ -13,8 +13,8 @@ import niyet
 from niyet.cli.app import app
 from niyet.inference.manifest import read_manifest
 from niyet.models.spec import read_model
-from niyet.training.auto import candidates
-from niyet.training.auto.candidates import Candidate
+from niyet.training import selection
+from niyet.training.selection import Candidate
 from support.command import niyet_here, write
 from support.utterances import TEXTS, WITH_ENTITIES, labelled_texts, write_jsonl
 
@@ -58,7 +58,7 @@ def test_it_says_what_won_by_how_much_and_what_to_fix(line_up):
     scores = {row.model: row.scores["weighted_f1"] for row in report.leaderboard.results}
     assert report.model == max(scores, key=scores.get) != "weak"
     assert f"It is {100 * (scores[report.model] - scores['weak']):.1f} ±" in said(report)
-    assert "ahead of weak: more than luck would explain" in said(report)
+    assert "ahead of weak, which is more than luck would explain" in said(report)
     assert said(report).count("too close to call") == 1
     assert "1 text under more than one intent" in said(report)
     assert report.fallback.threshold == read_manifest(report.out).threshold
@@ -68,7 +68,7 @@ def test_the_score_lacks_the_luck_of_winning(line_up):
     line_up(**{f"guesser{n}": {"skill": 0.5 + n / 1e5} for n in range(4)})
     report = auto()
     assert report.score < report.leaderboard.results[0].scores["weighted_f1"]
-    assert "includes the luck of winning" in said(report)
+    assert "not corrected for the luck of coming first" in said(report)
 
 
 def test_a_test_part_neither_chooses_nor_trains(line_up, fits):
@@ -109,7 +109,7 @@ def test_a_model_that_loses_the_entities_does_not_win(line_up, spans, winner):
 
 def test_diet_is_tried_early_for_rasas_data_and_for_entities(bank):
     def order(data):
-        return [(one.model, one.early) for one in candidates.line_up(niyet.load_dataset(data))]
+        return [(one.model, one.early) for one in selection.line_up(niyet.load_dataset(data))]
 
     rasa = write("nlu.yml", niyet.convert(bank, "rasa"))
     tagged = write_jsonl(Path("tagged.jsonl"), WITH_ENTITIES)
@@ -118,8 +118,8 @@ def test_diet_is_tried_early_for_rasas_data_and_for_entities(bank):
 
 
 def test_offline_it_says_what_it_left_out(bank, no_hub, monkeypatch):
-    usual = [one for one in candidates.line_up(niyet.load_dataset(bank)) if "diet" not in one.model]
-    monkeypatch.setattr(candidates, "line_up", lambda _: usual)
+    usual = [one for one in selection.line_up(niyet.load_dataset(bank)) if "diet" not in one.model]
+    monkeypatch.setattr(selection, "line_up", lambda _: usual)
     report = niyet.auto(bank, progress=False)
     assert report.model == "tfidf-svm"
     assert "Passed over niyet-instant and niyet-small: can't get" in said(report)
@@ -203,8 +203,8 @@ def test_each_real_candidate_extracts_entities_if_it_says_so(checkpoint, monkeyp
         return replace(candidate, model=str(write(f"{spec.name}.yaml", config)), early=True)
 
     data = write_jsonl(Path("tagged.jsonl"), WITH_ENTITIES)
-    real = candidates.line_up(niyet.load_dataset(data))
-    monkeypatch.setattr(candidates, "line_up", lambda _: list(map(tiny, real)))
+    real = selection.line_up(niyet.load_dataset(data))
+    monkeypatch.setattr(selection, "line_up", lambda _: list(map(tiny, real)))
     report = niyet.auto(data, device="cpu", progress=False)
     extracts = {row.model: "span_f1" in row.scores for row in report.leaderboard.results}
     assert extracts == {one.model: one.entities for one in real}

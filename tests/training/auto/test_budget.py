@@ -9,13 +9,13 @@ import pytest
 
 import niyet
 from niyet.inference.manifest import read_manifest
-from niyet.training.auto.budget import parse_duration
+from niyet.training.budget import parse_duration
 from support.command import start_niyet, wait_until
 from support.utterances import labelled_texts, write_jsonl
 
 CHEAP = {"skill": 0.5, "seconds_a_row": 0.01}
-GOOD = {"skill": 0.75, "seconds_a_row": 0.1, "least_cost": 1}
-BEST = {"skill": 0.95, "seconds_a_row": 1, "early": False, "least_cost": 3}
+GOOD = {"skill": 0.75, "seconds_a_row": 0.1}
+BEST = {"skill": 0.95, "seconds_a_row": 1, "early": False}
 
 
 @pytest.fixture
@@ -102,8 +102,8 @@ def test_a_download_is_not_counted(rows, clock, line_up, monkeypatch):
         clock.now += 1000
         return pin(spec, device)
 
-    pin = niyet.training.auto.contender.pin
-    monkeypatch.setattr("niyet.training.auto.contender.pin", slow_download)
+    pin = niyet.training.selection.pin
+    monkeypatch.setattr("niyet.training.selection.pin", slow_download)
     line_up(cheap=CHEAP, good=GOOD)
     report = auto(rows, 100)
     assert (report.model, report.seconds) == ("good", pytest.approx(48))
@@ -126,7 +126,7 @@ def test_a_second_run_reuses_the_folds_and_goes_further(rows, clock, line_up, fi
 def test_with_many_rows_a_better_model_comes_before_more_folds(tmp_path, clock, line_up, fits):
     line_up(cheap=CHEAP, best=BEST | {"seconds_a_row": 0.05})
     auto(write_jsonl(tmp_path / "many.jsonl", labelled_texts({"a": 1500, "b": 1500})), 350)
-    assert [fit["skill"] for fit in fits()] == [0.5, 0.5, 0.95, 0.95], "a sample comes first"
+    assert [fit["skill"] for fit in fits()][:3] == [0.5, 0.5, 0.95], "a sample comes first"
 
 
 def test_rows_that_there_is_no_time_for_are_left_out_and_counted(tmp_path, clock, line_up):

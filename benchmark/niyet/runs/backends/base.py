@@ -1,18 +1,26 @@
-"""What a backend does, and the one that runs jobs in this process."""
+"""What a backend does, the one that runs jobs in this process, and storing their results."""
 
-import functools
+import logging
+import math
+import threading
 import time
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
-from niyet.runs.attempt import Failure, Outcome, as_outcome, attempt
-from niyet.runs.evaluation import evaluate_job
-from niyet.runs.fitting import Progress
+from niyet.results.store import Store
+from niyet.runs.attempt import Failure, Outcome, T, Work, as_outcome, attempt
+from niyet.runs.fitting import Progress, fit_and_predict
 from niyet.runs.jobs import Job
 
+logger = logging.getLogger(__name__)
 Outcomes = Generator[tuple[Job, Outcome], None, None]
 LogPath = Callable[[str], Path]
-_SECONDS_BETWEEN_REPORTS = 0.5
+OUT_OF_TIME = Failure("it would not have ended within the budget")
+# The first steps are the slowest, so a pace counts only after this long, and with this margin.
+_SECONDS_FOR_A_PACE = 4
+_PACE_MARGIN = 1.3
 
 
 class Observer:
@@ -25,38 +33,94 @@ class Observer:
     def ended(self, job: Job, failure: Failure | None) -> None: ...
 
 
+class Pace:
+    """Taken from a job's first report on, since loading is no guide to training."""
+
+    def __init__(self) -> None:
+        self._since, self._done_then, self._done = 0.0, 0.0, math.inf
+
+    def seconds_left(self, epochs_done: float, epochs: int, after: float = 0) -> float | None:
+        """None until the job has advanced, and been watched for `after` seconds."""
+        now, done = time.monotonic(), epochs_done / max(epochs, 1)
+        if done < self._done:  # the first report, or that of another stage
+            self._since, self._done_then = now, done
+        self._done = done
+        if now - self._since < after or done <= self._done_then:
+            return None
+        return (now - self._since) * (1 - done) / (done - self._done_then)
+
+
+def watched(progress: Progress, deadline: float, stop: Callable[[], None]) -> Progress:
+    """Calls `stop` once a job's pace shows that it will miss the deadline."""
+    pace = Pace()
+
+    def watch(epochs_done: float, epochs: int) -> None:
+        progress(epochs_done, epochs)
+        left = pace.seconds_left(epochs_done, epochs, _SECONDS_FOR_A_PACE) or 0
+        if time.monotonic() + left / _PACE_MARGIN > deadline:
+            stop()
+
+    return watch
+
+
 class Backend:
-    """One job after another, here."""
+    """One job after another in this process, where a job can be stopped only as it reports."""
 
     at_once = 1
 
+    def __init__(self) -> None:
+        self.deadline = math.inf
+        """By `time.monotonic`. A job that would end later fails with `OUT_OF_TIME`."""
+        self._measured: set[tuple[str, str]] = set()
+
     def outcomes(self, jobs: Sequence[Job], observer: Observer, log_path: LogPath) -> Outcomes:
         """Each job once, as it ends. Closing the generator stops whatever is still running."""
-        measured = jobs_to_measure(jobs)
         for job in jobs:
             observer.started(job)
-            work = functools.partial(evaluate_job, first=job in measured, alone=False)
-            progress = functools.partial(observer.advanced, job)
-            yield job, as_outcome(attempt(job, work, progress, log_path(job.key)))
+            work = partial(fit_and_predict, measure=self.measures(job), alone=False)
+            progress = partial(observer.advanced, job)
+            yield job, as_outcome(self.call(job, work, progress, log_path(job.key)))
+
+    def call(self, job: Job, work: Work[T], progress: Progress, log: Path) -> T | Failure:
+        """Does other work than a job's usual one. `work` has to be picklable."""
+        late = threading.Event()
+
+        def stop() -> None:
+            late.set()
+            raise TimeoutError
+
+        outcome = attempt(job, work, watched(progress, self.deadline, stop), log)
+        return OUT_OF_TIME if late.is_set() else outcome
+
+    def measures(self, job: Job) -> bool:
+        """True for the first job of each model on each dataset. A learning curve has no costs."""
+        pair = job.model.identity, job.benchmark.id
+        if job.train_size or job.trial or pair in self._measured:
+            return False
+        self._measured.add(pair)
+        return True
+
+    def close(self) -> None:
+        """Ends any process that it has kept. It starts another if it is used again."""
 
 
-def jobs_to_measure(jobs: Iterable[Job]) -> set[Job]:
-    """The first of each model on each dataset. No table has the costs of a learning curve."""
-    first: dict[tuple[str, str], Job] = {}
-    for job in jobs:
-        if job.train_size is None and not job.trial:
-            first.setdefault((job.model.identity, job.benchmark.id), job)
-    return set(first.values())
-
-
-def throttled(report: Progress) -> Progress:
-    """For progress that crosses to another process: a GPU takes hundreds of steps a second."""
-    last = 0.0
-
-    def throttle(epochs_done: float, epochs: int) -> None:
-        nonlocal last
-        if time.monotonic() - last >= _SECONDS_BETWEEN_REPORTS:
-            last = time.monotonic()
-            report(epochs_done, epochs)
-
-    return throttle
+def execute(
+    jobs: Sequence[Job], backend: Backend, store: Store, observer: Observer, fail_fast: bool = False
+) -> dict[str, Failure]:
+    """The failures, by key. With `fail_fast`, the first is raised instead."""
+    failures: dict[str, Failure] = {}
+    if not jobs:
+        return failures
+    with closing(backend.outcomes(jobs, observer, store.log_path)) as outcomes:
+        for job, outcome in outcomes:
+            if isinstance(outcome, Failure):
+                if fail_fast:
+                    raise outcome.error(job)
+                failures[job.key] = outcome
+                store.save_traceback(job.key, f"{job}\n{outcome.details}")
+            else:
+                store.save_job(outcome)
+                for warning in outcome.record.warnings:
+                    logger.warning("%s: %s", job, warning)
+            observer.ended(job, failures.get(job.key))
+    return failures

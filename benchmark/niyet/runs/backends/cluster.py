@@ -18,11 +18,10 @@ from niyet.errors import InputError, NiyetError, summarize
 from niyet.files import cache_folder, replacing
 from niyet.models.hardware import Machine
 from niyet.runs.attempt import Failure, Outcome, as_outcome
-from niyet.runs.backends.allocation import Allocation, longest_first
-from niyet.runs.backends.base import Backend, LogPath, Observer, Outcomes, jobs_to_measure
+from niyet.runs.backends.base import Backend, LogPath, Observer, Outcomes
 from niyet.runs.backends.bundles import ModelBundle, pack
-from niyet.runs.backends.process import Worker
-from niyet.runs.evaluation import JobOutput
+from niyet.runs.backends.process import Allocation, Worker, longest_first
+from niyet.runs.fitting import JobOutput
 from niyet.runs.jobs import Benchmark, Job
 
 RETRIES = 3
@@ -83,9 +82,11 @@ def _start_session(ray: Any, address: str) -> None:
 
 
 class RayBackend(Backend):
-    def __init__(self, cluster: Cluster, on_gpu: bool, workers: int | None) -> None:
+    def __init__(self, cluster: Cluster, jobs: Sequence[Job], workers: int | None) -> None:
         """`workers` is for each node, whose allocations are cut to fit the smallest."""
+        super().__init__()
         self._ray = cluster.ray
+        on_gpu = any(job.model.device == "cuda" for job in jobs)
         nodes = [node for node in cluster.nodes if node.cores and (node.gpus or not on_gpu)]
         cores, gpus = min(n.cores for n in nodes), min(n.gpus for n in nodes) * on_gpu
         self._allocation = Allocation.of(cores, gpus, workers)
@@ -104,7 +105,7 @@ class RayBackend(Backend):
         bundles = self._bundles(jobs)
         data = {benchmark: ray.put(benchmark) for benchmark in {job.benchmark for job in jobs}}
         tasks = {device: self._task(device) for device in {job.model.device for job in jobs}}
-        measured = jobs_to_measure(jobs)
+        measured = set(filter(self.measures, jobs))
 
         def submit(number: int) -> Any:
             job = jobs[number]

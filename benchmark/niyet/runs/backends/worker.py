@@ -7,6 +7,7 @@ import pickle
 import signal
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,11 +20,12 @@ import psutil
 from niyet.models.spec import ModelSpec
 from niyet.runs import costs
 from niyet.runs.attempt import Work, attempt
-from niyet.runs.backends.base import throttled
+from niyet.runs.fitting import Progress
 from niyet.runs.jobs import Benchmark, Job
 
 # A fork is a fresh process without the third of a second that imports take. Only Linux's is safe.
 FORKS = sys.platform == "linux"
+_SECONDS_BETWEEN_REPORTS = 0.5  # a GPU takes hundreds of steps a second
 Send = Callable[[str, Any], None]
 
 
@@ -88,12 +90,24 @@ def kill_children(pid: int) -> None:
 def _serve(requests: BinaryIO, send: Send) -> None:
     assignments: SimpleQueue[Assignment | None] = SimpleQueue()
     threading.Thread(target=_listen, args=(requests, assignments), daemon=True).start()
-    progress = throttled(lambda done, epochs: send("progress", (float(done), int(epochs))))
+    progress = _throttled(lambda done, epochs: send("progress", (float(done), int(epochs))))
     benchmark = None
     for work, model, new_benchmark, details, log in iter(assignments.get, None):
         benchmark = new_benchmark or benchmark
         assert benchmark
         send("outcome", attempt(Job(model, benchmark, **details), work, progress, log))
+
+
+def _throttled(report: Progress) -> Progress:
+    last = 0.0
+
+    def throttle(epochs_done: float, epochs: int) -> None:
+        nonlocal last
+        if time.monotonic() - last >= _SECONDS_BETWEEN_REPORTS:
+            last = time.monotonic()
+            report(epochs_done, epochs)
+
+    return throttle
 
 
 def _listen(requests: BinaryIO, assignments: SimpleQueue[Assignment | None]) -> None:

@@ -3,14 +3,15 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from niyet.data.dataset import Dataset
 from niyet.data.folds import Fold, everything
 from niyet.errors import InputError
+from niyet.results.arrays import Labels
 from niyet.runs.jobs import Benchmark, benchmark_for
 from niyet.runs.suite import SuiteFile
 from niyet.runs.train_sizes import subsample
-
-_NO_SUITE_GIVES_THESE = {"split": None}
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,30 @@ class Splits:
     """The dataset's own test part, if any."""
     unused_rows: int
     """Those that there is no time for."""
+
+    @property
+    def growth(self) -> float:
+        """The rows of the final fit, as a multiple of a fold's."""
+        rows = len(self.training.dataset)
+        return rows / len(self.folds.partition.folds[0].train) if self.folds else 1
+
+    @property
+    def tested_groups(self) -> Labels:
+        """For each cross-validated row, a number that its duplicates share."""
+        assert self.folds
+        partition = self.folds.partition
+        return np.array([partition.groups[i] for fold in partition.folds for i in fold.test])
+
+    def sample(self, rows: int) -> Benchmark:
+        """A part of the first fold, with about that many training rows."""
+        assert self.folds
+        dataset, partition = self.folds.dataset, self.folds.partition
+        first = partition.folds[0]
+        fraction = rows / len(first.train)
+        small = Fold(
+            *(subsample(dataset.rows, part, fraction) for part in (first.train, first.test))
+        )
+        return Benchmark(dataset, replace(partition, folds=(small,)))
 
 
 def split(dataset: Dataset, choice: dict[str, Any], fraction: float = 1) -> Splits:
@@ -46,7 +71,7 @@ def split(dataset: Dataset, choice: dict[str, Any], fraction: float = 1) -> Spli
         )
         protocol = f"{folds.partition.protocol} on {len(kept):,} of {len(dataset):,} rows"
         partition = replace(folds.partition, protocol=protocol, folds=moved, groups=whole.groups)
-        folds = Benchmark(dataset, partition, choice, _NO_SUITE_GIVES_THESE)
+        folds = Benchmark(dataset, partition, choice)
     final = Benchmark(training, whole if len(kept) == len(dataset) else everything(training))
     return Splits(final, folds, replace(dataset, rows=test), usable - len(kept))
 
@@ -58,7 +83,7 @@ def first_folds(benchmark: Benchmark, count: int) -> Benchmark:
         return benchmark
     protocol = f"{whole.protocol}, cut to {count}"
     partition = replace(whole, protocol=protocol, folds=whole.folds[:count])
-    return Benchmark(benchmark.dataset, partition, benchmark.choice, _NO_SUITE_GIVES_THESE)
+    return Benchmark(benchmark.dataset, partition, benchmark.choice)
 
 
 def _cross_validation(dataset: Dataset, choice: dict[str, Any]) -> Benchmark | None:

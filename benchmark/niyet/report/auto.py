@@ -1,5 +1,6 @@
-"""What `auto` did, in a few sentences."""
+"""What `auto` did, in a few sentences and on a page."""
 
+import logging
 import os
 import shlex
 import textwrap
@@ -9,9 +10,13 @@ from pathlib import Path
 
 from niyet.data.audit.findings import counted
 from niyet.data.read_options import ReadOptions
+from niyet.errors import InputError
+from niyet.files import write_errors
 from niyet.inference.manifest import read_manifest
 from niyet.models.registry import builtin_family
 from niyet.report.labels import COSTS
+from niyet.report.outputs import OutputFile
+from niyet.report.page.building import to_html
 from niyet.report.text import duration, in_words, percent, printable
 from niyet.report.thresholds import threshold_sentences
 from niyet.report.warnings import warning_notes
@@ -21,65 +26,80 @@ from niyet.scoring.mistakes import confused_pairs
 from niyet.scoring.rows import Leaderboard, Result
 from niyet.scoring.thresholds import point_at
 from niyet.scoring.verdicts import Interval
-from niyet.training.auto.outcome import AutoReport
-from niyet.training.auto.race import Race
+from niyet.training.auto import AutoReport
+from niyet.training.selection import ModelSelection
 
+logger = logging.getLogger(__name__)
 _WIDTH = 100
-_MOST_FINDINGS = 3
-_LEAST_CONFUSED_ROWS = 3
+_LEAST_CONFUSED_ROWS = 3  # fewer are no pattern
 _COSTS = {
-    "latency_ms": "a text",
+    "latency_ms": "to answer a text",
     "size_bytes": "on disk",
     "peak_memory_bytes": "of memory to train",
 }
 
 
-def summarize(report: AutoReport, race: Race, data: str, reading: ReadOptions) -> str:
+def write_page(path: Path, board: Leaderboard | None) -> Path | None:
+    try:
+        page = OutputFile(path, "auto")
+    except InputError:
+        logger.warning("kept %s, which is edited or from elsewhere; delete it for a new page", path)
+        return None
+    if board:
+        page.write(to_html(board))
+        return path
+    with write_errors(path):
+        path.unlink(missing_ok=True)  # it would be of the model that was replaced
+    return None
+
+
+def summarize(
+    report: AutoReport, selection: ModelSelection, data: str, reading: ReadOptions
+) -> str:
     paragraphs = [
-        _verdict(report, race),
+        _verdict(report, selection),
         _costs(report),
-        _passed_over(report, race),
+        _passed_over(report, selection),
         _data(report),
-        _time(report, race),
+        _time(report, selection),
     ]
     wrapped = [_wrapped(" ".join(sentences)) for sentences in paragraphs]
     commands = "\n".join(f"  {printable(line)}" for line in _commands(report, data, reading))
     return "\n\n".join([*filter(None, wrapped), f"Next:\n{commands}\n"])
 
 
-def _verdict(report: AutoReport, race: Race) -> Iterator[str]:
+def _verdict(report: AutoReport, selection: ModelSelection) -> Iterator[str]:
     if not (board := report.leaderboard):
-        lack = "the budget left no time" if race.splits.folds else "there are too few rows"
+        lack = "the budget left no time" if selection.splits.folds else "there are too few rows"
         yield f"Saved {report.model} in {report.out}, with no score and no fallback threshold:"
         yield f"{lack} to cross-validate it."
     else:
         assert report.interval
         own = _own(report, board)
-        had_rivals = sum(bool(one.results) for one in race.contenders) > 1
+        had_rivals = sum(bool(one.results) for one in selection.models) > 1
         won = "won" if had_rivals else "was the only model scored"
-        unbiased = ", each scored by the model that other rows chose" * had_rivals
         yield f"{report.model} {won}, and is saved in {report.out}."
         yield (
-            f"Its weighted F1 is {percent(report.score)} ({_interval(report.interval)}), on "
-            f"{own.n:,} cross-validated rows{unbiased}."
+            f"Its weighted F1 is {percent(report.score)} ({_interval(report.interval)}), "
+            f"cross-validated on {own.n:,} rows."
         )
-        if percent(report.score) != percent(own.scores[board.metric]):
-            yield f"The page's {percent(own.scores[board.metric])} includes the luck of winning."
+        if percent(report.score) != (shown := percent(own.scores[board.metric])):
+            yield f"The page shows {shown}, which is not corrected for the luck of coming first."
         yield from _gaps(board, own)
         yield from warning_notes(board, board.results)
         if spans := [row for row in board.results if "span_f1" in row.scores]:
             scores = [f"{percent(row.scores['span_f1'])} for {row.model}" for row in spans]
             yield f"On entities, span F1 is {in_words(scores)}."
-    if unused := race.splits.unused_rows:
+    if unused := selection.splits.unused_rows:
         yield (
             f"The budget allowed for only {report.rows:,} of {report.rows + unused:,} rows, so a "
             "larger one would give a better model."
         )
-    test = f"the {counted(len(race.splits.test), 'row')} of the test part"
+    test = f"the {counted(len(selection.splits.test), 'row')} of the test part"
     if report.test_interval:
         interval = _interval(report.test_interval)
-        yield f"On {test}, which it never saw, it has {percent(report.test_score)} ({interval})."
-    elif race.splits.test.rows:
+        yield f"On {test}, which it never saw, it scores {percent(report.test_score)} ({interval})."
+    elif selection.splits.test.rows:
         yield f"It never saw {test}, and no time was left to score it on them."
 
 
@@ -94,7 +114,7 @@ def _gaps(board: Leaderboard, own: Result) -> Iterator[str]:
         gaps[is_clear].append(f"{percent(size)} ±{percent(margin)} points {side} {rival.model}")
     for is_clear, alike in gaps.items():
         sureness = "more than luck would explain" if is_clear else "too close to call"
-        yield f"It is {in_words(alike)}: {sureness}."
+        yield f"It is {in_words(alike)}, which is {sureness}."
 
 
 def _costs(report: AutoReport) -> Iterator[str]:
@@ -108,21 +128,19 @@ def _costs(report: AutoReport) -> Iterator[str]:
         )
 
 
-def _passed_over(report: AutoReport, race: Race) -> Iterator[str]:
+def _passed_over(report: AutoReport, selection: ModelSelection) -> Iterator[str]:
     for reason in dict.fromkeys(report.passed_over.values()):
         models = [model for model, own in report.passed_over.items() if own == reason]
         yield f"Passed over {in_words(models)}: {reason}."
     ranked = [row.model for row in report.leaderboard.results] if report.leaderboard else None
-    for one in race.contenders:
+    for one in selection.models:
         if ranked and one.name not in (*ranked, *report.passed_over):
             yield f"{one.name} had time for only {counted(len(one.results), 'fold')}, and lost."
 
 
 def _data(report: AutoReport) -> Iterator[str]:
-    titles = [finding.title for finding in report.audit.findings]
-    if titles:
-        more = f"; and {len(titles) - _MOST_FINDINGS} more" * (len(titles) > _MOST_FINDINGS)
-        yield f"To look at in the data: {'; '.join(titles[:_MOST_FINDINGS])}{more}."
+    if titles := [finding.title for finding in report.audit.findings]:
+        yield f"The audit found {'; '.join(titles)}."
     else:
         yield "The audit found nothing to fix in the data."
     yield from report.audit.notes
@@ -132,14 +150,14 @@ def _data(report: AutoReport) -> Iterator[str]:
         gold, predicted, rows = max(pairs, key=lambda pair: pair[2], default=(0, 0, 0))
         if rows >= _LEAST_CONFUSED_ROWS:
             yield (
-                f"The commonest mistake is {run.labels[gold]} taken for {run.labels[predicted]} "
-                f"({rows:,} rows): add examples that tell them apart."
+                f"The model's commonest mistake is to take {run.labels[gold]} for "
+                f"{run.labels[predicted]} ({rows:,} rows). Add examples that tell them apart."
             )
 
 
-def _time(report: AutoReport, race: Race) -> Iterator[str]:
-    taken, budget = duration(report.seconds), duration(race.budget.seconds)
-    if report.seconds > race.budget.seconds:
+def _time(report: AutoReport, selection: ModelSelection) -> Iterator[str]:
+    taken, budget = duration(report.seconds), duration(selection.budget.seconds)
+    if report.seconds > selection.budget.seconds:
         yield f"A budget of {budget} was too small here: saving {report.model} took {taken} in all."
     else:
         yield f"This took {taken} of the budget's {budget}."

@@ -1,1 +1,0 @@
-"""`niyet auto`: from a dataset to a saved model, within a time budget."""
