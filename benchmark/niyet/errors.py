@@ -52,8 +52,10 @@ def error_context(*place: object) -> Iterator[None]:
         raise InputError(": ".join([*parts, str(error)])) from None
 
 
-def nearest(wrong: object, valid: list[str], cutoff: float = 0.5) -> str | None:
-    return next(iter(difflib.get_close_matches(str(wrong).lower(), valid, 1, cutoff)), None)
+def nearest(wrong: object, valid: Iterable[str], cutoff: float = 0.5) -> str | None:
+    lowered = {name.lower(): name for name in valid}
+    close = difflib.get_close_matches(str(wrong).lower(), lowered, 1, cutoff)
+    return lowered[close[0]] if close else None
 
 
 def suggest(wrong: object, valid: Iterable[str]) -> str:
@@ -68,6 +70,12 @@ def require_choice(kind: str, value: str, valid: Iterable[str]) -> None:
     names = list(valid)
     if value not in names:
         raise InputError(f"unknown {kind} '{value}'; {suggest(value, names)}")
+
+
+def checked_fraction(name: str, value: float) -> float:
+    if not 0 <= value <= 1:
+        raise InputError(f"{name}: should be from 0 to 1, such as 0.9, not {value}")
+    return value
 
 
 def summarize(error: BaseException) -> str:

@@ -96,7 +96,7 @@ def test_the_sentence_names_those_tied_for_best_and_the_cheapest_of_them():
     assert {"small", "tiny"} <= set(verdict["unbeaten"]) <= {"big", "small", "tiny"}
     marked = [line.split()[1] for line in niyet.render(board).splitlines() if line.endswith("yes")]
     assert marked == verdict["unbeaten"]
-    assert "far cheaper by latency, the best is tiny (0.10 ms), " in niyet.render(board)
+    assert "far cheaper models, by latency, is tiny (0.10 ms), " in niyet.render(board)
 
 
 def test_times_from_different_hardware_are_never_ranked_against_each_other():
@@ -149,7 +149,7 @@ def test_a_tie_that_compare_would_break_is_explained():
     [pair] = niyet.compare("results", "top", "a")
     assert pair.p_value < 0.05
     assert {result.rank for result in board.results} == {1}
-    assert "top beats a, b, c and d. Ranks ask for more, since among 10 pairs" in niyet.render(
+    assert "top beats a, b, c and d. They tie here because ranks allow for all 10" in niyet.render(
         board
     )
     assert "Ranks ask" not in niyet.render(niyet.leaderboard(models=["top", "a"]))

@@ -8,11 +8,10 @@ from typing import Unpack
 
 from niyet.api.arguments import Location, several
 from niyet.data.read_options import ReadKeywords, ReadOptions
-from niyet.errors import require_choice
+from niyet.errors import checked_fraction, require_choice
 from niyet.gate.checks import SavedModel, evaluate_model
 from niyet.gate.outcome import CHECKED, Evaluation
 from niyet.gate.rows import checked_renames, read_labelled
-from niyet.inference.classifier import checked_fraction
 
 
 def evaluate(

@@ -16,8 +16,7 @@ from niyet.data.folds import everything
 from niyet.data.loading import load_datasets
 from niyet.data.out_of_scope import as_an_intent
 from niyet.data.read_options import ReadKeywords, ReadOptions
-from niyet.errors import InputError
-from niyet.inference.classifier import checked_fraction
+from niyet.errors import InputError, checked_fraction
 from niyet.models.identity import pin
 from niyet.models.spec import read_model
 from niyet.report.progress import displays

@@ -9,11 +9,11 @@ from contextlib import contextmanager
 
 import typer
 
-from niyet.cli.main import INTERRUPTED
 from niyet.cli.output import say
 from niyet.installation import is_light
 
 _GRACE_SECONDS = 3
+_INTERRUPTED = 128 + signal.SIGINT
 
 
 @contextmanager
@@ -34,7 +34,7 @@ def stoppable(message: str) -> Iterator[None]:
 
                 kill_children(os.getpid())
             say_once()
-            os._exit(INTERRUPTED)  # safe, since every result is written whole or not at all
+            os._exit(_INTERRUPTED)  # safe, since every result is written whole or not at all
 
     # Python writes each signal's number here at once, whatever the main thread is doing.
     signals, alarm = socket.socketpair()
@@ -45,7 +45,7 @@ def stoppable(message: str) -> Iterator[None]:
         yield
     except KeyboardInterrupt:
         say_once()
-        raise typer.Exit(INTERRUPTED) from None
+        raise typer.Exit(_INTERRUPTED) from None
     finally:
         left.set()
         signal.set_wakeup_fd(earlier)

@@ -3,7 +3,7 @@
 import os
 import sys
 
-INTERRUPTED = 130
+_INTERRUPTED = 130
 
 
 def main() -> None:
@@ -13,7 +13,7 @@ def main() -> None:
         run()
     except BaseException as error:
         if _is_interrupt(error):
-            sys.exit(INTERRUPTED)
+            sys.exit(_INTERRUPTED)
         raise
     finally:
         _drop_unwritable_output()

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from niyet.inference.classifier import Prediction
 
     Predict = Callable[[list[str]], list[Prediction]]
-    Answers = list[Prediction | str]
+    Predictions = list[Prediction | str]
     """A prediction for each text, or else an error that names it."""
 
 _TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".json", ".jsonl", ".ndjson", ".parquet")
@@ -69,7 +69,7 @@ def predict(
         def predict(batch: list[str]) -> "list[Prediction]":
             return classifier.predict(batch, top=top, threshold=threshold)
 
-        batches: Iterator[Answers]
+        batches: Iterator[Predictions]
         if table:
             found = [str(table.fields(cells).get("text", "")) for _, cells in table.rows]
             batches = iter([_predict_valid(predict, found, [place for place, _ in table.rows])])
@@ -129,13 +129,13 @@ def _is_source(path: Path, file: Path | None) -> bool:
     return False
 
 
-def _order(answers: "Answers", least_sure_first: bool) -> list[int]:
+def _order(answers: "Predictions", least_sure_first: bool) -> list[int]:
     confidences = [0 if isinstance(answer, str) else answer.confidence for answer in answers]
     places = range(len(answers))
     return sorted(places, key=confidences.__getitem__) if least_sure_first else list(places)
 
 
-def _predict_valid(predict: "Predict", texts: list[str], places: list[str]) -> "Answers":
+def _predict_valid(predict: "Predict", texts: list[str], places: list[str]) -> "Predictions":
     from niyet.inference.classifier import problem_with
 
     # UTF-16 has a zero beside each plain letter, and so passes for UTF-8.
@@ -147,7 +147,7 @@ def _predict_valid(predict: "Predict", texts: list[str], places: list[str]) -> "
     ]
 
 
-def _predict_lines(predict: "Predict", file: Path | None, name: object) -> "Iterator[Answers]":
+def _predict_lines(predict: "Predict", file: Path | None, name: object) -> "Iterator[Predictions]":
     first = 1
     for lines in _lines(file, name):
         places = [f"{name}: line {first + offset}" for offset in range(len(lines))]

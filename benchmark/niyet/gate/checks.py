@@ -17,7 +17,7 @@ from niyet.data.out_of_scope import INTENT as OUT_OF_SCOPE
 from niyet.errors import InputError, first_few
 from niyet.gate.outcome import LABELS, OF_INTENTS, Comparison, Evaluation
 from niyet.gate.rows import scored_as
-from niyet.gate.scores import Answers, changes, worse_intents
+from niyet.gate.scores import Predictions, changes, worse_intents
 from niyet.inference.classifier import Classifier, Prediction
 from niyet.inference.gibberish import row_hash
 from niyet.inference.manifest import Manifest, read_manifest
@@ -135,7 +135,7 @@ def _require_rows_for(metrics: Sequence[str], rows: Sequence[Row]) -> None:
 
 def _answers(
     rows: Sequence[Row], predictions: Sequence[Prediction], model: SavedModel, groups: Sequence[int]
-) -> Answers:
+) -> Predictions:
     gold, predicted = [row.intent for row in rows], [model.intents[p.intent] for p in predictions]
     labels = sorted(set(gold)) + sorted(set(predicted) - set(gold))
     number = {label: position for position, label in enumerate(labels)}
@@ -149,7 +149,7 @@ def _answers(
         perturbed={},
         out_of_scope=None,
     )
-    return Answers(
+    return Predictions(
         run=run,
         answered=np.array([not p.fallback for p in predictions]),
         refused=np.array([p.reason not in (None, "low_confidence") for p in predictions]),
@@ -202,7 +202,7 @@ def _compare(
     _require_rows_for([metric], [rows[at] for at in compared])
     answered = (old, old.predict(rows)), (new, predictions)
 
-    def both(places: Sequence[int]) -> list[Answers]:
+    def both(places: Sequence[int]) -> list[Predictions]:
         own, numbers = [rows[at] for at in places], [groups[at] for at in places]
         return [_answers(own, [said[at] for at in places], one, numbers) for one, said in answered]
 

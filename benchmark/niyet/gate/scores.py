@@ -14,7 +14,7 @@ from niyet.scoring.thresholds import CoveragePoint, precision_curve
 
 
 @dataclass(frozen=True, eq=False)
-class Answers:
+class Predictions:
     """Each array has an item for each row."""
 
     run: SeedPredictions
@@ -33,7 +33,7 @@ class Answers:
     def estimates(self, seen: Flags | None = None) -> dict[str, Estimate]:
         """Of each metric that has rows to be measured on, in the order of `LABELS`.
 
-        Answers to the same rows get the same resamples.
+        Predictions for the same rows get the same resamples.
         """
         bootstrap = Bootstrap(self.run.gold, self.groups)
         correct, everything = self.run.correct, np.ones_like(self.answered)
@@ -54,7 +54,7 @@ class Answers:
         return {name: found[name] for name in LABELS if name in found}
 
 
-def changes(before: Answers, after: Answers) -> dict[str, Change]:
+def changes(before: Predictions, after: Answers) -> dict[str, Change]:
     old, new = before.estimates(), after.estimates()
     gaps = {name: new[name] - old[name] for name in CHECKED if name in old and name in new}
     return {
@@ -63,7 +63,7 @@ def changes(before: Answers, after: Answers) -> dict[str, Change]:
     }
 
 
-def worse_intents(old: Answers, new: Answers) -> list[IntentChange]:
+def worse_intents(old: Predictions, new: Answers) -> list[IntentChange]:
     before, lost = {one.intent: one.f1 for one in worst_intents(old.run)}, _lost_intents(old, new)
     fallen = [
         IntentChange(one.intent, one.rows, before[one.intent], one.f1, one.intent in lost)
@@ -73,7 +73,7 @@ def worse_intents(old: Answers, new: Answers) -> list[IntentChange]:
     return sorted(fallen, key=lambda one: (not one.lost, (one.new_f1 - one.old_f1) * one.rows))
 
 
-def _lost_intents(old: Answers, new: Answers) -> set[str]:
+def _lost_intents(old: Predictions, new: Answers) -> set[str]:
     """One intent among many can fall to nothing, and move no mean significantly."""
     lost, intents = set(), old.run.intents
     was, now = old.run.correct & ~old.out_of_scope, new.run.correct

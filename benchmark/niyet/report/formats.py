@@ -1,14 +1,12 @@
 """Any table as text: for a terminal, a spreadsheet or a program."""
 
-import csv
-import io
 import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from rich.cells import cell_len
 
-from niyet.data.escaping import with_byte_order_mark
+from niyet.data.escaping import as_csv
 from niyet.report.tables import Table
 from niyet.report.text import for_spreadsheet, printable
 
@@ -35,7 +33,5 @@ def json_text(content: Mapping[str, Any]) -> str:
 
 def csv_text(rows: Iterable[Iterable[Any]], delimiter: str = ",") -> str:
     """No text in it is run as a formula."""
-    output = io.StringIO()
     cells = ([for_spreadsheet(v) if isinstance(v, str) else v for v in row] for row in rows)
-    csv.writer(output, delimiter=delimiter, lineterminator="\n").writerows(cells)
-    return with_byte_order_mark(output.getvalue())
+    return as_csv(cells, delimiter)

@@ -28,7 +28,7 @@ def search_columns(rows: Sequence[LeaderboardRow]) -> list[tuple[str, list[str]]
     """Only where some model searched."""
     times = ["" if row.search_seconds is None else duration(row.search_seconds) for row in rows]
     trials = [str(row.trials or "") for row in rows]
-    return [("Trials", trials), ("Search", times)] if any(times) else []
+    return [("Trials", trials), ("Search time", times)] if any(times) else []
 
 
 class Cost(NamedTuple):
@@ -48,10 +48,10 @@ def _bytes(value: float) -> str:
 
 
 COSTS = {
-    "fit_seconds": Cost("Fit", "training time", duration),
+    "fit_seconds": Cost("Training", "training time", duration),
     "latency_ms": Cost("Latency", "latency", _milliseconds),
-    "latency_p95_ms": Cost("p95", "p95 latency", _milliseconds),
-    "texts_per_second": Cost("Rate", "throughput", "{:,.0f}/s".format),
+    "latency_p95_ms": Cost("Latency p95", "p95 latency", _milliseconds),
+    "texts_per_second": Cost("Throughput", "throughput", "{:,.0f}/s".format),
     "size_bytes": Cost("Size", "size", _bytes),
     "peak_memory_bytes": Cost("Memory", "peak memory", _bytes),
 }

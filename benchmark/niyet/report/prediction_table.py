@@ -1,13 +1,12 @@
 """A user's table with a model's predictions beside it, as CSV or as a workbook."""
 
-import csv
 import io
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, count
 
-from niyet.data.escaping import ESCAPED, guard, needs_guard, spell_out, with_byte_order_mark
+from niyet.data.escaping import ESCAPED, as_csv, needs_guard, spell_out, with_guards
 from niyet.data.formats.grid import Cell, Table
 from niyet.data.formats.rows import plain_name
 from niyet.errors import InputError
@@ -88,18 +87,9 @@ def _csv(table: Table, separator: str) -> str:
         is_decimal = separator == ";" and isinstance(cell, Cell) and isinstance(cell.value, float)
         return cell.replace(".", ",") if is_decimal else cell
 
-    lines, guarded = [], []
-    for cells in [table.header, *(list(map(shown, row)) for _, row in table.rows)]:
-        risky = [at for at, cell in enumerate(cells) if _is_risky(cell)]
-        lines.append([guard(cell) if at in risky else cell for at, cell in enumerate(cells)])
-        guarded.append(" ".join(names[at] for at in risky))
-    if any(guarded[1:]):
-        guarded[0] = _unused([ESCAPED], table.header)[0]
-        for line, named in zip(lines, guarded, strict=True):
-            line.append(guard(named) if needs_guard(named) else named)
-    output = io.StringIO()
-    csv.writer(output, delimiter=separator, lineterminator="\n").writerows(lines)
-    return with_byte_order_mark(output.getvalue())
+    lines = [table.header, *(list(map(shown, row)) for _, row in table.rows)]
+    [column] = _unused([ESCAPED], table.header)
+    return as_csv(with_guards(lines, names, column, _is_risky), separator)
 
 
 def _workbook(table: Table) -> bytes:

@@ -1,4 +1,4 @@
-"""What a results folder holds. docs/results.md describes the files."""
+"""What a results folder holds. docs/reference/outputs.md describes the files."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal

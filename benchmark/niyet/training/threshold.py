@@ -6,9 +6,8 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from niyet.errors import InputError, NiyetError
+from niyet.errors import InputError, NiyetError, checked_fraction
 from niyet.files import read_text, real_path, write_output
-from niyet.inference.classifier import checked_fraction
 from niyet.inference.manifest import MAX_MEGABYTES, NAME, Manifest, read_manifest
 from niyet.scoring.thresholds import (
     CoveragePoint,

@@ -29,7 +29,7 @@ def leaderboard_notes(board: Leaderboard, picked: Sequence[str] = ()) -> list[st
         notes.append("A dataset's name with @ marks an earlier run on other rows or folds.")
     if board.superseded:
         notes.append(
-            f"Hidden: {board.superseded} earlier with the same names but other settings or rows. "
+            f"Earlier results that a run with the same names has replaced: {board.superseded}. "
             "`niyet leaderboard --all` shows them."
         )
     return notes
@@ -53,8 +53,8 @@ def _detail_notes(board: Leaderboard) -> list[str]:
     notes, tables = [], board.by_dataset().values()
     if any(len(results) > 2 for results in tables):
         notes.append(
-            "Ranks are corrected for all the pairs in a table, so they can tie two models that "
-            "`niyet compare`, which tests one pair, tells apart."
+            "Ranks allow for every pair in the table being tested, so two models can tie here "
+            "although `niyet compare`, which tests one pair, tells them apart."
         )
     if any(board.verdict(results).unbeaten for results in tables):
         notes.append(
@@ -63,7 +63,7 @@ def _detail_notes(board: Leaderboard) -> list[str]:
             "Times within 20% and sizes within 10% count as equal, and the score decides."
         )
     if any(result.searches for result in board.results):
-        notes.append("Search is the training time of one fold's trials, and Fit that of the refit.")
+        notes.append("Search time is that of one fold's trials, and Training that of the refit.")
     if any(result.fallback for result in board.results):
         notes.append(
             "Thresholds are of calibrated confidences. 95% intervals are in brackets."

@@ -19,7 +19,7 @@ from niyet.scoring.metrics import HEADLINE_METRICS, METRICS
 from niyet.scoring.rows import Leaderboard, Mean, Result
 from niyet.scoring.verdicts import SAME_EVERYWHERE
 
-_TEXTS = {"Model", "On", "Pareto", *CREDITS.values()}
+_TEXTS = {"Model", "Hardware", "Pareto", *CREDITS.values()}
 
 
 def dataset_table(board: Leaderboard, results: list[Result], picked: Sequence[str] = ()) -> Table:
@@ -37,7 +37,7 @@ def dataset_table(board: Leaderboard, results: list[Result], picked: Sequence[st
     if first.unscored_intents:
         notes.append(f"Too small to score: {first_few(first.unscored_intents)}.")
     if first.leaked_rows:
-        notes.append(f"{first.leaked_rows:,} test rows also occur in training.")
+        notes.append(f"Test rows with a copy or a near copy in training: {first.leaked_rows:,}.")
     title = f"{first.dataset} ({', '.join(facts)})"
     if picked:
         if reported := [result.model for result in results if result.status == "self-reported"]:
@@ -61,7 +61,7 @@ def _ranking(
 ) -> Table:
     if 0 < len(unranked := [row.model for row in rows if not row.rank]) < len(rows):
         notes = [f"Not ranked, for lack of {header(board.metric)}: {first_few(unranked)}.", *notes]
-    if any(name == "On" and any(cells) for name, cells in columns):
+    if any(name == "Hardware" and any(cells) for name, cells in columns):
         notes = [*notes, hardware_legend(board, rows)]
     ranks = [("Rank", [str(row.rank or "") for row in rows]), ("Model", [r.model for r in rows])]
     return table_of(title, ranks + columns, _TEXTS, [*verdict_lines(board, rows), *notes])
@@ -97,7 +97,7 @@ def _hardware(board: Leaderboard, rows: Rows) -> TableColumns:
     """Only where the leaderboard has several kinds."""
     codes = hardware_codes(board)
     cells = [" ".join(codes[name] for name in row.hardware) for row in rows]
-    return [("On", cells)] if len(codes) > 1 else []
+    return [("Hardware", cells)] if len(codes) > 1 else []
 
 
 def _seeds(result: Result, metric: str) -> str:

@@ -52,8 +52,8 @@ def _why_tied(board: Leaderboard, table: Rows, verdict: Verdict) -> str:
     count = sum(board.metric in row.ranks for row in table)
     return (
         f"Tested as one pair, as `niyet compare` does, {verdict.best[0]} beats "
-        f"{in_words(verdict.pairwise_behind)}. Ranks ask for more, since among "
-        f"{count * (count - 1) // 2} pairs one may differ by luck."
+        f"{in_words(verdict.pairwise_behind)}. They tie here because ranks allow for all "
+        f"{count * (count - 1) // 2} pairs being tested."
     )
 
 
@@ -78,7 +78,7 @@ def _cheaper(board: Leaderboard, table: Rows, verdict: Verdict) -> str:
         return ""
     row = _row(table, verdict.cheaper)
     return (
-        f"Of those far cheaper by {COSTS[board.cost].noun}, the best is "
+        f"The best of the far cheaper models, by {COSTS[board.cost].noun}, is "
         f"{_priced(board, row, table)}, {percent(row.behind[board.metric].value)} points behind."
     )
 
