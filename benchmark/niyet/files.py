@@ -8,7 +8,7 @@ import re
 import shutil
 import stat
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -23,6 +23,12 @@ _WRONG_PATH = (
     *(errno.ENOENT, errno.ENOTDIR, errno.EPERM, errno.EROFS),
 )
 _DESCRIPTOR = re.compile(r"/(?:dev|proc/\d+)/fd/(\d+)")
+_LEFTOVER = re.compile(
+    r"\.DS_Store|\.localized|Icon\r|(eh)?thumbs\.db|desktop\.ini|\.directory|.+:Zone\.Identifier"
+    r"|\.(nfs|fuse_hidden)[0-9a-f]+|\.[0-9a-f]{32}\.partial",
+    re.IGNORECASE,
+)
+Location = str | os.PathLike[str]
 
 
 def cache_folder() -> Path:
@@ -181,3 +187,18 @@ def content_digest(path: Path) -> str:
     names = (file.relative_to(path) for file in path.rglob("*") if file.is_file())
     visible = (name for name in names if not any(part.startswith(".") for part in name.parts))
     return digest({name.as_posix(): sha256_of(path / name) for name in visible})
+
+
+def is_leftover(path: Path) -> bool:
+    if path.is_dir():
+        return path.name == "__pycache__" and all(map(is_leftover, path.iterdir()))
+    # On a disk that isn't its own, macOS keeps the attributes of NAME in ._NAME.
+    is_attributes = path.name.startswith("._") and (path.parent / path.name[2:]).exists()
+    is_bytecode = path.parent.name == "__pycache__" and ".pyc" in path.suffixes
+    return is_attributes or is_bytecode or bool(_LEFTOVER.fullmatch(path.name))
+
+
+def several(given: Location | Sequence[Location]) -> list[str]:
+    """One stands for a list of one, and repeats are dropped."""
+    items = [given] if isinstance(given, str | os.PathLike) else given
+    return list(dict.fromkeys(os.fspath(item) for item in items))

@@ -320,7 +320,7 @@ def test_a_parts_own_out_of_scope_rows_go_with_it(whole):
 
 @pytest.mark.slow
 def test_scoring_and_tables_import_nothing_that_only_training_needs():
-    modules = ["api.evaluating", "report.gate", "report.prediction_table", "training.threshold"]
+    modules = ["api.evaluating", "report.gate", "report.predictions", "training.threshold"]
     code = f"import sys, {', '.join(f'niyet.{name}' for name in modules)}; print(*sys.modules)"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, env=environment())
     loaded = set(done.stdout.decode().split())

@@ -11,8 +11,7 @@ import niyet
 from niyet.results.arrays import SeedPredictions
 from niyet.scoring.bootstrap import Bootstrap
 from niyet.scoring.metrics import METRICS, Metric, score_run
-from niyet.scoring.metrics.intents import IntentScorer
-from niyet.scoring.metrics.scorer import Scorer
+from niyet.scoring.metrics.intents import IntentScorer, Scorer
 from niyet.scoring.metrics.spans import SpanScorer
 from support.command import niyet_here
 from support.results import Simulated, first_choices

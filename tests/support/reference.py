@@ -14,7 +14,7 @@ from niyet.api.run_report import JobReport, RunReport
 from niyet.cli.app import GROUPS, app, name_of
 from niyet.cli.options import READ_OPTIONS
 from niyet.collocations.query import FeatureQuery
-from niyet.gate.outcome import Evaluation
+from niyet.gate.scores import Evaluation
 from niyet.inference.classifier import Classifier, Prediction
 from niyet.interface import Closeable, ExtractsEntities, Saveable
 from niyet.models.families.finetune import PRESETS

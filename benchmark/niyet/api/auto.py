@@ -5,10 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
-from niyet.api.arguments import Location
 from niyet.data.read_options import ReadKeywords, ReadOptions
 from niyet.errors import require_choice
-from niyet.files import real_path
+from niyet.files import Location, real_path
 from niyet.models.hardware import DEVICES, resolve_device
 from niyet.training.budget import Budget, parse_duration
 

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
 
-from niyet.api.arguments import Location, several
 from niyet.config import read_yaml, validate
 from niyet.data import loading
 from niyet.data.audit import audit_dataset
@@ -16,7 +15,7 @@ from niyet.data.dataset import Dataset
 from niyet.data.formats import WRITERS, write_dataset
 from niyet.data.read_options import ReadKeywords, ReadOptions
 from niyet.errors import InputError, require_choice
-from niyet.files import is_stream, real_path, write_output
+from niyet.files import Location, is_stream, real_path, several, write_output
 from niyet.models.spec import MODELS_FOLDER
 from niyet.runs.suite import SUITES_FOLDER, SuiteFile, starter_suite
 

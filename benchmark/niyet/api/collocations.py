@@ -8,7 +8,6 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from niyet.api.arguments import Location
 from niyet.collocations.corpus import (
     SUFFIXES,
     Corpus,
@@ -36,6 +35,7 @@ from niyet.data.formats import known_endings
 from niyet.data.loading import load_dataset, supplied_folders
 from niyet.data.read_options import ReadOptions
 from niyet.errors import InputError
+from niyet.files import Location
 
 logger = logging.getLogger(__name__)
 

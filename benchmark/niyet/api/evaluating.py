@@ -6,12 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
-from niyet.api.arguments import Location, several
 from niyet.data.read_options import ReadKeywords, ReadOptions
 from niyet.errors import checked_fraction, require_choice
+from niyet.files import Location, several
 from niyet.gate.checks import SavedModel, evaluate_model
-from niyet.gate.outcome import CHECKED, Evaluation
 from niyet.gate.rows import checked_renames, read_labelled
+from niyet.gate.scores import CHECKED, Evaluation
 
 
 def evaluate(

@@ -3,13 +3,12 @@
 from pathlib import Path
 from typing import Unpack
 
-from niyet.api.arguments import Location
 from niyet.api.catalog import load_dataset
 from niyet.data.read_options import ReadKeywords
 from niyet.errors import require_choice
 from niyet.exports.agreement import ExportReport
 from niyet.exports.writing import PRECISIONS, export_model
-from niyet.files import real_path
+from niyet.files import Location, real_path
 from niyet.installation import require_full_install
 
 

@@ -7,13 +7,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from niyet.api.arguments import Location
 from niyet.api.running import run
 from niyet.data.escaping import quoted
 from niyet.data.folds import exact_duplicates
 from niyet.data.loading import load_dataset
 from niyet.errors import InputError, NiyetError, require_choice
-from niyet.files import write_errors
+from niyet.files import Location, write_errors
 from niyet.models.hardware import DEVICES
 from niyet.models.spec import with_absolute_paths
 from niyet.report.recipe import Rerun, read_portable

@@ -6,15 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
-from niyet.api.arguments import Location, several
 from niyet.data.read_options import ReadKeywords, ReadOptions
 from niyet.errors import InputError, require_choice
-from niyet.report.leaderboard import exports, markup
+from niyet.files import Location, several
+from niyet.report import tables
+from niyet.report.leaderboard import exports
 from niyet.report.leaderboard.columns import check_columns
-from niyet.report.leaderboard.details import leaderboard_tables
 from niyet.report.leaderboard.notes import leaderboard_notes
 from niyet.report.leaderboard.paper import paper_table
 from niyet.report.leaderboard.summary import to_summary
+from niyet.report.leaderboard.tables import leaderboard_tables
 from niyet.report.page.building import to_html
 from niyet.results.groups import ResultGroup
 from niyet.results.loading import Sources, gather
@@ -30,7 +31,7 @@ from niyet.scoring.verdicts import DEFAULT_COST
 from niyet.submissions.board import sources
 
 FORMATS = ("table", "summary", "json", "csv", "markdown", "latex", "html")
-_DRAWN = {"table": markup.as_text, "markdown": markup.as_markdown, "latex": markup.as_latex}
+_DRAWN = {"table": tables.as_text, "markdown": tables.as_markdown, "latex": tables.as_latex}
 _WHOLE: dict[str, Callable[[Leaderboard], str]] = {
     "summary": to_summary,
     "json": exports.to_json,

@@ -7,15 +7,14 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Unpack
 
-from niyet.api.arguments import Location, several
 from niyet.api.run_report import RunReport, make_report
 from niyet.data.audit import quick_summary
 from niyet.data.read_options import ReadKeywords, ReadOptions
 from niyet.errors import InputError
+from niyet.files import Location, several
 from niyet.models.hardware import HERE, Machine
 from niyet.report.progress import ProgressDisplay
-from niyet.results.merging import merge_into
-from niyet.results.store import Store
+from niyet.results.store import Store, merge_into
 from niyet.runs.backends.base import Backend, Observer
 from niyet.runs.backends.cluster import Cluster, RayBackend, connect
 from niyet.runs.backends.process import local_backend

@@ -9,11 +9,11 @@ from functools import partial
 from pathlib import Path
 from typing import Unpack
 
-from niyet.api.arguments import Location, several
 from niyet.api.reproducing import retrain
 from niyet.config import validate
 from niyet.data.read_options import ReadKeywords, ReadOptions
 from niyet.errors import InputError, require_choice
+from niyet.files import Location, several
 from niyet.models.hardware import DEVICES
 from niyet.results.store import Store
 from niyet.runs.suite import SuiteFile

@@ -8,7 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
-from niyet.api.arguments import Location, several
 from niyet.config import validate
 from niyet.data.audit import warn_of_faults
 from niyet.data.dataset import Dataset
@@ -17,6 +16,7 @@ from niyet.data.loading import load_datasets
 from niyet.data.out_of_scope import as_an_intent
 from niyet.data.read_options import ReadKeywords, ReadOptions
 from niyet.errors import InputError, checked_fraction
+from niyet.files import Location, several
 from niyet.models.identity import pin
 from niyet.models.spec import read_model
 from niyet.report.progress import displays

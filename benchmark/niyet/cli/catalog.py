@@ -23,8 +23,7 @@ def list_names(
 ) -> None:
     """List the models, datasets and suites that can be named."""
     from niyet.api.catalog import KINDS
-    from niyet.report.formats import plain_table
-    from niyet.report.tables import Table
+    from niyet.report.tables import Table, plain_table
 
     def table(name: str) -> str:
         rows = [list(row) for row in niyet.available(name).items()]

@@ -84,7 +84,7 @@ def predict(
                 say(f"error: {error}")
             order = _order(answers, least_sure_first)
             if format == "csv":
-                from niyet.report.prediction_table import written
+                from niyet.report.predictions import written
 
                 emit(written(table, answers, order, output.suffix if output else None), target)
             else:

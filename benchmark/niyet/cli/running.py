@@ -98,8 +98,7 @@ def merge(
 
 
 def _job_list(report: "RunReport") -> str:
-    from niyet.report.formats import plain_table
-    from niyet.report.tables import Table
+    from niyet.report.tables import Table, plain_table
     from niyet.report.text import as_settings
 
     words = {"reused": "done"}

@@ -120,8 +120,8 @@ def reproduce(
     device: Device = "auto",
 ) -> None:
     """Retrain one entry, and print its scores beside the published ones."""
-    from niyet.report.formats import plain_table
     from niyet.report.recipe import rerun_table
+    from niyet.report.tables import plain_table
 
     with stoppable("Stopped. A rerun keeps nothing, so the same command starts it again."):
         found = niyet.reproduce(entry, data=data, device=device)

@@ -11,6 +11,7 @@ from niyet.data.limits import shortened
 from niyet.errors import InputError, NiyetError, error_context
 from niyet.exports.agreement import Agreement, ExportReport, generated_texts
 from niyet.exports.vocabulary import Alphabet
+from niyet.files import is_leftover
 from niyet.inference.classifier import Classifier
 from niyet.inference.exported import ENCODER, Predictor, is_export, mark_as_export
 from niyet.inference.exported import NAME as MARK
@@ -18,7 +19,6 @@ from niyet.inference.folder import atomic_directory
 from niyet.inference.manifest import Manifest, read_manifest
 from niyet.inference.onnx_encoder import TOKENIZER
 from niyet.inference.storage import DESCRIPTION, compress_file, quantize_file, read_description
-from niyet.leftovers import is_leftover
 from niyet.models.loading import load_model, open_model
 from niyet.models.registry import BUILTINS, builtin_family
 

@@ -15,9 +15,16 @@ from niyet.data.dataset import Entity, Row, scorable
 from niyet.data.duplicates import Duplicates, has_near_copy
 from niyet.data.out_of_scope import INTENT as OUT_OF_SCOPE
 from niyet.errors import InputError, first_few
-from niyet.gate.outcome import LABELS, OF_INTENTS, Comparison, Evaluation
 from niyet.gate.rows import scored_as
-from niyet.gate.scores import Predictions, changes, worse_intents
+from niyet.gate.scores import (
+    LABELS,
+    OF_INTENTS,
+    Comparison,
+    Evaluation,
+    Predictions,
+    changes,
+    worse_intents,
+)
 from niyet.inference.classifier import Classifier, Prediction
 from niyet.inference.gibberish import row_hash
 from niyet.inference.manifest import Manifest, read_manifest

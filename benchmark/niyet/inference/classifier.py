@@ -1,14 +1,16 @@
 """Predicts with a saved model."""
 
 import re
-from collections.abc import Iterable, Iterator
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self, overload
 
 import numpy as np
 
 from niyet.data.dataset import Entity
+from niyet.data.limits import MAX_CHARACTERS, characters
 from niyet.errors import InputError, NiyetError, checked_fraction, summarize
 from niyet.inference.fallback import Reason, refusal
 from niyet.inference.gibberish import GibberishDetector
@@ -199,3 +201,41 @@ class Classifier:
             raise
         except (Exception, SystemExit) as error:
             raise NiyetError(f"{self._name} failed to predict: {summarize(error)}") from error
+
+
+def problem_with(text: object) -> str | None:
+    if not isinstance(text, str):
+        return f"expected a string, not {text!r:.60}"
+    if characters(text) > MAX_CHARACTERS:
+        why = " once it is normalised" if len(text) <= MAX_CHARACTERS else ""
+        return f"longer than the limit of {MAX_CHARACTERS:,} characters{why}"
+    return "not UTF-8 (Turkish Windows saves as cp1254)" if _SURROGATE.search(text) else None
+
+
+def checked_texts(texts: Iterable[str]) -> list[str]:
+    if isinstance(texts, str):
+        raise InputError("expected a list of texts, not one text")
+    # A mapping or a table would give its keys, and bytes their numbers.
+    is_table = isinstance(texts, Mapping) or getattr(texts, "ndim", 1) != 1
+    if is_table or isinstance(texts, bytes) or not isinstance(texts, Iterable):
+        raise InputError(f"expected a text or a list of texts, not {type(texts).__name__}")
+    listed = list(texts)
+    for number, text in enumerate(listed, 1):
+        if problem := problem_with(text):
+            raise InputError(f"text {number}: {problem}")
+    return listed
+
+
+def _located(entity: Entity, text: str) -> Entity:
+    """An entity of the composed text, with its value, and its offsets in `text` itself."""
+    composed = turkish.compose(text)
+
+    def offset(position: int) -> int:
+        ends = range(len(text) + 1)
+        return bisect_right(ends, position, key=lambda end: len(turkish.compose(text[:end]))) - 1
+
+    start, end = int(entity.start), int(entity.end)
+    value = entity.value or composed[start:end]
+    if composed != text:
+        start, end = offset(start), offset(end)
+    return replace(entity, start=start, end=end, value=value)

@@ -14,10 +14,9 @@ from pathlib import Path, PurePosixPath
 from filelock import FileLock
 
 from niyet.errors import InputError, first_few
-from niyet.files import write_errors
+from niyet.files import is_leftover, write_errors
 from niyet.inference.manifest import CODE, NAME, read_manifest
 from niyet.inference.storage import DESCRIPTION, NewerFormatError
-from niyet.leftovers import is_leftover
 
 logger = logging.getLogger(__name__)
 _SCRATCH = re.compile(r"\.(.+)\.\w{8}\.partial", re.DOTALL)

@@ -8,10 +8,9 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field
 
 from niyet.errors import InputError, summarize
-from niyet.files import read_text, sha256_of
+from niyet.files import is_leftover, read_text, sha256_of
 from niyet.inference.calibration import Calibration
 from niyet.inference.storage import FORMAT_VERSION, require_known_format
-from niyet.leftovers import is_leftover
 
 NAME = "manifest.json"
 CODE = "code"

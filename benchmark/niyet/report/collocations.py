@@ -11,8 +11,7 @@ import numpy as np
 
 from niyet.collocations.gold import POOL_HEADER, Evaluation, WordPair
 from niyet.collocations.ranking import Collocation
-from niyet.report.formats import csv_text, json_text, plain_table
-from niyet.report.tables import Table
+from niyet.report.tables import Table, csv_text, json_text, plain_table
 
 FORMATS = ("table", "json", "csv")
 _ALWAYS = ("w1", "w2", "count", "score")

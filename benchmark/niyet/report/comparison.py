@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from niyet.report.formats import json_text, plain_table
 from niyet.report.labels import MODEL_WRITTEN
-from niyet.report.tables import Table
+from niyet.report.tables import Table, json_text, plain_table
 from niyet.report.text import percent
 from niyet.report.warnings import as_notes
 from niyet.scoring.bootstrap import ALPHA

@@ -5,9 +5,8 @@ from dataclasses import asdict
 
 from niyet.data.out_of_scope import INTENT as OUT_OF_SCOPE
 from niyet.errors import first_few
-from niyet.gate.outcome import LABELS, Comparison, Evaluation
-from niyet.report.formats import json_text, plain_table
-from niyet.report.tables import Table
+from niyet.gate.scores import LABELS, Comparison, Evaluation
+from niyet.report.tables import Table, json_text, plain_table
 from niyet.report.text import percent, printable, shortened
 from niyet.report.thresholds import choices_table, shown
 from niyet.scoring.bootstrap import ALPHA

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from niyet.report.formats import csv_text, json_text, plain_table
-from niyet.report.tables import Table
+from niyet.report.tables import Table, csv_text, json_text, plain_table
 from niyet.report.text import for_workbook, percent, printable, shortened
 from niyet.scoring.mistakes import ErrorReport
 

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from niyet.errors import first_few
 from niyet.inference.manifest import read_manifest
-from niyet.report.formats import plain_table
-from niyet.report.tables import Table
+from niyet.report.tables import Table, plain_table
 from niyet.report.text import percent, printable
 from niyet.scoring.fallback import rarely_answered
 from niyet.scoring.thresholds import CoveragePoint, Curve, point_at, point_for

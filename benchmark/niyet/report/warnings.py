@@ -5,8 +5,7 @@ from collections.abc import Iterable
 
 from niyet.report.privacy import without_folders
 from niyet.runs.train_sizes import describe_size
-from niyet.scoring.curves import CurvePoint
-from niyet.scoring.rows import Leaderboard, Result
+from niyet.scoring.rows import CurvePoint, Leaderboard, Result
 
 
 def warnings_of(board: Leaderboard, row: Result | CurvePoint) -> list[str]:

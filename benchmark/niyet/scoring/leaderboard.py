@@ -11,14 +11,19 @@ from niyet.results.arrays import SeedPredictions
 from niyet.results.groups import EntryResults, ResultGroup
 from niyet.results.schema import Costs, Entry
 from niyet.scoring.bootstrap import Bootstrap
-from niyet.scoring.curves import learning_curves
 from niyet.scoring.fallback import OutOfFold
-from niyet.scoring.means import ScoredGroup, averaged_together, means_over, unaveraged
 from niyet.scoring.metrics import DEFAULT_METRIC, METRICS, estimate_runs, median_scores, score_run
 from niyet.scoring.metrics.scorer import Scores
 from niyet.scoring.out_of_scope import score_seeds
-from niyet.scoring.ranking import best_first, row_fields
-from niyet.scoring.rows import Leaderboard, Result
+from niyet.scoring.ranking import (
+    ScoredGroup,
+    averaged_together,
+    best_first,
+    means_over,
+    row_fields,
+    unaveraged,
+)
+from niyet.scoring.rows import CurvePoint, Leaderboard, Result
 from niyet.scoring.thresholds import DEFAULT_PRECISION, check_precision
 from niyet.scoring.verdicts import COSTS, DEFAULT_COST
 
@@ -38,7 +43,7 @@ def build_leaderboard(
     scored, curves = [], []
     for group in (group for group in groups if group.everyone):
         bootstrap = Bootstrap.of(group)  # its models share the resamples, so they are paired
-        curves += learning_curves(group, bootstrap)
+        curves += _learning_curves(group, bootstrap)
         estimates = {m: estimate_runs(one.runs, bootstrap) for m, one in group.models.items()}
         rows = row_fields(estimates, metric, baseline)
         results = {fields["model"]: _result(group, fields, precision) for fields in rows}
@@ -57,6 +62,26 @@ def build_leaderboard(
         unaveraged=[one for datasets in averaged for one in unaveraged(datasets)],
         baseline=baseline,
     )
+
+
+def _learning_curves(group: ResultGroup, bootstrap: Bootstrap) -> list[CurvePoint]:
+    """Each ends in the model's result on all the rows, where it has one."""
+    curved = {name for name, _ in group.subsets}
+    held_out = fmean(len(f.test) + len(f.dev) + len(f.unused) for f in group.benchmark.folds)
+    all_rows, points = len(group.benchmark.row_ids) - held_out, []
+    for model, loaded in (pair for pair in group.everyone if pair[0] in curved):
+        estimates = estimate_runs(loaded.runs, bootstrap)
+        point = CurvePoint(
+            model=model,
+            dataset=group.name,
+            train_size=loaded.entry.train_size,
+            # Jobs from before sizes were recorded had all the rows.
+            training_rows=fmean(job.training_rows or all_rows for job in loaded.jobs),
+            scores={metric: estimate.value for metric, estimate in estimates.items()},
+            intervals={metric: estimate.interval for metric, estimate in estimates.items()},
+        )
+        points.append(point)
+    return sorted(points, key=lambda p: (p.model, p.training_rows, p.train_size is None))
 
 
 def _result(group: ResultGroup, fields: dict[str, Any], precision: float) -> Result:

@@ -1,11 +1,16 @@
-"""From paired estimates to a table's ranks, and to each model's distance from two others."""
+"""From paired estimates to a table's ranks, on one dataset or on the mean over several."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, TypeVar
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from statistics import fmean
+from typing import Any, NamedTuple, TypeVar
 
-from niyet.scoring.bootstrap import Estimate, shared_ranks
+from niyet.results.groups import ResultGroup
+from niyet.results.schema import TURKISH, Costs, Entry
+from niyet.scoring.bootstrap import Estimate, average, shared_ranks
 from niyet.scoring.metrics import DEFAULT_METRIC, METRICS
+from niyet.scoring.rows import Mean, Result, Unaveraged
 from niyet.scoring.verdicts import Gain, LeaderboardRow
 
 Estimates = Mapping[str, Mapping[str, Estimate]]
@@ -51,3 +56,97 @@ def best_first(rows: Iterable[RowT], metric: str) -> list[RowT]:
 def _gain(estimate: Estimate, over: Estimate) -> Gain:
     gap = estimate - over
     return Gain(gap.value, gap.interval, gap.p_value)
+
+
+class ScoredGroup(NamedTuple):
+    group: ResultGroup
+    estimates: Estimates
+    results: dict[str, Result]
+
+
+def averaged_together(scored: Sequence[ScoredGroup]) -> Iterator[list[ScoredGroup]]:
+    """Languages stay apart, and so do model-written sets. A dataset counts once, as last run."""
+    kinds: dict[tuple[bool, str, bool], list[ScoredGroup]] = defaultdict(list)
+    for one in scored:
+        entry = one.group.newest
+        if one.results and one.group.name == entry.dataset:
+            kinds[entry.language != TURKISH, entry.language, entry.model_written].append(one)
+    for kind in sorted(kinds):
+        if len(datasets := _without_overlap(kinds[kind])) > 1:
+            yield datasets
+
+
+def unaveraged(datasets: list[ScoredGroup]) -> Iterator[Unaveraged]:
+    for model, entries in _complete_on_all(datasets).items():
+        if not _alike(entries) and not any(entry.self_reported for entry in entries):
+            first, *others = each = [entry.params | entry.search_keys for entry in entries]
+            names = sorted(set().union(*each))
+            differing = [n for n in names if any(one.get(n) != first.get(n) for one in others)]
+            yield Unaveraged(model, [one.group.name for one in datasets], differing)
+
+
+def means_over(datasets: list[ScoredGroup], metric: str, baseline: str | None) -> list[Mean]:
+    """Only of models that are complete, with the same settings, on every one of the datasets."""
+    averaged = {}
+    for model, entries in _complete_on_all(datasets).items():
+        if _alike(entries):
+            each = [one.estimates[model] for one in datasets]
+            shared = [name for name in METRICS if all(name in found for found in each)]
+            averaged[model] = {name: average([found[name] for found in each]) for name in shared}
+    means = []
+    for fields in row_fields(averaged, metric, baseline):
+        results = [one.results[fields["model"]] for one in datasets]
+        searched = [one.search_seconds for one in results if one.search_seconds is not None]
+        mean = Mean(
+            **fields,
+            datasets=[result.dataset for result in results],
+            model_written=results[0].model_written,
+            language=results[0].language,
+            costs=_mean_costs(results),
+            hardware=sorted({name for result in results for name in result.hardware}),
+            trials=results[0].trials,
+            search_seconds=fmean(searched) if searched else None,
+            drops=_mean_drops(results),
+            extracts_entities=any(result.extracts_entities for result in results),
+        )
+        means.append(mean)
+    return best_first(means, metric)
+
+
+def _without_overlap(datasets: list[ScoredGroup]) -> list[ScoredGroup]:
+    """Of a dataset and those drawn from it, only the one with the most rows."""
+    wholes = {one.group.newest.drawn_from for one in datasets} - {None}
+    largest: dict[str, str] = {}
+    for one in sorted(datasets, key=lambda one: -len(one.group.benchmark.row_ids)):
+        entry = one.group.newest
+        source = str((entry.data or {}).get("dataset"))  # a suite may have renamed it
+        whole = entry.drawn_from or (source if source in wholes else entry.dataset)
+        largest.setdefault(whole, one.group.name)
+    return [one for one in datasets if one.group.name in largest.values()]
+
+
+def _complete_on_all(datasets: list[ScoredGroup]) -> dict[str, list[Entry]]:
+    return {
+        model: [one.group.models[model].entry for one in datasets]
+        for model in datasets[0].results
+        if all(model in one.results for one in datasets)
+    }
+
+
+def _alike(entries: list[Entry]) -> bool:
+    return len({entry.identity for entry in entries}) == 1
+
+
+def _mean_costs(datasets: Sequence[Result]) -> dict[str, float | None]:
+    """Unknown unless all have it: means over different datasets can't be compared."""
+    each: dict[str, Any] = {n: [one.costs[n] for one in datasets] for n in Costs.model_fields}
+    return {name: None if None in values else fmean(values) for name, values in each.items()}
+
+
+def _mean_drops(datasets: Sequence[Result]) -> dict[str, dict[str, float]]:
+    """Under the perturbations that were run on all of them."""
+    return {
+        name: {metric: fmean(one.drops[name][metric] for one in datasets) for metric in drops}
+        for name, drops in datasets[0].drops.items()
+        if all(one.drops.get(name, {}).keys() >= drops.keys() for one in datasets)
+    }

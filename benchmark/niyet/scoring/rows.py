@@ -6,10 +6,33 @@ from itertools import groupby
 from typing import Any
 
 from niyet.results.groups import Incomplete, ResultGroup, Status
-from niyet.scoring.curves import CurvePoint
 from niyet.scoring.fallback import Fallback
 from niyet.scoring.out_of_scope import OutOfScope
 from niyet.scoring.verdicts import Interval, LeaderboardRow, Verdict, judge
+
+
+@dataclass(frozen=True, kw_only=True)
+class CurvePoint:
+    """A model's scores at one training size.
+
+    Attributes
+    ----------
+    model, dataset : str
+        Their names.
+    train_size : int, float or None
+        Rows per intent, a fraction of the rows, or None for all of them.
+    training_rows : float
+        The rows trained on: the mean over the jobs.
+    scores, intervals : dict
+        By metric: its value, and its 95% interval.
+    """
+
+    model: str
+    dataset: str
+    train_size: int | float | None
+    training_rows: float
+    scores: dict[str, float]
+    intervals: dict[str, Interval]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,11 +5,10 @@ from typing import Literal
 
 from niyet.config import Section
 from niyet.errors import InputError
-from niyet.files import content_digest, real_path, write_files
-from niyet.leftovers import is_leftover
-from niyet.report.leaderboard.details import leaderboard_tables
-from niyet.report.leaderboard.markup import as_markdown
+from niyet.files import content_digest, is_leftover, real_path, write_files
 from niyet.report.leaderboard.notes import leaderboard_notes
+from niyet.report.leaderboard.tables import leaderboard_tables
+from niyet.report.tables import as_markdown
 from niyet.results.groups import Credit, Status
 from niyet.results.loading import ResultSource, gather
 from niyet.results.store import Store

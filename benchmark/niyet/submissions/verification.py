@@ -8,8 +8,7 @@ from pathlib import Path
 from statistics import fmean
 
 from niyet.errors import InputError, NiyetError, suggest
-from niyet.files import content_digest
-from niyet.leftovers import is_leftover
+from niyet.files import content_digest, is_leftover
 from niyet.results.groups import Status
 from niyet.results.schema import TYPED, Entry
 from niyet.runs.jobs import benchmark_for

@@ -46,7 +46,9 @@ def test_the_first_screen_says_who_is_best_whether_surely_who_is_cheap_and_at_wh
     )
     assert best.endswith("büyük extracts no entities.")
     drop = points(second.drops["plain"]["weighted_f1"])
-    assert cheap.endswith(f"no entities and loses {drop} points under a perturbation (“No diacritics”).")
+    assert cheap.endswith(
+        f"no entities and loses {drop} points under a perturbation (“No diacritics”)."
+    )
     answer = page.locator(".answer").bounding_box()
     assert answer["y"] + answer["height"] <= screen["height"]
 

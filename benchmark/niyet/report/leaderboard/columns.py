@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from niyet.errors import InputError, require_choice
 from niyet.report.labels import COSTS
 from niyet.report.text import percent
-from niyet.scoring.curves import CurvePoint
+from niyet.scoring.rows import CurvePoint
 from niyet.scoring.metrics import METRICS
 from niyet.scoring.rows import Leaderboard
 from niyet.scoring.verdicts import LeaderboardRow

@@ -5,10 +5,10 @@ from dataclasses import asdict
 from typing import Any
 
 from niyet.report import thesis
-from niyet.report.formats import csv_text, json_text
+from niyet.report.tables import csv_text, json_text
 from niyet.report.labels import CREDITS
 from niyet.report.warnings import warnings_of
-from niyet.scoring.curves import CurvePoint
+from niyet.scoring.rows import CurvePoint
 from niyet.scoring.fallback import Fallback
 from niyet.scoring.out_of_scope import OutOfScope
 from niyet.scoring.rows import Leaderboard, Result

@@ -1,11 +1,19 @@
-"""What is said once, under all of a leaderboard's tables."""
+"""A leaderboard's sentences: each table's verdict, and the notes under all of them."""
 
 from collections.abc import Sequence
-
 from niyet.report.labels import COSTS
 from niyet.report.leaderboard.columns import gain_note, hardware_codes, header
 from niyet.runs.train_sizes import describe_size
 from niyet.scoring.rows import Leaderboard
+from collections.abc import Iterator, Sequence
+from niyet.report.labels import COSTS, PERTURBATION_LABELS
+from niyet.report.leaderboard.columns import header, points
+from niyet.report.text import in_words, percent
+from niyet.scoring.bootstrap import ALPHA
+from niyet.scoring.rows import Leaderboard
+from niyet.scoring.verdicts import SAME_EVERYWHERE, LeaderboardRow, Verdict
+
+Rows = Sequence[LeaderboardRow]
 
 
 def leaderboard_notes(board: Leaderboard, picked: Sequence[str] = ()) -> list[str]:
@@ -69,3 +77,100 @@ def _detail_notes(board: Leaderboard) -> list[str]:
             "Thresholds are of calibrated confidences. 95% intervals are in brackets."
         )
     return notes
+
+
+
+
+
+
+
+def verdict_lines(board: Leaderboard, table: Rows) -> list[str]:
+    """Which model to choose, what it gains over the baseline, and what it gives up."""
+    verdict = board.verdict(table)
+    lines = [
+        verdict_sentence(board, table),
+        _why_tied(board, table, verdict),
+        _over_baseline(board, table, verdict),
+        _cheaper(board, table, verdict),
+        " ".join(_given_up(verdict)),
+    ]
+    return [line for line in lines if line]
+
+
+def verdict_sentence(board: Leaderboard, table: Rows) -> str:
+    verdict, cost = board.verdict(table), COSTS[board.cost]
+    label, ranked = header(board.metric), [row for row in table if row.rank]
+    if not ranked:
+        return f"No model has {label} here, so none is ranked."
+    if len(ranked) == 1:
+        return f"{ranked[0].model} is the only model{f' with {label}' if table[1:] else ''}."
+    if len(verdict.best) == 1:
+        return f"{verdict.best[0]} is best, and clearly ahead of the rest."
+    tied = f"{in_words(verdict.best)} are tied for best"
+    lacking = verdict.unmeasured
+    unknown = f" No {cost.noun} is known for {in_words(lacking)}." if lacking else ""
+    if len(verdict.best) - len(lacking) < 2:
+        return f"{tied}.{unknown}"
+    if not verdict.cheapest:
+        return f"{tied}; their {cost.noun} wasn't measured on the same hardware.{unknown}"
+    best = [row for row in table if row.model in verdict.best]
+    cheapest = in_words([_priced(board, _row(table, model), best) for model in verdict.cheapest])
+    return f"{tied}; the cheapest of them by {cost.noun} is {cheapest}.{unknown}"
+
+
+def _why_tied(board: Leaderboard, table: Rows, verdict: Verdict) -> str:
+    if not verdict.pairwise_behind:
+        return ""
+    count = sum(board.metric in row.ranks for row in table)
+    return (
+        f"Tested as one pair, as `niyet compare` does, {verdict.best[0]} beats "
+        f"{in_words(verdict.pairwise_behind)}. They tie here because ranks allow for all "
+        f"{count * (count - 1) // 2} pairs being tested."
+    )
+
+
+def _over_baseline(board: Leaderboard, table: Rows, verdict: Verdict) -> str:
+    if board.baseline is None or not verdict.best:
+        return ""
+    top = _row(table, verdict.best[0])
+    if top.model == board.baseline:
+        return f"No model scores above the baseline, {top.model}."
+    if not (gain := top.gains.get(board.metric)):
+        return f"The baseline, {board.baseline}, has no score here, so there are no gains."
+    low, high = map(points, gain.interval)
+    doubt = "" if gain.p_value < ALPHA else ", which may be luck"
+    return (
+        f"{top.model} gains {percent(gain.value)} points over the baseline, {board.baseline} "
+        f"(95% interval {low} to {high}){doubt}."
+    )
+
+
+def _cheaper(board: Leaderboard, table: Rows, verdict: Verdict) -> str:
+    if verdict.cheaper is None:
+        return ""
+    row = _row(table, verdict.cheaper)
+    return (
+        f"The best of the far cheaper models, by {COSTS[board.cost].noun}, is "
+        f"{_priced(board, row, table)}, {percent(row.behind[board.metric].value)} points behind."
+    )
+
+
+def _given_up(verdict: Verdict) -> Iterator[str]:
+    """By the models that the other sentences name."""
+    named = [*verdict.best, *filter(None, [verdict.cheaper])]
+    if lacking := [model for model in named if model in verdict.without_entities]:
+        yield f"{in_words(lacking)} {'extract' if lacking[1:] else 'extracts'} no entities."
+    for model in (model for model in named if model in verdict.brittle):
+        name, drop = verdict.brittle[model]
+        kind = PERTURBATION_LABELS.get(name, name).lower()
+        yield f"{model} loses {percent(drop)} points with {kind}."
+
+
+def _priced(board: Leaderboard, row: LeaderboardRow, among: Rows) -> str:
+    mixed = board.cost != SAME_EVERYWHERE and len({tuple(one.hardware) for one in among}) > 1
+    place = f" on {row.hardware[0]}" if mixed else ""
+    return f"{row.model} ({COSTS[board.cost].written(row.costs[board.cost] or 0)}){place}"
+
+
+def _row(table: Rows, model: str) -> LeaderboardRow:
+    return next(row for row in table if row.model == model)

@@ -7,9 +7,9 @@ from functools import partial
 
 from rich.cells import cell_len, chop_cells
 
-from niyet.report.formats import plain_table
+from niyet.report.tables import plain_table
 from niyet.report.leaderboard.notes import leaderboard_notes
-from niyet.report.leaderboard.rankings import dataset_table, mean_table
+from niyet.report.leaderboard.tables import dataset_table, mean_table
 from niyet.report.tables import Table
 from niyet.report.text import in_words, printable
 from niyet.scoring.rows import Leaderboard

@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from importlib.resources import files
 
 from niyet.report import thesis
-from niyet.report.leaderboard.details import leaderboard_tables
 from niyet.report.leaderboard.notes import leaderboard_notes
+from niyet.report.leaderboard.tables import leaderboard_tables
 from niyet.report.page.content import is_published, page_content
 from niyet.scoring.metrics import METRICS
 from niyet.scoring.rows import Leaderboard
