@@ -12,6 +12,7 @@ _MACHINE = {
     r"(cheapest [^.]*?\sis)\s+\S+": r"\1",
     r"(measured on) .*": r"\1",
     r"-{2,}": "--",
+    r"(\.\d{3})\d+": r"\1",  # a float's last digits, in JSON
 }
 ELLIPSIS = "...\n"
 
@@ -45,7 +46,8 @@ def transcript(page):
 
 def files(page):
     """The blocks whose first line names a file, as `# suite.yaml` does."""
-    named = (re.match(r"# ([\w-]+\.\w+)\n", code) for code in blocks(page, "yaml", "python"))
+    codes = blocks(page, "yaml", "yml", "csv", "python")
+    named = (re.match(r"# ([\w-]+\.\w+)\n", code) for code in codes)
     return {found[1]: found.string for found in named if found}
 
 
