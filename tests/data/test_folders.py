@@ -33,7 +33,7 @@ def test_a_file_that_is_not_read_is_named(main, other, caplog):
     write(f"d/{main}", NLU if main == "nlu.yml" else "text,intent\na,x\n")
     table(f"d/{other}", "b")
     assert pairs("d") == [("a", "x")]
-    assert caplog.messages == [f"d: left out, unless a card lists them: {other}"]
+    assert caplog.messages == [f"d: left out {other}; a card.yaml can list the files to read"]
 
 
 def test_a_table_in_a_rasa_project_is_named_and_its_other_parts_are_not(caplog):
@@ -42,7 +42,7 @@ def test_a_table_in_a_rasa_project_is_named_and_its_other_parts_are_not(caplog):
     write("d/data/rules.yml", "rules: []")
     table("d/data/b.csv", "b")
     assert pairs("d") == [("a", "x")]
-    assert caplog.messages == ["d: left out, unless a card lists them: data/b.csv"]
+    assert caplog.messages == ["d: left out data/b.csv; a card.yaml can list the files to read"]
 
 
 def nlu(name, text):

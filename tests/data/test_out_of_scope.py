@@ -72,7 +72,7 @@ def test_a_run_scores_them_apart_from_the_intents(data, split, rows, texts):
     inside, found = pc.equal(stored["set"], "test").to_numpy(), result.out_of_scope
     assert (result.n, found.n) == (rows, texts)
     assert found.auroc == pytest.approx(roc_auc_score(inside, top))
-    assert found.recall == (top[~inside] < result.fallback.threshold).mean()
+    assert found.recall == pytest.approx((top[~inside] < result.fallback.threshold).mean())
     [as_json] = json.loads(niyet.render(board, "json"))["results"]
     assert as_json["out_of_scope"]["auroc"] == found.auroc
     [as_csv] = csv.DictReader(io.StringIO(niyet.render(board, "csv")))
@@ -84,7 +84,7 @@ def test_a_run_scores_them_apart_from_the_intents(data, split, rows, texts):
 def test_a_trained_model_falls_back_on_them_at_any_threshold(data):
     point = niyet.train("tfidf-svm", data, "bot", progress=False, **NAMED)
     assert point.out_of_scope_caught == 1
-    assert point.answered > len(EXAMPLES) / len(ROWS)
+    assert point.answered == pytest.approx(len(EXAMPLES) / len(ROWS))
     model = niyet.load_model("bot")
     assert model.predict("hafta sonu maç", threshold=0).reason == "out_of_scope"
     assert not model.predict("kartımı iptal et").fallback

@@ -83,7 +83,9 @@ def read_files(
         logger.warning("left out, as no examples were found in them: %s", first_few(rest))
     if spare and (folder := spare[0].spare_in):
         names = [part.path.relative_to(folder).as_posix() for part in spare]
-        logger.warning("%s: left out, unless a card lists them: %s", folder, first_few(names))
+        logger.warning(
+            "%s: left out %s; a card.yaml can list the files to read", folder, first_few(names)
+        )
 
 
 def _read(

@@ -24,7 +24,7 @@ def listed_and_swapped(dataset, intents, size, seed, noise):
         others = [name for name in names if name != rows[at].intent]
         rows[at] = replace(rows[at], intent=chance.choice(others))
     suspects = find_suspects(IndexedDataset(replace(dataset, rows=tuple(rows)), 3))
-    listed = {case.rows[0] for case in likely_wrong(suspects).cases}
+    listed = {case.rows[0] for case in likely_wrong(suspects)[1]}
     return listed, {rows[at] for at in swapped}, len(rows)
 
 
@@ -55,7 +55,7 @@ def test_among_the_tutorials_rows_a_wrong_label_is_listed_and_no_hard_row_is():
     text = "Kartımı kaybettim"
     rows = tuple(replace(r, intent="temsilci") if r.text == text else r for r in tickets.rows)
     suspects = find_suspects(IndexedDataset(replace(tickets, rows=rows), 3))
-    [case] = likely_wrong(suspects).cases
+    _, [case] = likely_wrong(suspects)
     assert (case.rows[0].text, case.note) == (text, "reads like kayip_kart")
     assert len(suspects) > 5
 

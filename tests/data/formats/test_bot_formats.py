@@ -410,7 +410,7 @@ def test_beside_a_table_only_a_missing_part_is_read(caplog):
     for name in ("train", "test"):
         workbook(f"d/{name}.xlsx", {"a": [["text", "intent"], [name, "x"]]})
     assert pairs("d") == [("test", "x"), ("a", "x")]
-    assert "left out, unless a card lists them: train.xlsx" in caplog.text
+    assert "left out train.xlsx" in caplog.text
 
 
 @pytest.mark.slow

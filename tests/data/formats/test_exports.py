@@ -189,12 +189,12 @@ def test_seqin_draws_and_single_parts(caplog):
     shutil.copytree(SAMPLES / "seqin", "d")
     shutil.copytree("d/train", "d/train_5")
     assert splits(niyet.load_dataset("d")) == THIRDS
-    assert "left out, unless a card lists them: train_5" in caplog.text
+    assert "left out train_5" in caplog.text
     shutil.copytree("d/test", "d/oos/test")
     write("d/more.json", "[]")
     assert niyet.load_dataset("d").out_of_scope == ("Muş seferi istiyorum", "Muş kaç derece")
     assert {row.split for row in niyet.load_dataset("d").out_of_scope_rows} == {"test"}
-    assert "left out, unless a card lists them: more.json" in caplog.text
+    assert "left out more.json" in caplog.text
     shutil.rmtree("d/train")
     assert splits(niyet.load_dataset("d")) == THIRDS
     assert (

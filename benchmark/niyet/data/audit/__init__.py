@@ -21,7 +21,8 @@ def audit_dataset(dataset: Dataset, folds: int, ignore: Collection[str] = ()) ->
     found, suspects, notes = _run(wanted.difference(_BY_MODEL), data), None, []
     if not wanted.isdisjoint(_BY_MODEL):
         if (suspects := find_suspects(data)) is not None:
-            found += [likely_wrong(suspects), overlaps(data, suspects)]
+            found.append(Finding("wrong_labels", *likely_wrong(suspects)))
+            found.append(Finding("overlapping_intents", *overlaps(data, suspects)))
         else:
             notes.append(NOT_CHECKED)
     findings = _in_order(finding for finding in found if finding.check in wanted)
@@ -51,7 +52,7 @@ def _in_brief(case: Case) -> str:
 
 
 def _run(names: Iterable[str], data: IndexedDataset) -> list[Finding]:
-    return _in_order(getattr(checks, name)(data) for name in names)
+    return _in_order(Finding(name, *getattr(checks, name)(data)) for name in names)
 
 
 def _in_order(findings: Iterable[Finding]) -> list[Finding]:

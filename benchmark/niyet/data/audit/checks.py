@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from niyet.data.audit.findings import Case, Finding, IndexedDataset, counted, grouped
+from niyet.data.audit.findings import Case, Found, IndexedDataset, counted, grouped
 from niyet.data.dataset import Row
 from niyet.text import turkish
 
@@ -41,64 +41,43 @@ _COMMON = (
 )
 
 
-def conflicts(data: IndexedDataset) -> Finding:
+def conflicts(data: IndexedDataset) -> Found:
     groups = [rows for rows in data.by_text.values() if len({row.intent for row in rows}) > 1]
-    return Finding(
-        "conflicts",
-        f"{counted(len(groups), 'text')} under more than one intent",
-        "No model can get all of these right. Keep each text under one intent, or reword it.",
-        [Case(rows) for rows in sorted(groups, key=len, reverse=True)],
-    )
+    return f"{counted(len(groups), 'text')} under more than one intent", _largest_first(groups)
 
 
-def leaks(data: IndexedDataset) -> Finding:
+def leaks(data: IndexedDataset) -> Found:
     cases, leaked = [], 0
     for rows in grouped(data.duplicates.groups, data.dataset.rows).values():
         test = [row for row in rows if row.split == "test"]
         if test and (train := [row for row in rows if row.split == "train"]):
             cases.append(Case(test + train))
             leaked += len(test)
-    return Finding(
-        "leaks",
-        f"{counted(leaked, 'test row')} with a copy or near copy in train",
-        "Scores on the official split come out too high. Delete one of each, or use --split cv.",
-        cases,
-    )
+    return f"{counted(leaked, 'test row')} with a copy or near copy in train", cases
 
 
-def duplicates(data: IndexedDataset) -> Finding:
+def duplicates(data: IndexedDataset) -> Found:
     groups = [rows for rows in _copies(data) if len(rows) > 1]
-    return Finding(
-        "duplicates",
-        counted(sum(len(rows) - 1 for rows in groups), "duplicate row"),
-        "Copies share a fold, but each counts in the score. Delete them, unless they mirror "
-        "how often people say it.",
-        [Case(rows) for rows in sorted(groups, key=len, reverse=True)],
-    )
+    return counted(sum(len(rows) - 1 for rows in groups), "duplicate row"), _largest_first(groups)
 
 
-def near_duplicates(data: IndexedDataset) -> Finding:
+def near_duplicates(data: IndexedDataset) -> Found:
     """With one row for each text, since `duplicates` lists the others."""
     group_of = dict(zip(data.dataset.rows, data.duplicates.groups, strict=True))
     firsts = [rows[0] for rows in _copies(data)]
     found = grouped((f"{row.intent}\0{group_of[row]}" for row in firsts), firsts)
     groups = [rows for rows in found.values() if len(rows) > 1]
-    return Finding(
-        "near_duplicates",
-        f"{counted(sum(map(len, groups)), 'text')} with a near copy",
-        "A near copy teaches a model little that is new. Vary the wording.",
-        [Case(rows) for rows in sorted(groups, key=len, reverse=True)],
-    )
+    return f"{counted(sum(map(len, groups)), 'text')} with a near copy", _largest_first(groups)
 
 
-def skipped_rows(data: IndexedDataset) -> Finding:
+def skipped_rows(data: IndexedDataset) -> Found:
     places = data.dataset.skipped
-    return Finding(
-        "skipped_rows",
-        f"{counted(len(places), 'row')} skipped for lack of a text or an intent",
-        "Fill them in, or delete them.",
-        [Case([], place) for place in places],
-    )
+    title = f"{counted(len(places), 'row')} skipped for lack of a text or an intent"
+    return title, [Case([], place) for place in places]
+
+
+def _largest_first(groups: list[list[Row]]) -> list[Case]:
+    return [Case(rows) for rows in sorted(groups, key=len, reverse=True)]
 
 
 def _copies(data: IndexedDataset) -> Iterable[list[Row]]:
@@ -108,7 +87,7 @@ def _copies(data: IndexedDataset) -> Iterable[list[Row]]:
     return grouped(keys, rows).values()
 
 
-def unseen_intents(data: IndexedDataset) -> Finding:
+def unseen_intents(data: IndexedDataset) -> Found:
     trained = {row.intent for row in data.dataset.rows if row.split == "train"}
     unseen = {
         intent: held_out
@@ -117,69 +96,50 @@ def unseen_intents(data: IndexedDataset) -> Finding:
         if (held_out := [row for row in rows if row.split in ("dev", "test")])
     }
     total = sum(map(len, unseen.values()))
-    return Finding(
-        "unseen_intents",
-        f"{counted(total, 'test or dev row')} whose intent is not in train",
-        "No model can get these right on the official split. Add examples to train, or, if the "
-        "label means that no intent fits, name it with --out-of-scope-label.",
-        [Case(rows, f"{intent}: {counted(len(rows), 'row')}") for intent, rows in unseen.items()],
-    )
+    title = f"{counted(total, 'test or dev row')} whose intent is not in train"
+    return title, [
+        Case(rows, f"{intent}: {counted(len(rows), 'row')}") for intent, rows in unseen.items()
+    ]
 
 
-def empty_intents(data: IndexedDataset) -> Finding:
+def empty_intents(data: IndexedDataset) -> Found:
     # A domain declares the retrieval intent faq/ücret as faq.
     labels = {*data.by_intent, *(row.intent for row in data.dataset.out_of_scope_rows)}
     present = {name for intent in labels for name in (intent, intent.partition("/")[0])}
     declared = data.dataset.declared_intents
     empty = [name for name in declared if name not in present and name not in _RASA_DEFAULTS]
-    return Finding(
-        "empty_intents",
-        f"{counted(len(empty), 'intent')} declared in the domain, with no example",
-        "No model can predict them. Add examples, unless only a button or an event raises them.",
-        [Case([], f"{declared[name]}  {name}") for name in empty],
-    )
+    title = f"{counted(len(empty), 'intent')} declared in the domain, with no example"
+    return title, [Case([], f"{declared[name]}  {name}") for name in empty]
 
 
-def small_intents(data: IndexedDataset) -> Finding:
+def small_intents(data: IndexedDataset) -> Found:
     folds = len({row.fold for row in data.dataset.rows if row.fold}) or data.folds
     sizes = data.duplicates.texts_per_intent(data.dataset.rows)
     small = sorted((size, intent) for intent, size in sizes.items() if size < folds)
-    return Finding(
-        "small_intents",
-        f"{counted(len(small), 'intent')} too small to score",
-        f"With {folds} folds, an intent needs {folds} distinct texts. Add examples, "
-        "or merge it into another.",
-        [
-            Case(data.by_intent[intent], f"{intent}: {counted(size, 'distinct text')}")
-            for size, intent in small
-        ],
-    )
+    title = f"{counted(len(small), 'intent')} too small to score in {folds} folds"
+    return title, [
+        Case(data.by_intent[intent], f"{intent}: {counted(size, 'distinct text')}")
+        for size, intent in small
+    ]
 
 
-def imbalance(data: IndexedDataset) -> Finding:
+def imbalance(data: IndexedDataset) -> Found:
     by_size = sorted(data.by_intent.items(), key=lambda item: len(item[1]))
     largest, most = by_size[-1][0], len(by_size[-1][1])
     thin = [(intent, rows) for intent, rows in by_size if len(rows) * IMBALANCE <= most]
-    return Finding(
-        "imbalance",
-        f"{counted(len(thin), 'intent')} at most a tenth the size of {largest} ({most:,} rows)",
-        "Accuracy hides how small intents do, so compare models by macro F1, and add examples.",
-        [Case(rows[:1], f"{intent}: {counted(len(rows), 'row')}") for intent, rows in thin],
-    )
+    title = f"{counted(len(thin), 'intent')} at most a tenth the size of {largest} ({most:,} rows)"
+    return title, [
+        Case(rows[:1], f"{intent}: {counted(len(rows), 'row')}") for intent, rows in thin
+    ]
 
 
-def same_names(data: IndexedDataset) -> Finding:
+def same_names(data: IndexedDataset) -> Found:
     groups = [names for names in _by_spelling(data).values() if len(names) > 1]
-    return Finding(
-        "same_names",
-        f"{counted(len(groups), 'intent')} spelt in more than one way",
-        "The names differ only in case, Turkish letters or separators, and each counts as an "
-        "intent of its own. Keep one spelling.",
-        [_case(data, names) for names in groups],
-    )
+    title = f"{counted(len(groups), 'intent')} spelt in more than one way"
+    return title, [_case(data, names) for names in groups]
 
 
-def similar_names(data: IndexedDataset) -> Finding:
+def similar_names(data: IndexedDataset) -> Found:
     """Two names are a typo apart if they, less one letter at the most, are the same."""
     spellings = _by_spelling(data)
     sizes = {key: sum(len(data.by_intent[n]) for n in names) for key, names in spellings.items()}
@@ -193,12 +153,8 @@ def similar_names(data: IndexedDataset) -> Finding:
         ranked = sorted(alike, key=sizes.__getitem__)
         pairs.update(pairwise(spelling for spelling in ranked if alike[spelling]))
         pairs.update((one, ranked[-1]) for one in ranked if sizes[one] <= RARE * sizes[ranked[-1]])
-    return Finding(
-        "similar_names",
-        f"{counted(len(pairs), 'pair')} of intent names a letter apart",
-        "If one is a typo of the other, rename it.",
-        [_case(data, spellings[one] + spellings[other]) for one, other in sorted(pairs)],
-    )
+    title = f"{counted(len(pairs), 'pair')} of intent names a letter apart"
+    return title, [_case(data, spellings[one] + spellings[other]) for one, other in sorted(pairs)]
 
 
 def _words(name: str) -> list[str]:
@@ -232,7 +188,7 @@ def _case(data: IndexedDataset, names: Iterable[str]) -> Case:
     return Case([row for name in ranked[1:] for row in data.by_intent[name]], note)
 
 
-def broken_letters(data: IndexedDataset) -> Finding:
+def broken_letters(data: IndexedDataset) -> Found:
     """Turkish letters that an encoding broke (mojibake)."""
     rows = data.dataset.rows
     lost = _rows_with_lost_letters(rows)
@@ -243,13 +199,7 @@ def broken_letters(data: IndexedDataset) -> Finding:
             cases.append(Case([row], ", ".join(notes)))
         elif row in lost:
             cases.append(Case([row], "? for a lost letter"))
-    return Finding(
-        "broken_letters",
-        f"{counted(len(cases), 'row')} with broken Turkish letters",
-        "The text was read in the wrong encoding, here or earlier. Check --encoding, "
-        "or export it again as UTF-8.",
-        cases,
-    )
+    return f"{counted(len(cases), 'row')} with broken Turkish letters", cases
 
 
 def _rows_with_lost_letters(rows: Sequence[Row]) -> set[Row]:
@@ -275,7 +225,7 @@ def _rows_with_lost_letters(rows: Sequence[Row]) -> set[Row]:
     return set(questionable) if all_lost else sure
 
 
-def plain_letters(data: IndexedDataset) -> Finding:
+def plain_letters(data: IndexedDataset) -> Found:
     """A row with no Turkish letter counts only if one of its words usually has some."""
     rows = data.dataset.rows
     # A capital I may be either letter, as in IBAN and KARTIM, so such words tell nothing.
@@ -296,9 +246,5 @@ def plain_letters(data: IndexedDataset) -> Finding:
         words = [word.lower() for word in _WORD.findall(row.text) if "I" not in word]
         if found := dict.fromkeys(word for word in words if word in proper):
             cases.append(Case([row], ", ".join(f"{word} for {proper[word]}" for word in found)))
-    return Finding(
-        "plain_letters",
-        f"{counted(len(cases), 'row')} ({len(cases) / len(rows):.1%}) typed without diacritics",
-        "Keep them if your users type that way. niyet run --retype plain shows the effect.",
-        cases,
-    )
+    title = f"{counted(len(cases), 'row')} ({len(cases) / len(rows):.1%}) typed without diacritics"
+    return title, cases

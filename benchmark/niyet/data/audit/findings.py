@@ -11,24 +11,43 @@ from niyet.data.duplicates import Duplicates, text_key
 
 T = TypeVar("T")
 Severity = Literal["error", "warning", "hint"]
-# Most serious first. A hint takes a person's judgment, so it never fails a strict audit.
-CHECKS: dict[str, Severity] = {
-    "conflicts": "error",
-    "leaks": "error",
-    "broken_letters": "error",
-    "same_names": "error",
-    "unseen_intents": "error",
-    "skipped_rows": "warning",
-    "empty_intents": "warning",
-    "small_intents": "warning",
-    "similar_names": "warning",
-    "duplicates": "warning",
-    "wrong_labels": "hint",
-    "overlapping_intents": "hint",
-    "near_duplicates": "hint",
-    "imbalance": "hint",
-    "plain_letters": "hint",
+# What to do about each check's finding, the most serious first. A hint takes a person's judgment,
+# so it never fails a strict audit.
+_ADVICE: dict[Severity, dict[str, str]] = {
+    "error": {
+        "conflicts": "No model can get all of these right. Keep each text under one intent, or "
+        "reword it.",
+        "leaks": "Scores on the official split come out too high. Delete one of each, or use "
+        "--split cv.",
+        "broken_letters": "The text was read in the wrong encoding, here or earlier. Check "
+        "--encoding, or export it again as UTF-8.",
+        "same_names": "The names differ only in case, Turkish letters or separators, and each "
+        "counts as an intent of its own. Keep one spelling.",
+        "unseen_intents": "No model can get these right on the official split. Add examples to "
+        "train, or, if the label means that no intent fits, name it with --out-of-scope-label.",
+    },
+    "warning": {
+        "skipped_rows": "Fill them in, or delete them.",
+        "empty_intents": "No model can predict them. Add examples, unless only a button or an "
+        "event raises them.",
+        "small_intents": "An intent needs as many distinct texts as there are folds. Add examples, "
+        "or merge it into another.",
+        "similar_names": "If one is a typo of the other, rename it.",
+        "duplicates": "Copies share a fold, but each counts in the score. Delete them, unless they "
+        "mirror how often people say it.",
+    },
+    "hint": {
+        "wrong_labels": "A model trained on the other rows finds the label very unlikely. Read "
+        "them from the top; some are only hard.",
+        "overlapping_intents": "Merge the two, or add examples that tell them apart.",
+        "near_duplicates": "A near copy teaches a model little that is new. Vary the wording.",
+        "imbalance": "Accuracy hides how small intents do, so compare models by macro F1, and add "
+        "examples.",
+        "plain_letters": "Keep them if your users type that way. niyet run --retype plain shows "
+        "the effect.",
+    },
 }
+CHECKS = {check: severity for severity, checks in _ADVICE.items() for check in checks}
 
 
 @dataclass(frozen=True)
@@ -39,16 +58,23 @@ class Case:
     note: str = ""
 
 
+Found = tuple[str, Sequence[Case]]
+"""What a check returns: a title, and the cases that it sums up."""
+
+
 @dataclass(frozen=True)
 class Finding:
     check: str
     title: str
-    advice: str
     cases: Sequence[Case] = field(repr=False)
 
     @property
     def severity(self) -> Severity:
         return CHECKS[self.check]
+
+    @property
+    def advice(self) -> str:
+        return _ADVICE[self.severity][self.check]
 
 
 @dataclass(frozen=True)

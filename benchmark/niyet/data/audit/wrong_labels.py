@@ -20,7 +20,7 @@ from scipy.special import log_softmax
 from scipy.stats import rankdata
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer, TfidfTransformer
 
-from niyet.data.audit.findings import Case, Finding, IndexedDataset, Suspect, counted
+from niyet.data.audit.findings import Case, Found, IndexedDataset, Suspect, counted
 from niyet.text import turkish
 
 # tests/data/audit/test_wrong_labels.py measures the precision and recall of these settings.
@@ -73,20 +73,14 @@ def find_suspects(data: IndexedDataset) -> list[Suspect] | None:
     return [suspects[at] for at in sorted(suspects, key=lambda at: (-suspects[at].score, at))]
 
 
-def likely_wrong(suspects: list[Suspect]) -> Finding:
+def likely_wrong(suspects: list[Suspect]) -> Found:
     """Those whose label is more likely wrong than right."""
     likely = sorted((s for s in suspects if s.mislabelled > 0.5), key=lambda s: -s.mislabelled)
     cases = [Case([suspect.row], f"reads like {suspect.suggested}") for suspect in likely]
-    return Finding(
-        "wrong_labels",
-        f"{counted(len(cases), 'row')} whose label is probably wrong",
-        "A model trained on the other rows finds the label very unlikely. Read them from the top; "
-        "some are only hard.",
-        cases,
-    )
+    return f"{counted(len(cases), 'row')} whose label is probably wrong", cases
 
 
-def overlaps(data: IndexedDataset, suspects: list[Suspect]) -> Finding:
+def overlaps(data: IndexedDataset, suspects: list[Suspect]) -> Found:
     """Pairs of intents that are each taken for the other."""
     confused = defaultdict(list)
     for suspect in suspects:
@@ -97,18 +91,14 @@ def overlaps(data: IndexedDataset, suspects: list[Suspect]) -> Finding:
             size = len(data.by_intent[one]) + len(data.by_intent[other])
             if len(there) + len(back) >= max(MIN_CONFUSED_ROWS, MIN_CONFUSED_FRACTION * size):
                 fractions[one, other] = (len(there) + len(back)) / size
-    return Finding(
-        "overlapping_intents",
-        f"{counted(len(fractions), 'pair')} of intents that overlap",
-        "Merge the two, or add examples that tell them apart.",
-        [
-            Case(
-                confused[one, other] + confused[other, one],
-                f"{one} and {other}: {fraction:.0%} of their rows are taken for the other",
-            )
-            for (one, other), fraction in sorted(fractions.items(), key=lambda item: -item[1])
-        ],
-    )
+    title = f"{counted(len(fractions), 'pair')} of intents that overlap"
+    return title, [
+        Case(
+            confused[one, other] + confused[other, one],
+            f"{one} and {other}: {fraction:.0%} of their rows are taken for the other",
+        )
+        for (one, other), fraction in sorted(fractions.items(), key=lambda item: -item[1])
+    ]
 
 
 def _features(texts: list[str]) -> Any:

@@ -10,8 +10,7 @@ from niyet.data.formats import spans
 from niyet.data.formats.archive import Export
 from niyet.data.formats.input_file import InputFile
 from niyet.data.formats.rows import NoExamples, RawRow
-from niyet.data.formats.trees import dicts_in, place_of
-from niyet.errors import InputError
+from niyet.data.formats.trees import dicts_in
 
 logger = logging.getLogger(__name__)
 
@@ -64,14 +63,14 @@ def read(file: InputFile) -> Iterator[RawRow]:
                 "export; unpack any other zip file first"
             )
     for stem, name in entries:
-        place, entity = f"{file.path}/{name}", about(stem)
-        for entry in _list(parsed(name), entries_key, place):
+        entity = about(stem)
+        for place, entry in _items(parsed(name), entries_key, files.part(name)):
             if entity.get("isRegexp") or entity.get("kind") == "KIND_REGEXP":
                 file.resources.add_foreign_regex(entity["name"], entry.get("value"), place)
             elif "@" not in str(value := entry.get("value")):
                 file.resources.add_entry(entity["name"], value, entry.get("synonyms"), place)
     for stem, name in intents:
-        yield from _phrase_rows(about(stem), parsed(name), phrases_key, f"{file.path}/{name}")
+        yield from _phrase_rows(about(stem), parsed(name), phrases_key, files.part(name))
 
 
 def matches_intent(file: InputFile) -> bool:
@@ -81,14 +80,16 @@ def matches_intent(file: InputFile) -> bool:
 def read_intent(file: InputFile) -> Iterator[RawRow]:
     """As the console downloads it."""
     intent = {"name": file.path.stem, **file.as_object()}
-    return _phrase_rows(intent, intent, "userSays", str(file.path))
+    return _phrase_rows(intent, intent, "userSays", file)
 
 
-def _phrase_rows(intent: dict[str, Any], document: Any, key: str, path: str) -> Iterator[RawRow]:
+def _phrase_rows(
+    intent: dict[str, Any], document: Any, key: str, file: InputFile
+) -> Iterator[RawRow]:
     if str(intent.get("priority")).startswith("-"):
         logger.warning(
             "%s: left out the intent '%.60s', which Dialogflow ignores for its negative priority",
-            *(path, intent["name"]),
+            *(file.path, intent["name"]),
         )
         return
     fallback = intent.get("fallbackIntent") is True or intent.get("isFallback") is True
@@ -96,9 +97,8 @@ def _phrase_rows(intent: dict[str, Any], document: Any, key: str, path: str) -> 
     types = {
         str(one.get("id")): one.get("entityType") for one in dicts_in(intent.get("parameters"))
     }
-    for phrase in _list(document, key, path):
-        place = place_of(phrase, path, path)
-        parts = _list(phrase.get("data") or phrase.get("parts") or [], "", place)
+    for place, phrase in _items(document, key, file):
+        parts = (p for _, p in file.objects(phrase, "data" if phrase.get("data") else "parts"))
         fields = spans.from_segments((spans.text_of(p, place), _label(p, types)) for p in parts)
         if phrase.get("isTemplate"):
             fields = spans.template(
@@ -129,8 +129,6 @@ def _by_language(names: list[str], kind: re.Pattern[str]) -> dict[str, list[tupl
     return found
 
 
-def _list(value: Any, key: str, place: str) -> list[dict[str, Any]]:
-    items = value.get(key, []) if isinstance(value, dict) else value
-    if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
-        raise InputError(f"{place}: expected a list of objects, as Dialogflow exports it")
-    return items
+def _items(document: Any, key: str, file: InputFile) -> Iterator[tuple[str, dict[str, Any]]]:
+    """In ES the document is the list itself."""
+    return file.objects(document if isinstance(document, dict) else {key: document}, key)

@@ -24,7 +24,6 @@ from niyet.data.formats.rows import (
     one_intent,
     plain_name,
 )
-from niyet.data.formats.trees import place_of
 from niyet.data.read_options import DEFAULT_READ_OPTIONS, ReadOptions
 from niyet.errors import InputError, first_few
 
@@ -102,7 +101,9 @@ def _rows_of(document: Any, file: InputFile) -> Iterator[RawRow]:
     path, options = file.path, file.options
     if _holds_objects(document) or document == []:
         limits.refuse_above(limits.MAX_ROWS, len(document), "rows", path)
-        places = (place_of(item, path, f"{path}: item {n}") for n, item in enumerate(document, 1))
+        places = (
+            trees.place_of(item, path, f"{path}: item {n}") for n, item in enumerate(document, 1)
+        )
         return object_rows(zip(places, document, strict=True), file)
     if not isinstance(document, dict) or not document:
         raise NoExamples(f"{path}: expected a list of objects, each with a text and an intent")
@@ -218,7 +219,7 @@ def object_rows(objects: Iterable[tuple[str, Any]], file: InputFile) -> Iterator
 def group_rows(fields: Mapping[str, Any], place: str, file: InputFile) -> Iterator[RawRow]:
     """An intent with a list of texts. One with an empty list counts as a skipped row."""
     for number, text in enumerate(fields["text"] or [None], 1):
-        own = place_of(text, file.path, f"{place} (text {number})")
+        own = trees.place_of(text, file.path, f"{place} (text {number})")
         shared = {kind: fields.get(kind) for kind in ("intent", "split", "scenario")}
         extra = text if isinstance(text, dict) else None
         yield RawRow(own, {"text": text_in(text), **shared}, extra=extra)

@@ -138,8 +138,10 @@ class InputFile:
         """The list of objects under a key, each with its place. A missing key has none."""
         items = value_at(parent, key) or []
         place = place_of(parent, self.path, str(self.path))
-        if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
-            raise InputError(f"{place}: '{key:.60}' should be a list of objects")
+        for item in items if isinstance(items, list) else [None]:
+            if not isinstance(item, dict):
+                own = place_of(item, self.path, place)
+                raise InputError(f"{own}: '{key:.60}' should be a list of objects")
         return ((place_of(item, self.path, place), item) for item in items)
 
     def is_wanted(self, locale: object) -> bool:

@@ -156,10 +156,8 @@ def _lookup_file(name: str, place: str, file: InputFile) -> list[str]:
 
 
 def _objects(items: Any, key: str, file: InputFile) -> Iterator[tuple[str, dict[str, Any]]]:
-    for item in items_in(items):
-        place = place_of(item, file.path, str(file.path))
-        if not isinstance(item, dict):
-            raise InputError(f"{place}: '{key}' should be a list of items with keys")
+    """Their keys may be in any letter case."""
+    for place, item in file.objects({key: items_in(items)}, key):
         yield place, {plain_name(name): value for name, value in item.items()}
 
 

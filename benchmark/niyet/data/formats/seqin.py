@@ -37,7 +37,9 @@ def read(file: InputFile) -> Iterator[RawRow]:
     splits = _splits(names)
     outside = [name for name in names if name.partition("/")[0] == "oos"]
     if rest := [f"{name}/{TEXTS}" for name in names if name not in splits and name not in outside]:
-        logger.warning("%s: left out, unless a card lists them: %s", path, first_few(rest))
+        logger.warning(
+            "%s: left out %s; a card.yaml can list the files to read", path, first_few(rest)
+        )
     for name, split in {**splits, **{name: Path(name).name for name in outside}}.items():
         for raw in _raw_rows(replace(file, path=path / name / TEXTS), split):
             yield raw._replace(out_of_scope=name in outside)

@@ -18,6 +18,7 @@ from niyet.errors import InputError
 _OF_OBJECTS = (".json", ".jsonl", ".ndjson", ".parquet")
 _WORKBOOKS = (".xlsx", ".xlsm")
 _EXCEL_DIGITS = 15
+"""Its precision: a longer number, such as a card's, would end in zeros."""
 
 
 def read(file: InputFile) -> Iterator[RawRow]:
