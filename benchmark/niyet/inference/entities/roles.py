@@ -43,7 +43,7 @@ class RoleClassifier:
         scores = np.zeros(len(self.labels))
         for name, value in features.items():
             scores += np.multiply(self.weights.get(name, 0), value)
-        change: dict[str, Any] = {self.field: self.labels[scores.argmax()]}
+        change: dict[str, Any] = {self.field: self.labels[int(scores.argmax())]}
         return replace(entity, **change)
 
 

@@ -124,7 +124,7 @@ def probabilities(parsed: Sequence[Mapping[str, Any]], labels: Sequence[str]) ->
 
 def entities(message: Mapping[str, Any]) -> list[Entity]:
     """Two extractors that find the same span have found one entity, with either's role."""
-    found: dict[tuple[int, int, str], dict[str, str]] = {}
+    found: dict[tuple[int, int, str], dict[str, Any]] = {}
     for e in message["entities"] or []:
         if e.get("start") is not None:
             given = {key: str(e[key]) for key in ("value", "role", "group") if key in e}
