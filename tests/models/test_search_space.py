@@ -1,6 +1,7 @@
 import pytest
 
 from niyet.models.identity import pin
+from niyet.models.search_space import Range, propose
 from niyet.models.spec import read_model
 from support.command import NOISY, niyet_here, write
 
@@ -79,3 +80,10 @@ def test_a_bad_space_is_one_line_before_any_training(keys, cause, bank):
     )
     assert (done.returncode, len(done.stderr.splitlines())) == (2, 1), done.stderr
     assert "m.yaml: " in done.stderr and cause in done.stderr
+
+
+def test_the_trials_stay_as_released_since_keys_rest_on_them():
+    ranges = [Range(low=1e-5, high=0.01, log=True), Range(low=1, high=64, log=True)]
+    space = dict(zip("abcd", [*ranges, Range(low=0, high=9), ["x", "y", "z"]], strict=True))
+    drawn = [tuple(trial.values()) for trial in propose(space, 3, {})]
+    assert drawn == [(0.0003162, 6, 5, "y"), (0.001778, 2, 2, "x"), (5.623e-05, 19, 7, "z")]

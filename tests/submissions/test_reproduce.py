@@ -101,3 +101,9 @@ def test_a_submission_of_the_first_release_can_be_rebuilt():
     loaded = next(one for g in board.groups for one in g.models.values() if one.entry.params)
     rerun = niyet.reproduce(shlex.split(recipe_of(loaded).command)[2], progress=False)
     assert (rerun.ok, rerun.changed) == (True, True)
+
+
+def test_an_entry_may_name_a_retired_parameter(entry, monkeypatch):
+    monkeypatch.setattr(tfidf_svm.FAMILY.parameters, "retired", ("gone",))
+    entry["params"]["gone"] = True
+    assert niyet.reproduce(json.dumps(entry), progress=False).ok

@@ -56,3 +56,15 @@ def test_a_rerun_that_cannot_start_marks_nothing(results):
 def test_choosing_what_to_rerun(submitted):
     assert "goes with --rerun" in refusal("verify", "--model", "tfidf-svm")
     assert "did you mean 'tfidf-svm'?" in refusal("verify", "--rerun", "--model", "tfidf")
+
+
+def test_two_submissions_with_a_module_of_one_name_each_run_their_own():
+    for name, smoothing in [("plain", "smoothing"), ("blunt", "1000")]:
+        config, code = niyet.new_model("bayes", family="class")
+        code.write_text(code.read_text("utf-8").replace("=smoothing", f"={smoothing}"), "utf-8")
+        niyet.run(data="bnkd-mini", models=config, folds=2, out=name, progress=False)
+        niyet.submit(name, "bayes", name=name, author="A", include=code)
+        config.unlink()
+        code.unlink()
+    assert [check.status for check in niyet.verify(rerun=True).verdicts] == ["reproduced"] * 2
+    assert len({one.scores["accuracy"] for one in niyet.leaderboard("leaderboard").results}) == 2

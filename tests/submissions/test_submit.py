@@ -126,3 +126,15 @@ def test_a_leaderboard_stored_in_format_1_still_verifies():
     stored = Path(__file__).parents[1] / "stored" / "leaderboard-v1"
     [verdict] = niyet.verify(stored).verdicts
     assert (verdict.status, verdict.problems, verdict.unchecked) == ("reproduced", [], [])
+
+
+def test_a_readme_that_was_edited_by_hand_is_kept_beside_the_new_one(results, submitted):
+    readme, backup = Path("leaderboard/README.md"), Path("leaderboard/README.md.bak")
+    niyet.submit(results, "tfidf-svm", author="A", name="second")
+    assert not backup.exists()
+    edited = readme.read_bytes() + b"\nOur notes.\n"
+    readme.write_bytes(edited)
+    done = niyet_here("submit", results, "--model", "tfidf-svm", "--author", "A", "--name", "third")
+    assert "README.md.bak" in done.stderr
+    assert backup.read_bytes() == edited
+    assert niyet.verify().ok

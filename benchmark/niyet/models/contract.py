@@ -30,7 +30,7 @@ from niyet.models.spec import read_model
 # Unsorted, and easy to take for numbers or missing values. The first and last get no example.
 LABELS = ("no", "şifre", "10", "faq/ücret", "2", "NA")
 ODD_TEXTS = ("", "👍", "asdfgh", "[SEP] <s>", "kart " * 1500, "ÇOCUK ŞANLIURFA'DAN zürafa")
-_LEARNED = 0.9
+_LEARNED = 0.9  # of its training rows; below that, a wrong column can't be told from a weak model
 _PICKLES = (".bin", ".joblib", ".pickle", ".pkl", ".pt", ".pth")
 
 

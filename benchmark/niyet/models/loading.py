@@ -15,7 +15,7 @@ from niyet.installation import is_light
 from niyet.interface import Closeable
 from niyet.threads import limit_torch_threads
 
-_ATTEMPTS = 3
+_ATTEMPTS = 3  # a model that is replaced once needs two
 
 
 def load_model(folder: str | os.PathLike[str], *, trust_code: bool = False) -> Classifier:

@@ -14,8 +14,8 @@ from niyet.files import digest
 
 DEFAULT_TRIALS = 10
 MAX_TRIALS = 1000
-_DRAWS_PER_TRIAL = 20
-_LIMIT = 10**15
+_DRAWS_PER_TRIAL = 20  # ends the drawing where a space has fewer distinct values than trials
+_LIMIT = 10**15  # below 2**53, up to which a float holds every integer
 
 
 def _number(given: Any) -> Any:

@@ -136,8 +136,7 @@ def read_model(
         with error_context(path, "family"):
             target = custom_target(file.family)
             code = read_code(target, folders, strings_in(given))
-            model_class = load_class(target, code)
-        build = partial(_custom, ModelSpec(name, file.family, target, {}, code), model_class)
+        build = partial(_custom, ModelSpec(name, file.family, target, {}, code))
     return _searching(search, build, layers) if search else build(layers)
 
 
@@ -212,10 +211,6 @@ def _builtin(name: str, kind: str, family: FamilySpec, layers: list[Overrides]) 
     return ModelSpec(name, kind, family.target, params, project=project)
 
 
-def _custom(spec: ModelSpec, model_class: type[Any], layers: list[Overrides]) -> ModelSpec:
-    return dataclasses.replace(spec, params=_accepted(model_class, layers))
-
-
 def _model_file(path: Path) -> ModelFile:
     content = read_yaml(path)
     if not is_rasa_config(content):
@@ -248,8 +243,8 @@ def _checked(schema: type[Section], layers: list[Overrides]) -> dict[str, Any]:
         raise
 
 
-def _accepted(model_class: type[Any], layers: list[Overrides]) -> dict[str, Any]:
-    signature = inspect.signature(model_class)
+def _custom(spec: ModelSpec, layers: list[Overrides]) -> ModelSpec:
+    signature = inspect.signature(spec.load_class())
     takes_any = any(p.kind is p.VAR_KEYWORD for p in signature.parameters.values())
     merged: dict[str, Any] = {}
     for layer in layers:
@@ -264,7 +259,7 @@ def _accepted(model_class: type[Any], layers: list[Overrides]) -> dict[str, Any]
         signature.bind(**merged)
     except TypeError as error:
         raise InputError(f"{layers[0].source}: params: {error}") from None
-    return merged
+    return dataclasses.replace(spec, params=merged)
 
 
 def corpus_of(params: Mapping[str, Any]) -> str | None:

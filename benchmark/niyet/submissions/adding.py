@@ -15,7 +15,7 @@ from niyet.models.registry import BUILTINS, package_of
 from niyet.report.privacy import last_part, texts_in, without_paths
 from niyet.results.schema import Entry, JobResult, SearchRecord
 from niyet.results.store import Store
-from niyet.submissions.board import RESULTS, write_readme
+from niyet.submissions.board import RESULTS, altered_readme, write_readme
 from niyet.submissions.checks import difference, problems_of, setup_of
 from niyet.submissions.references import References
 from niyet.submissions.submission import (
@@ -180,6 +180,7 @@ def _clashes(draft: Submission, root: Path) -> list[str]:
 def _move_in(drafts: Sequence[Submission], root: Path) -> list[Submission]:
     """With the README that lists them. After a failure, the leaderboard is as it was."""
     targets = [root / RESULTS / place_of(draft.entry) for draft in drafts]
+    earlier = altered_readme(root)
     with ExitStack() as stack:
         stack.enter_context(creating_folder(root))
         nearby = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=".", dir=root)))
@@ -195,7 +196,7 @@ def _move_in(drafts: Sequence[Submission], root: Path) -> list[Submission]:
                 logger.info("replacing %s", target)
                 stack.enter_context(_moved(target, nearby / f"old-{number}"))
             stack.enter_context(_moved(copy, target))
-        write_readme(root)
+        write_readme(root, earlier)
     return list(map(open_submission, targets))
 
 

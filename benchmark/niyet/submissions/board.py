@@ -1,5 +1,7 @@
 """A leaderboard folder as a whole: its submissions, their status, and its README."""
 
+import logging
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -15,6 +17,7 @@ from niyet.results.store import Store
 from niyet.scoring.leaderboard import build_leaderboard
 from niyet.submissions.submission import SUBMISSION, Claims, included_files, json_text, read_json
 
+logger = logging.getLogger(__name__)
 RESULTS = "results"
 README = "README.md"
 REPRODUCED = "reproduced.json"
@@ -112,8 +115,20 @@ def write_reproductions(root: Path, reproductions: dict[str, Reproduction]) -> N
     write_files({root / REPRODUCED: json_text(record)})
 
 
-def write_readme(root: Path) -> None:
-    write_files({root / README: _readme(root)})
+def write_readme(root: Path, earlier: bytes = b"") -> None:
+    """`earlier` is kept beside it, as it may hold someone's edits."""
+    backup = {root / f"{README}.bak": earlier} if earlier else {}
+    write_files({**backup, root / README: _readme(root)})
+    for path in backup:
+        logger.warning("%s was edited or out of date, and is kept as %s", README, path)
+
+
+def altered_readme(root: Path) -> bytes:
+    """Its content, unless that is just what the submissions give."""
+    with suppress(InputError):  # a damaged submission, which may be about to be replaced
+        if readme_is_current(root):
+            return b""
+    return _readme_bytes(root)
 
 
 def readme_is_current(root: Path) -> bool:

@@ -277,6 +277,7 @@ def _is_well_formed(
         return own is None
     if len(probs) != len(labels) or None in probs:
         return False
+    # A model's probabilities may sum to 1.01, and storing rounds them.
     if not (all(high >= low for high, low in pairwise([*probs, 0])) and sum(probs) <= 1.02):
         return False
     if own is None:

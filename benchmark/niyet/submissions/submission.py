@@ -35,13 +35,14 @@ NO_PREDICTION = "(no answer)"
 TEST = "test"
 SETS = (TEST, *(TYPED + name for name in PERTURBATIONS), OUT_OF_SCOPE)
 
+# A pull request's files are checked in CI, and stay in git for good.
 MAX_FILE_MEGABYTES = 5
 MAX_SUBMISSION_MEGABYTES = 20
 MAX_FILES = 200
-_HASH = re.compile(r"[0-9a-f]{32}")
+MAX_NAME = 64
 _MAX_UNPACKED_MEGABYTES = 50
 _MAX_VALUES = 20_000_000
-MAX_NAME = 64
+_HASH = re.compile(r"[0-9a-f]{32}")
 INCLUDED_NAME = re.compile(r"[A-Za-z0-9_][\w.-]{0,63}\.(?:py|json|txt|ya?ml)", re.ASCII)
 _WINDOWS_DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)")
 
