@@ -1,50 +1,64 @@
-"""Seeded imitations of keys struck at random."""
+"""Keys struck at random: a fixed list, and hands simulated on a keyboard."""
 
 import random
+from pathlib import Path
 
-_ROWS = ["qwertyuıopğü", "asdfghjklşi", "zxcvbnmöç"]
-
-
-def _any_keys(rng, length):
-    return "".join(
-        rng.choices(rng.choice(["".join(_ROWS), "abcdefghijklmnopqrstuvwxyz"]), k=length)
-    )
-
-
-def _home_row(rng, length):
-    return "".join(rng.choices(_ROWS[1], k=length))
+# Each row starts further right than the one above it.
+_OFFSETS = (0, 0.25, 0.75)
+KEYBOARDS = {
+    "q": ("qwertyuıopğü", "asdfghjklşi", "zxcvbnmöç"),
+    "f": ("fgğıodrnhpqw", "uieaütkmlyşx", "jövcçzsb"),
+    "qwerty": ("qwertyuiop", "asdfghjkl", "zxcvbnm"),
+}
 
 
-def _slides(rng, length):
-    text = ""
-    while len(text) < length:
-        row = rng.choice(_ROWS)[:: rng.choice([1, 1, -1])]
-        start = rng.randrange(len(row) - 3)
-        text += row[start : start + rng.randint(3, 7)]
-    return text[:length]
+def listed(half):
+    """The model-written texts by kind. Half 0 chose the detector's constants, and half 1 didn't."""
+    kinds = {}
+    for line in Path(__file__).with_suffix(".txt").read_text(encoding="utf-8").splitlines():
+        if not line.startswith("#"):
+            kind, texts = line.split(": ")
+            kinds.setdefault(kind, []).extend(texts.split("|")[half::2])
+    return kinds
 
 
-def _two_thumbs(rng, length):
-    spots = [(rng.randrange(3), rng.randrange(4)), (rng.randrange(3), rng.randrange(4, 9))]
-    keys = []
-    for position in range(length):
-        y, x = spots[position % 2]
-        row = _ROWS[min(max(round(rng.gauss(y, 0.5)), 0), 2)]
-        keys.append(row[min(max(round(rng.gauss(x, 1)), 0), len(row) - 1)])
-    return "".join(keys)
+def _key_at(keyboard, x, y):
+    row = min(max(round(y), 0), 2)
+    return keyboard[row][min(max(round(x - _OFFSETS[row]), 0), len(keyboard[row]) - 1)]
 
 
-def _repeats(rng, length):
-    return (_slides(rng, rng.randint(2, 4)) * length)[:length]
+def thumbs(rng, keyboard):
+    """Two thumbs drift over a phone, and mostly take turns."""
+    places = [[rng.uniform(0.5, 3.5), rng.gauss(1, 0.5)], [rng.uniform(5, 8), rng.gauss(1, 0.5)]]
+    side = rng.randrange(2)
+    while True:
+        side ^= rng.random() < 0.85
+        places[side] = [at + rng.gauss(0, 0.35) for at in places[side]]
+        yield _key_at(keyboard, *places[side])
 
 
-KINDS = [_any_keys, _home_row, _slides, _two_thumbs, _repeats]
+def fingers(rng, keyboard):
+    """Each hand drums three or four fingers at a pace of its own, so their keys interleave."""
+    strokes = []
+    for x, inwards in ((rng.uniform(0, 1.5), 1), (rng.uniform(7.5, 9.5), -1)):
+        y, pace, time = rng.gauss(1, 0.5), rng.uniform(0.8, 1.25), rng.random()
+        for _ in range(8):
+            for finger in range(rng.randint(3, 4)):
+                key = _key_at(keyboard, rng.gauss(x + inwards * finger, 0.4), rng.gauss(y, 0.3))
+                strokes.append((rng.gauss(time + 0.15 * finger, 0.06), key))
+            time += pace
+    yield from (key for _, key in sorted(strokes))
 
 
-def mashed(count, seed, kinds=KINDS):
+def mashed(count, seed, keyboard="q", hands=(thumbs, fingers)):
     """Texts of one to three words, each of 5 to 14 keys."""
     rng = random.Random(seed)
+
+    def word(hand):
+        keys = hand(rng, KEYBOARDS[keyboard])
+        return "".join(next(keys) for _ in range(rng.randint(5, 14)))
+
     return [
-        " ".join(kind(rng, rng.randint(5, 14)) for _ in range(rng.choice([1, 1, 1, 2, 3])))
-        for kind in rng.choices(kinds, k=count)
+        " ".join(word(hand) for _ in range(rng.choice([1, 1, 1, 2, 3])))
+        for hand in rng.choices(hands, k=count)
     ]
