@@ -66,7 +66,7 @@ def test_the_demo_runs_from_an_installed_package(tmp_path, checkpoint, source):
         pytest.skip("needs a git clone")
     home = install(package)
     assert home.is_relative_to(tmp_path)
-    assert (home / "text" / "trigrams.npz").is_file()
+    assert (home / "text" / "trigrams.json.gz").is_file()
     for folder, installed in SHIPPED.items():
         assert data_files(ROOT / folder) <= data_files(home / installed)
 

@@ -10,7 +10,7 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processor
 
 from niyet import Example
 from niyet.exports.vocabulary import Alphabet, kept_ids, with_only
-from niyet.inference.gibberish import GibberishDetector
+from niyet.inference.refusals import GibberishDetector
 from niyet.text.normalizer import Normalizer
 from support.utterances import TEXTS
 

@@ -3,14 +3,13 @@
 import json
 import os
 import subprocess
-import textwrap
 from pathlib import Path
 
 import pytest
 
 import niyet
 from support.command import write
-from support.pages import text_of
+from support.pages import blocks
 from support.server import in_a_process
 from support.utterances import CITIES, OPENINGS
 
@@ -107,7 +106,7 @@ def test_a_bot_holds_a_conversation(rasa, tmp_path):
         "asdfghjkl": ["nlu_fallback", "Muş", "Anlamadım"],
         "/restart": [None, None, ""],
     }
-    shown = textwrap.dedent(text_of("docs/serving.md").split("```yml\n")[1].split("```")[0])
+    [shown] = [one for one in blocks("docs/rasa.md", "yml") if "nlu:" in one and "url:" in one]
     variables = {"NIYET_TOKEN": "anahtar", "RASA_TELEMETRY_ENABLED": "false"}
     with in_a_process("nlu-model", **variables) as (_, url):
         endpoints = shown.replace("http://127.0.0.1:5006", url) + "  token: ${NIYET_TOKEN}\n"

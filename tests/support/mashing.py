@@ -12,10 +12,10 @@ KEYBOARDS = {
 }
 
 
-def listed(half):
-    """The model-written texts by kind. Half 0 chose the detector's constants, and half 1 didn't."""
+def listed(name, half):
+    """A file's texts by kind. Half 0 chose the detector's constants, and half 1 didn't."""
     kinds = {}
-    for line in Path(__file__).with_suffix(".txt").read_text(encoding="utf-8").splitlines():
+    for line in Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines():
         if not line.startswith("#"):
             kind, texts = line.split(": ")
             kinds.setdefault(kind, []).extend(texts.split("|")[half::2])

@@ -11,8 +11,8 @@ import pytest
 
 import niyet
 from niyet import InputError, NiyetError
-from niyet.inference.gibberish import row_hash
 from niyet.inference.manifest import read_manifest
+from niyet.inference.refusals import row_hash
 from niyet.report.thresholds import shown
 from support.checkpoints import build
 from support.command import (

@@ -5,8 +5,8 @@ import pytest
 
 import niyet
 from niyet import Example, NiyetError
-from niyet.inference.fallback import is_fallback_intent
 from niyet.inference.manifest import read_manifest
+from niyet.inference.refusals import is_fallback_intent
 from support.command import niyet_here, write
 from support.mashing import mashed
 from support.utterances import EXAMPLES, LABELS, TEXTS, write_jsonl

@@ -26,8 +26,8 @@ from niyet.gate.scores import (
     worse_intents,
 )
 from niyet.inference.classifier import Classifier, Prediction
-from niyet.inference.gibberish import row_hash
 from niyet.inference.manifest import Manifest, read_manifest
+from niyet.inference.refusals import row_hash
 from niyet.models.loading import open_model
 from niyet.results.arrays import Array, Flags, SeedPredictions
 from niyet.scoring.bootstrap import ALPHA

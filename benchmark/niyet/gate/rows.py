@@ -12,7 +12,7 @@ from niyet.data.loading import load_dataset
 from niyet.data.out_of_scope import INTENT as OUT_OF_SCOPE
 from niyet.data.read_options import ReadOptions
 from niyet.errors import InputError, first_few, suggest
-from niyet.inference.fallback import is_fallback_intent
+from niyet.inference.refusals import is_fallback_intent
 from niyet.text import turkish
 
 logger = logging.getLogger(__name__)

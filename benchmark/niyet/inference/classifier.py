@@ -12,9 +12,8 @@ import numpy as np
 from niyet.data.dataset import Entity
 from niyet.data.limits import MAX_CHARACTERS, characters
 from niyet.errors import InputError, NiyetError, checked_fraction, summarize
-from niyet.inference.fallback import Reason, refusal
-from niyet.inference.gibberish import GibberishDetector
 from niyet.inference.manifest import Manifest
+from niyet.inference.refusals import GibberishDetector, Reason, is_fallback_intent
 from niyet.interface import Closeable, ExtractsEntities, Probabilities, checked_probabilities
 from niyet.text import turkish
 
@@ -175,7 +174,9 @@ class Classifier:
                 (self.labels[column], float(row[column]))
                 for column in np.argsort(-row, kind="stable")[:top]
             )
-            reason = refusal(self._detector, text, best[0][0])
+            reason: Reason | None = self._detector.refusal(text)
+            if not reason and is_fallback_intent(best[0][0]):
+                reason = "out_of_scope"
             # In float32, as the thresholds of formats 1 and 2 were.
             if not reason and np.float32(best[0][1]) < np.float32(threshold):
                 reason = "low_confidence"

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from niyet.inference.calibration import Calibration
-from niyet.inference.fallback import is_fallback_intent
+from niyet.inference.refusals import is_fallback_intent
 from niyet.results.arrays import Array, Flags, Labels, SeedPredictions
 from niyet.results.groups import ResultGroup
 from niyet.scoring.calibration import calibration_error, cross_calibrated, fit_calibration

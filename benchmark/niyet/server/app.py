@@ -17,7 +17,7 @@ from niyet.data.dataset import Entity
 from niyet.data.limits import MAX_CHARACTERS
 from niyet.errors import InputError
 from niyet.inference.classifier import Prediction, checked_texts
-from niyet.inference.fallback import Reason
+from niyet.inference.refusals import Reason
 from niyet.server.admission import MAX_BYTES_BEFORE_TOKEN, Access, BodyReader, validated
 from niyet.server.batching import Batcher, ModelError, OverloadedError
 from niyet.server.logs import log_error

@@ -13,7 +13,7 @@ from pydantic_core import from_json
 
 from niyet.data.limits import MAX_CHARACTERS
 from niyet.inference.classifier import Prediction
-from niyet.inference.fallback import Reason
+from niyet.inference.refusals import Reason
 
 FALLBACK, OUT_OF_SCOPE = "nlu_fallback", "out_of_scope"
 _RANKING_LENGTH = 10

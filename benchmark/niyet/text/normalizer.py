@@ -1,6 +1,7 @@
 """One spelling for a text, however it was typed: in capitals, without diacritics, or stretched."""
 
 import heapq
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -14,7 +15,7 @@ from niyet.text.cleaning import Aligned, clean, clean_aligned, unstretch
 WORD = re.compile(r"[^\W\d_]+")
 _MAY_BE = {plain: plain + own for plain, own in zip("cgiosu", "çğıöşü", strict=True)}
 _BEAM = 8
-LONGEST_WORD = 40
+_LONGEST_WORD = 40
 # With fewer rows that have a Turkish letter, the data is English, or was typed without them.
 _MIN_TURKISH_ROWS = 0.05
 # Letters beside a digit are part of a code, such as AAA123.
@@ -42,12 +43,12 @@ class DiacriticRestorer:
         return WORD.sub(lambda word: self.usual.get(word[0]) or self._guess(word[0]), text.lower())
 
     def _guess(self, word: str) -> str:
-        if len(word) > LONGEST_WORD:
+        if len(word) > _LONGEST_WORD:
             return word
         best = [(0.0, " ")]
         for typed in f"{word} ":
             longer = (
-                (cost + self._lm.surprisal(start, letter), start + letter)
+                (cost - math.log(self._lm.chance(start, letter)), start + letter)
                 for cost, start in best
                 for letter in _MAY_BE.get(typed, typed)
             )

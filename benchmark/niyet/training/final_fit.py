@@ -16,8 +16,8 @@ from niyet.data.duplicates import near_hashes
 from niyet.data.limits import shortened
 from niyet.errors import InputError, NiyetError, summarize
 from niyet.inference.folder import atomic_directory
-from niyet.inference.gibberish import GibberishDetector
 from niyet.inference.manifest import Manifest
+from niyet.inference.refusals import GibberishDetector
 from niyet.interface import Saveable
 from niyet.models.custom import save_code
 from niyet.models.identity import fetch

@@ -16,7 +16,6 @@ from niyet.inference.encoding import Encoded
 from niyet.inference.entities.patterns import Gazetteer, Match
 from niyet.inference.entities.resolver import EntityResolver
 from niyet.inference.storage import load_arrays
-from niyet.inference.word_cache import word_cache
 from niyet.text.cleaning import Aligned
 from niyet.text.normalizer import Normalizer
 from niyet.text.tokens import Token, folded_words
@@ -49,7 +48,6 @@ def matched(matches: Iterable[Match], types: Sequence[str]) -> set[Candidate]:
     }
 
 
-@word_cache(4096)
 def terms(word: str) -> tuple[str, ...]:
     """Turkish adds suffixes only, so a word's first letters stand in for its stem."""
     shape = (word.partition("'")[0] or word)[:32].translate(_SHAPE)

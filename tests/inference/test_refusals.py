@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import niyet
-from niyet.inference.gibberish import GibberishDetector, row_hash
-from niyet.text import trigrams
-from support.mashing import mashed
+from niyet.inference.refusals import GibberishDetector, row_hash
+from niyet.text.character_lm import count_trigrams, general_lms
+from support.mashing import KEYBOARDS, listed, mashed
 
 ROWS = ["kargom nerede", "iade", "👍", "👎🏽", "❤️", "?", ":)", ":D", "+", "e", "xqzwvk", "привет"]
 TINY = GibberishDetector.of(ROWS)
@@ -20,7 +20,12 @@ TR330006100519786457841326|👍🏾|👍🏻|👍\ufe0f|👎🏿|👎|❤|👍�
 
 
 @pytest.mark.parametrize("text", REAL.strip().replace("\n", "|").split("|"))
-def test_a_real_message_is_not_refused_by_a_tiny_bot(text):
+def test_a_real_message_is_at_worst_unfamiliar_to_a_tiny_bot(text):
+    assert TINY.refusal(text) in (None, "unfamiliar")
+
+
+@pytest.mark.parametrize("text", ["hgs", "4.5g", "jkx93@example.com", "xqzwvk nerede", "KARGOMMMM"])
+def test_a_short_word_an_address_and_a_trained_word_are_not_even_that(text):
     assert TINY.refusal(text) is None
 
 
@@ -30,7 +35,8 @@ def test_a_real_message_is_not_refused_by_a_tiny_bot(text):
         ("empty", ["", " \n", "\u200b"]),
         ("unknown_characters", ["🙂", "...", ":(", "-", "+-*/", "你好"]),
         ("single_letter", [*"abcçdfgğhıijklmnoöprsştuüvyz", "T.", "xxxxxxx"]),
-        ("gibberish", ["asdfgh", "ASDFGH", "asd", "qwerty", "sjsjsj", "şlkşlk", "asdf jkl 12"]),
+        ("gibberish", ["asdfgh", "ASDFGH", "asd", "qwerty", "sjsjsj", "uieaütkm", "asdf jkl 12"]),
+        ("unfamiliar", ["faturamı ödemek istiyorum", "chargeback", "şlkşlk"]),
     ],
 )
 def test_the_rest_is_refused_with_a_reason(reason, texts):
@@ -43,9 +49,37 @@ def test_a_training_row_is_never_refused():
     assert not any(GibberishDetector.of([row]).refusal(row) for row in rows)
 
 
-def test_most_mashing_is_caught_and_a_banks_rows_pass():
-    assert np.mean([bool(TINY.refusal(text)) for text in mashed(500, 2)]) > 0.93
-    assert not [row.text for row in niyet.load_dataset("bnkd-mini").rows if TINY.refusal(row.text)]
+def gibberish(texts):
+    return [TINY.refusal(text) == "gibberish" for text in texts]
+
+
+def test_most_of_the_listed_mashing_is_gibberish():
+    kinds = listed("mashing.txt", half=1)
+    assert np.mean(gibberish(text for texts in kinds.values() for text in texts)) > 0.83
+    assert np.mean(gibberish(kinds["f"])) >= 0.75
+    assert np.mean(gibberish(kinds["short"])) >= 0.6
+
+
+@pytest.mark.parametrize("keyboard", KEYBOARDS)
+def test_most_simulated_mashing_is_gibberish_and_nearly_all_is_refused(keyboard):
+    texts = mashed(200, 2, keyboard)
+    assert np.mean(gibberish(texts)) > 0.68
+    assert np.mean([bool(TINY.refusal(text)) for text in texts]) > 0.97
+
+
+def test_acronyms_names_slang_and_chat_are_seldom_gibberish():
+    for kind, texts in listed("odd_words.txt", half=1).items():
+        assert sum(gibberish(texts)) <= (2 if kind == "names" else 1), kind
+
+
+def test_a_banks_rows_are_not_gibberish():
+    assert not any(gibberish(row.text for row in niyet.load_dataset("bnkd-mini").rows))
+
+
+def test_saved_letter_runs_keep_their_meaning():
+    runs = {" ": 4, " 0": 1, " 0 ": 1, "0": 1, "0 ": 1, "c": 1, "c ": 1, "u": 1, "uc": 1, "uc ": 1}
+    runs |= {" u": 1, " uc": 1, " uc ": 1}
+    assert GibberishDetector.of(["ÜÇ 12", "üç"]).letter_runs == runs
 
 
 def test_without_hashes_as_in_format_1_trained_symbols_are_still_known():
@@ -61,6 +95,7 @@ def test_row_hashes_never_change_since_saved_models_hold_them():
 
 @pytest.mark.slow
 def test_the_stored_trigrams_are_those_of_the_word_lists():
-    for name, counted in trigrams.count_tables().items():
+    for name, counted in count_trigrams().items():
+        stored = general_lms()[name].runs
         # Loosely, since a later simplemma has other words.
-        assert np.abs(-16 * np.log(trigrams.tables()[name]) - counted).mean() < 4
+        assert (stored & counted).total() > 0.8 * (stored | counted).total()
