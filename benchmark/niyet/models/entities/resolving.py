@@ -210,7 +210,7 @@ def _fit_roles(
     wanted = {
         (one.type, name) for one in entities for name in ("role", "group") if getattr(one, name)
     }
-    pairs = []
+    pairs: list[tuple[Entity, Features]] = []
     for example, intent in zip(examples, context.targets(examples).tolist(), strict=True):
         spans = sorted(example.entities, key=lambda span: span.start) if wanted else []
         pairs += zip(spans, role_features(spans, example.text, intent, stems), strict=True)
