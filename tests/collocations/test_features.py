@@ -91,7 +91,7 @@ def test_every_family_uses_them_and_saves_them(family):
         holder = vars(holder).get(part, holder)
     assert len(holder.lexicon) == 4
     vars(holder)["lexicon"] = Lexicon("surface", [Pattern("x", f"y{n}", (1,)) for n in range(4)])
-    changes = np.abs(loaded.predict_proba(texts) - answers).max(axis=1)
+    changes = np.abs(np.log(loaded.predict_proba(texts) / answers)).max(axis=1)
     assert changes[0] > 1e-5 > changes[2]
 
 

@@ -26,21 +26,11 @@ def test_training_moves_the_layers_and_not_the_word_vectors(checkpoint):
     assert "encoder.layer.0.output.dense.weight" in moved
 
 
-def test_it_is_calibrated_on_rows_that_the_encoder_never_learned(checkpoint, monkeypatch):
-    learned, folds, fit_heads = [], [], Blend._fit_heads
-
-    def watched(self, vectors, ngrams, rows, given, *others):
-        folds.extend(
-            [row.text for row, out in zip(rows, held, strict=True) if out] for held in given
-        )
-        return fit_heads(self, vectors, ngrams, rows, given, *others)
-
+def test_the_encoder_learns_every_row(checkpoint, monkeypatch):
+    learned = []
     monkeypatch.setattr(PrototypeEncoder, "fit", lambda _, rows, given: learned.extend(rows))
-    monkeypatch.setattr(Blend, "_fit_heads", watched)
     Blend(checkpoint=str(checkpoint()), intent_names=False).fit(EXAMPLES, context())
-    [held] = folds
-    assert len(held) == len(EXAMPLES) // 5
-    assert sorted([*held, *(row.text for row in learned)]) == sorted(TEXTS)
+    assert [row.text for row in learned] == TEXTS
 
 
 @pytest.mark.parametrize("architecture", PACKED)

@@ -7,8 +7,7 @@ import pytest
 import transformers
 
 from niyet import Example
-from niyet.inference.blend import _before_correction, similarities
-from niyet.inference.encoding import Encoded
+from niyet.inference.blend import similarities
 from niyet.models.families.blend.model import Instant, intent_names, kept_rows
 from support.checkpoints import build
 from support.utterances import EXAMPLES, TEXTS, WITH_ENTITIES, context
@@ -25,11 +24,8 @@ def tagging(checkpoint):
     return fitted(checkpoint(), WITH_ENTITIES)
 
 
-@pytest.mark.parametrize("mend_slips", [True, False])
-def test_a_saved_model_corrects_typos_if_asked(checkpoint, tmp_path, mend_slips):
-    fitted(checkpoint(), mend_slips=mend_slips).save(tmp_path)
-    texts = ["kartımı iptql et", "kartımı iptal et"]
-    assert np.array_equal(*Instant.load(tmp_path).predict_proba(texts)) == mend_slips
+def test_a_config_of_an_earlier_release_may_still_name_mend_slips():
+    assert Instant(checkpoint="", mend_slips=True).params == Instant(checkpoint="").params
 
 
 def test_names_become_words():
@@ -72,12 +68,6 @@ def test_an_emoji_is_kept_from_the_tagger(tagging):
 def test_without_entities_it_claims_none(checkpoint):
     assert fitted(checkpoint()).predict_entities(TEXTS) is None
     assert fitted(checkpoint(), WITH_ENTITIES, slots=False).predict_entities(TEXTS) is None
-
-
-def test_a_corrected_word_leaves_the_others_tokens_in_place():
-    encoded = Encoded(np.array([(0, 0), (0, 5), (6, 9), (0, 0)]), None)
-    moved = _before_correction(encoded, "iptal van", "ipal van")
-    assert moved.spans.tolist() == [[0, 0], [0, 4], [5, 8], [0, 0]]
 
 
 def test_its_progress_rises_over_all_the_passes(checkpoint, monkeypatch):

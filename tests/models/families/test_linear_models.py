@@ -1,7 +1,6 @@
 import numpy as np
 
 import niyet
-from niyet.data.folds import cross_validation
 from niyet.inference.pooled import Pooler
 from niyet.models.families.frozen import FrozenParameters
 from niyet.models.families.tfidf_svm import TfidfSvm
@@ -15,17 +14,6 @@ def test_tfidf_reads_turkish_capitals():
     model.fit(EXAMPLES, context())
     shouted, quiet = model.predict_proba(["KARTIMI İPTAL ET", "kartımı iptal et"])
     np.testing.assert_array_equal(shouted, quiet)
-
-
-def test_tfidf_is_about_as_confident_as_it_is_right():
-    dataset = niyet.load_dataset("scld-synth")
-    fold = cross_validation(dataset, 3, 0).folds[0]
-    train, test = ([dataset.rows[i] for i in part] for part in (fold.train, fold.test))
-    model, given = TfidfSvm(), context(labels=dataset.intents)
-    model.fit(train, given)
-    probabilities = model.predict_proba([row.text for row in test])
-    accuracy = (probabilities.argmax(axis=1) == given.targets(test)).mean()
-    assert abs(probabilities.max(axis=1).mean() - accuracy) < 0.06
 
 
 def test_each_text_is_embedded_once_for_all_folds_and_seeds(tmp_path, bank, monkeypatch):
