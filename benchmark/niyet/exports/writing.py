@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 PRECISIONS = ("auto", "int8", "fp32")
-_FEWEST_TEXTS, _MOST_ROWS = 500, 3000
+_FEWEST_TEXTS, _MOST_ROWS = 500, 3000  # of the check: enough to see 1%, and still quick
 
 
 class _Recipe(NamedTuple):

@@ -24,9 +24,8 @@ from niyet.text.normalizer import DiacriticRestorer
 
 WORD_NGRAMS, CHARACTER_NGRAMS = (1, 2), (2, 5)
 _WEIGHTS, _TAGGER = "blend.safetensors", "entities"
-_TEXTS_A_PASS = 512  # their tokens' states are in memory together
-_TEXTS_COMPARED = 4096  # their cosines with every row are too
-# Format 1's.
+_TEXTS_A_PASS = 512  # their tokens' states, and their cosines with every row, are held together
+# Of format 1.
 _PROTOTYPES, _NGRAMS = "encoder/prototypes.safetensors", "ngrams"
 _COSINE_SCALE, _UNLIKELIEST = 16, 1e-12
 
@@ -39,6 +38,7 @@ class DistancePenalty(NamedTuple):
     """In log-odds, for each unit by which a similarity is under the usual one."""
 
     def __call__(self, similarities: NDArray[np.float64]) -> NDArray[np.float64]:
+        """From each text's cosine with its nearest training row."""
         return np.asarray(self.penalty * (self.usual_similarity - similarities).clip(min=0))
 
 
@@ -68,7 +68,7 @@ class BlendPredictor:
             vectors = unit_vectors(np.stack(list(map(mean_states, encoded))), self.centres)
             scores = self.dense_head.scores(vectors.reshape(len(part), -1))
             scores += self.ngram_head.scores(self.ngrams.transform(normalized))
-            doubt = self.distance(similarities(vectors, self.rows))
+            doubt = self.distance((vectors[:, -1] @ self.rows.T).max(axis=1).astype(np.float64))
             probabilities.append(self.calibration(softmax(scores, axis=1), doubt))
             if not self.tagger:
                 continue
@@ -171,15 +171,6 @@ def unit_vectors(means: Vectors, centres: Vectors) -> Vectors:
     """Encoders put all texts in one narrow cone; centred, their differences count."""
     centred = means - centres
     return np.asarray(centred / np.linalg.norm(centred, axis=-1, keepdims=True).clip(min=1e-6))
-
-
-def similarities(vectors: Vectors, rows: Vectors) -> NDArray[np.float64]:
-    """Each text's cosine with its nearest training row."""
-    nearest = np.empty(len(vectors))
-    for start in range(0, len(vectors), _TEXTS_COMPARED):
-        part = slice(start, start + _TEXTS_COMPARED)
-        nearest[part] = (vectors[part, -1] @ rows.T).max(axis=1)
-    return nearest
 
 
 def _unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:

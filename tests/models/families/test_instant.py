@@ -1,13 +1,10 @@
 """What `instant` adds to the contract, and `blend` shares."""
 
-import tracemalloc
-
 import numpy as np
 import pytest
 import transformers
 
 from niyet import Example
-from niyet.inference.blend import similarities
 from niyet.models.families.blend.model import Instant, intent_names, kept_rows
 from support.checkpoints import build
 from support.utterances import EXAMPLES, TEXTS, WITH_ENTITIES, context
@@ -106,13 +103,9 @@ def test_of_too_many_rows_every_intent_keeps_some():
     assert kept_rows(targets[:20_000], 0).all()
 
 
-def test_many_texts_are_not_all_compared_at_once():
-    vectors = np.random.default_rng(0).normal(size=(40_000, 1, 2)).astype(np.float32)
-    rows = vectors[:250, 0]
-    tracemalloc.start()
-    found = similarities(vectors, rows)
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    cosines = vectors[:, 0] @ rows.T
-    np.testing.assert_allclose(found, cosines.max(axis=1), rtol=1e-5)
-    assert peak < cosines.nbytes / 4
+def test_many_texts_are_not_all_held_at_once(tagging, monkeypatch):
+    expected, sizes, batches = tagging.predict_proba(TEXTS), [], tagging.encoder.batches
+    monkeypatch.setattr("niyet.inference.blend._TEXTS_A_PASS", 40)
+    monkeypatch.setattr(tagging.encoder, "batches", lambda t: sizes.append(len(t)) or batches(t))
+    np.testing.assert_allclose(tagging.predict_proba(TEXTS), expected, atol=1e-4)
+    assert sizes == [40, 20]

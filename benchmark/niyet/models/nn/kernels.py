@@ -67,7 +67,11 @@ def attend(
 
 
 def prepacked_linear(layer: nn.Linear, states: Tensor) -> Tensor:
-    """`layer(states)`. torch lays the weights out anew for each product; this does it once."""
+    """`layer(states)`. torch lays the weights out anew for each product; this does it once.
+
+    It saves about a tenth of MiniLM's latency. The two operators are private, but the public
+    `to_mkldnn` is slower than no packing at all.
+    """
     inference = torch.is_inference_mode_enabled() and not torch.is_autocast_enabled("cpu")
     if not (inference and _HAS_KERNELS and states.is_cpu):
         # Training is about to change the weights.

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from niyet.errors import NiyetError
 from niyet.interface import Context
 
-WARMUP_FRACTION = 0.1
+WARMUP_FRACTION = 0.1  # as in BERT's fine-tuning (Devlin et al., 2019)
 UNDERTRAINED_BELOW = 0.8
 
 

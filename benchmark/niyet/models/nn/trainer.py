@@ -21,7 +21,7 @@ from niyet.models.nn.packing import Batch, Sequences, Shape, to_device, with_sid
 from niyet.models.nn.parameters import TrainingParameters
 from niyet.models.nn.schedule import WARMUP_FRACTION, History, cut, rate_factor
 
-MAX_GRADIENT_NORM = 1.0
+MAX_GRADIENT_NORM = 1.0  # as in transformers' Trainer
 _LAUNCHERS_VARIABLES = (
     "LOCAL_RANK",
     "WORLD_SIZE",
@@ -175,6 +175,7 @@ def _on_one_device() -> Iterator[None]:
 
 def _accelerator(device: str, precision: str) -> Accelerator:
     # accelerate keeps one state per process, and the jobs of a run can differ in precision.
+    # It has no public way to start afresh.
     AcceleratorState._reset_state(reset_partial_state=True)
     return Accelerator(
         cpu=device == "cpu",

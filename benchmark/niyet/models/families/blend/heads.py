@@ -18,6 +18,7 @@ from niyet.inference.encoding import Vectors
 from niyet.inference.heads import NEVER, LinearHead, fit_linear
 
 Targets = NDArray[np.int64]
+# These four were chosen on the dev parts of MASSIVE and CLINC150, and on small draws from bots.
 USUAL_WEIGHTS = np.array([12.0, 0.5, 1.8])
 """Of the prototypes, the regression and the SVM. Held-out rows move them as far as they justify."""
 _SHRINKAGE = 7.0

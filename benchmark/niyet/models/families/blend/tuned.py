@@ -25,6 +25,7 @@ from niyet.models.nn.packing import Batch, Sequences
 from niyet.models.nn.tokenization import load_tokenizer
 from niyet.models.nn.trainer import compact_embeddings, train
 
+# Like the family's defaults, chosen on subsets of MASSIVE's train part, scored on its dev part.
 _COSINE_SCALE = 16
 _DROPOUT = 0.1
 

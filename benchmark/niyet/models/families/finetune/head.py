@@ -22,12 +22,13 @@ from niyet.models.nn.encoder import OWN_DEPTH
 from niyet.models.nn.networks import Network, PackedNetwork
 from niyet.models.nn.packing import Sequences
 
+# The start's settings are among the family's defaults, which were chosen on MASSIVE's dev part.
 _ROWS_AN_INTENT = 20
 _HIDDEN_SCALE = 0.1  # tanh is then nearly linear, and the output layer fits head_learning_rate
 _RIDGE = 1.0
 _LOGIT_SCALE = 10.0
-_NO_ROWS = -10.0
-_POOLING_GAIN = 1e5
+_NO_ROWS = -10.0  # the bias of an intent without one
+_POOLING_GAIN = 1e5  # enough to drown a residual
 # Of the head's hidden layer, where it isn't tanh.
 _ACTIVATIONS = {"electra": "GELU", "distilbert": "ReLU"}
 

@@ -35,6 +35,7 @@ from niyet.models.nn.trainer import compact_embeddings, default_epochs, train
 from niyet.text.normalizer import fit_normalizer, load_normalizer
 
 _COLLOCATIONS = "collocations.safetensors"
+# Chosen on MASSIVE's dev part, and on small draws from the train parts of it and BANKING77.
 _ENOUGH_EPOCHS, _ENOUGH_STEPS = 10, 100
 _FEW_ROWS = 2000
 _ALBERT_DROPOUT = 0.1
