@@ -121,7 +121,8 @@ def _costs(report: AutoReport) -> Iterator[str]:
     if report.leaderboard:
         costs = _own(report, report.leaderboard).costs
         known = [f"{COSTS[n].written(v)} {unit}" for n, unit in _COSTS.items() if (v := costs[n])]
-        yield f"It takes {in_words(known)}."
+        if known:
+            yield f"It takes {in_words(known)}."
     if point := report.fallback:
         yield from threshold_sentences(
             point_at(point.curve, point.threshold), point.rarely_answered

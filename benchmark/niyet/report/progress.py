@@ -14,7 +14,7 @@ from rich.text import Text
 
 from niyet.report.text import duration, printable
 from niyet.runs.attempt import Failure
-from niyet.runs.backends.base import Observer, Pace
+from niyet.runs.backends.base import OUT_OF_TIME, Observer, Pace
 from niyet.runs.jobs import Job
 from niyet.training.budget import Budget
 
@@ -77,7 +77,8 @@ class ProgressDisplay(Observer):
         if not failure:
             self._seconds[job.model.name] += seconds
             self._rows[job.model.name] += job.training_rows
-        outcome = f"failed: {failure.reason}" if failure else f"done in {duration(seconds)}"
+        verb = "stopped" if failure is OUT_OF_TIME else "failed"
+        outcome = f"{verb}: {failure.reason}" if failure else f"done in {duration(seconds)}"
         self._log(f"[{self._position(self._ended)}] {job}: {outcome}")
 
     def _position(self, number: int) -> str:

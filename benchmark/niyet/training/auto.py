@@ -1,7 +1,6 @@
 """The steps of `auto`: read and audit the data, select a model, save it, and score it."""
 
 import logging
-import math
 import shutil
 import time
 from collections.abc import Iterator, Sequence
@@ -46,8 +45,6 @@ from niyet.training.selection import CrossValidation, ModelSelection
 from niyet.training.splits import first_folds, split
 
 logger = logging.getLogger(__name__)
-_LEAST_ROWS = 1000
-"""No dataset is cut below this: a fit on fewer rows is mostly its start."""
 _SLOW_CHECKS = ("near_duplicates", "wrong_labels", "overlapping_intents")
 _SLOW_CHECKS_COST = 15
 """At most, in multiples of the other checks' time."""
@@ -133,12 +130,11 @@ def run_auto(
     # The workers end first, since one may be writing in the draft.
     with atomic_directory(out) as draft, selection.store.writing(), closing(selection):
         audit = _audit(dataset, budget)
-        if (fraction := _affordable_fraction(selection)) < 1:
-            selection.splits = split(dataset, choice, fraction)
+        selection.cut_rows_to_budget()
         selection.cross_validate()
         winner, among, fallback = _save_best(selection, draft, out)
         test = _score_on_test(selection, winner, draft)
-        board = _leaderboard(selection, winner) if winner.results else None
+    board = _leaderboard(selection, winner) if winner.results else None
     score = selection.score(winner, among) if winner.results else None
     report = AutoReport(
         model=winner.name,
@@ -184,15 +180,6 @@ def _audit(dataset: Dataset, budget: Budget) -> Audit:
         return audit_dataset(dataset, folds)
     audit = audit_dataset(dataset, folds, _SLOW_CHECKS)
     return replace(audit, notes=["There was no time to look for wrong labels."])
-
-
-def _affordable_fraction(selection: ModelSelection) -> float:
-    """A power of √2, so that a run that is resumed is likely to take the same rows."""
-    rows, fraction = len(selection.splits.training.dataset), 1.0
-    affordable = selection.affordable_rows() if rows >= 2 * _LEAST_ROWS else rows
-    while fraction * rows > affordable and fraction * rows / math.sqrt(2) >= _LEAST_ROWS:
-        fraction /= math.sqrt(2)
-    return fraction
 
 
 def _save_best(
@@ -288,7 +275,8 @@ def _leaderboard(selection: ModelSelection, winner: CrossValidation) -> Leaderbo
     count, store = len(winner.results), selection.store
     benchmark = first_folds(selection.splits.folds, count)
     scored = [one for one in selection.models if one.results]
-    register([one.job(benchmark, fold) for one in scored for fold in range(count)], store)
+    with store.writing():
+        register([one.job(benchmark, fold) for one in scored for fold in range(count)], store)
     groups, _ = gather(store, benchmarks=[benchmark.id], models=[one.name for one in scored])
     return build_leaderboard([g for g in groups if g.newest.dataset == benchmark.dataset.name])
 
@@ -299,7 +287,7 @@ def _passed_over(
     losing = selection.losing_entities()
     untried = OUT_OF_TIME.reason if selection.splits.folds else "too few rows to compare models"
     return {
-        one.name: "it loses the entities" if one in losing else one.stopped or untried
+        one.name: "the entities would be lost" if one in losing else one.stopped or untried
         for one in selection.models
         if one not in considered
     }

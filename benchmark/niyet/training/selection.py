@@ -28,17 +28,19 @@ from niyet.scoring.metrics.spans import SpanScorer
 from niyet.scoring.selection import choose, cross_chosen, estimate
 from niyet.training.budget import Budget
 from niyet.training.final_fit import Display, stored_results
-from niyet.training.splits import Splits
+from niyet.training.splits import Splits, split
 
 _SEED = 0
 _ENOUGH_ROWS = 1000
 """They give an interval of about ±2.5 points, and then a better model is worth more than a fold."""
-_SAMPLE_ROWS = 500
-"""To time a fit on: half of the fewest rows that `auto` cuts a dataset to."""
+_LEAST_ROWS = 1000
+"""No dataset is cut below this, since a fit on fewer rows is mostly its start."""
+_FITS = 3
+"""A fold, its predictions, the final fit and a margin, in fits on all the rows."""
 _MARGIN = 1.1
 """On the time of a final fit, since the machine's load varies."""
 _TORCH_STARTUP = 4
-"""A guess at a start with torch that wasn't timed, in multiples of this process's own."""
+"""A start with torch takes about this many of `auto`'s own, until it has been timed."""
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,7 @@ class CrossValidation:
         if costs and costs.fit_seconds is not None and costs.texts_per_second:
             self.fold_seconds = costs.fit_seconds + len(job.rows.test) / costs.texts_per_second
             if seconds is not None:
-                self.startup_seconds = seconds - self.fold_seconds
+                self.startup_seconds = max(seconds - self.fold_seconds, 0)
         elif seconds is not None:
             self.fold_seconds = max(self.fold_seconds, seconds)
 
@@ -133,17 +135,23 @@ class ModelSelection:
     def finish_by(self) -> float:
         return self.budget.end - self._closing_seconds
 
-    def affordable_rows(self) -> float:
-        """That the cheapest model has the time to score and fit, going by a fit on a sample."""
-        one, folds = self.cheapest, self.splits.folds
-        if not (folds and self.prepare(one)) or stored_results([one.job(folds)], self.store):
-            return math.inf
-        sample = one.job(self.splits.sample(_SAMPLE_ROWS))
+    def cut_rows_to_budget(self) -> None:
+        """To those that the cheapest model has the time for, going by a fit on a sample."""
+        one, folds, rows = self.cheapest, self.splits.folds, len(self.splits.training.dataset)
+        if rows < 2 * _LEAST_ROWS or not folds or not self.prepare(one):
+            return
+        if stored_results([one.job(folds)], self.store):
+            return
+        sample = one.job(self.splits.sample(_LEAST_ROWS // 2))
         self._result(one, sample, math.inf)
-        pace, one.fold_seconds = one.fold_seconds / sample.training_rows, 0
+        pace, kept = one.fold_seconds / sample.training_rows, float(rows)
         left = self.finish_by - time.monotonic() - 2 * one.startup_seconds
-        # A fold and the final fit make 5/3 fits on all rows; the rest of 3 is a margin.
-        return left / (3 * pace) if pace else math.inf
+        # In steps of √2, so that a run that is resumed is likely to take the same rows.
+        while _FITS * pace * kept > left and kept / math.sqrt(2) >= _LEAST_ROWS:
+            kept /= math.sqrt(2)
+        if kept < rows:
+            self.splits = split(folds.dataset, folds.choice, kept / rows)
+        one.fold_seconds = pace * kept / self.splits.growth
 
     def cross_validate(self) -> None:
         """Fold by fold, so that the cheap models' later folds don't take a better one's first."""
@@ -165,7 +173,7 @@ class ModelSelection:
         """Downloads its checkpoint, off the clock. False if it is not to run."""
         if one.stopped or one.spec.identity:
             return not one.stopped
-        if one is not self.cheapest and time.monotonic() >= self.finish_by:
+        if time.monotonic() + one.startup_seconds >= self.save_by(one):
             one.stop()
             return False
         if one.uses_torch:  # on the clock, since it imports torch
@@ -256,8 +264,8 @@ class ModelSelection:
         now = time.monotonic()
         if one.results:
             return min(start_saving_by(leader), start_saving_by(one))
-        if one is self.cheapest:  # a model without a score is of little use
-            return math.inf if now < start_saving_by(one) else now
+        if one is self.cheapest:  # never stopped, since it has to be fitted anyway
+            return math.inf if now + one.fold_seconds < start_saving_by(one) else now
         own_share = (self.save_by(one) - now) / (1 + self.splits.growth)
         return min(start_saving_by(leader), now + own_share)
 

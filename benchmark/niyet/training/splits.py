@@ -50,7 +50,7 @@ class Splits:
         return Benchmark(dataset, replace(partition, folds=(small,)))
 
 
-def split(dataset: Dataset, choice: dict[str, Any], fraction: float = 1) -> Splits:
+def split(dataset: Dataset, choice: dict[str, Any] | None, fraction: float = 1) -> Splits:
     whole = everything(dataset)
     # A few-shot set's dev part would be many more rows than its name says.
     held_out: tuple[str, ...] = ("test", "dev") if dataset.shots else ("test",)
@@ -86,7 +86,7 @@ def first_folds(benchmark: Benchmark, count: int) -> Benchmark:
     return Benchmark(benchmark.dataset, partition, benchmark.choice)
 
 
-def _cross_validation(dataset: Dataset, choice: dict[str, Any]) -> Benchmark | None:
+def _cross_validation(dataset: Dataset, choice: dict[str, Any] | None) -> Benchmark | None:
     """A default run's folds, so that the two share their jobs, or else two folds."""
     for settings in (SuiteFile(), SuiteFile(folds=2)):
         try:

@@ -102,7 +102,7 @@ def test_a_model_that_loses_the_entities_does_not_win(line_up, spans, winner):
     report = auto([replace(r, entities=(niyet.Entity(2, len(r.text), "number"),)) for r in ROWS])
     assert report.model == winner
     assert report.passed_over == dict.fromkeys(
-        {"plain", "strong"} - {winner}, "it loses the entities"
+        {"plain", "strong"} - {winner}, "the entities would be lost"
     )
     assert "for diet" in said(report)
 

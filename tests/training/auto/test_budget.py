@@ -2,12 +2,14 @@
 
 import os
 import signal
+import time
 from pathlib import Path
 
 import psutil
 import pytest
 
 import niyet
+from niyet.data.loading import load_dataset
 from niyet.inference.manifest import read_manifest
 from niyet.training.budget import parse_duration
 from support.command import start_niyet, wait_until
@@ -73,7 +75,7 @@ def test_a_larger_budget_buys_a_better_model_or_more_folds(
 def test_a_job_is_stopped_once_its_pace_shows_that_it_would_overrun(rows, clock, line_up):
     line_up(cheap=CHEAP, good=GOOD, best=BEST)
     report = auto(rows, 200)
-    assert report.passed_over == {"best": "it would not have ended within the budget"}
+    assert report.passed_over == {"best": "there was not enough time left"}
     assert 3 + 30 + 15 < clock.now < 70
 
 
@@ -137,6 +139,19 @@ def test_rows_that_there_is_no_time_for_are_left_out_and_counted(tmp_path, clock
     assert read_manifest(report.out).labels == list(sizes)
     assert report.score == pytest.approx(0.5, abs=0.1)
     assert "only 1,501 of 6,001 rows" in " ".join(report.summary.split())
+
+
+def test_torch_is_not_imported_for_a_model_that_has_no_time_to_start(
+    rows, clock, line_up, monkeypatch
+):
+    def slow(real):
+        return lambda *args, **options: (time.sleep(10), real(*args, **options))[1]
+
+    line_up(tfidf_svm=None, good=GOOD)
+    monkeypatch.setattr("niyet.training.auto.load_dataset", slow(load_dataset))
+    monkeypatch.setattr("niyet.training.selection.resolve_device", slow(str))
+    assert auto(write_jsonl(rows), 19.5).model == "tfidf-svm"
+    assert clock.now == 10
 
 
 def test_nothing_slow_is_tried_after_a_flawless_model(rows, clock, line_up):

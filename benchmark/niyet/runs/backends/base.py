@@ -17,7 +17,7 @@ from niyet.runs.jobs import Job
 logger = logging.getLogger(__name__)
 Outcomes = Generator[tuple[Job, Outcome], None, None]
 LogPath = Callable[[str], Path]
-OUT_OF_TIME = Failure("it would not have ended within the budget")
+OUT_OF_TIME = Failure("there was not enough time left")
 # The first steps are the slowest, so a pace counts only after this long, and with this margin.
 _SECONDS_FOR_A_PACE = 4
 _PACE_MARGIN = 1.3
@@ -70,7 +70,7 @@ class Backend:
 
     def __init__(self) -> None:
         self.deadline = math.inf
-        """By `time.monotonic`. A job that would end later fails with `OUT_OF_TIME`."""
+        """By `time.monotonic`. On this machine, a job that would end later is `OUT_OF_TIME`."""
         self._measured: set[tuple[str, str]] = set()
 
     def outcomes(self, jobs: Sequence[Job], observer: Observer, log_path: LogPath) -> Outcomes:
