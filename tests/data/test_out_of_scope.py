@@ -72,7 +72,7 @@ def test_a_run_scores_them_apart_from_the_intents(data, split, rows, texts):
     inside, found = pc.equal(stored["set"], "test").to_numpy(), result.out_of_scope
     assert (result.n, found.n) == (rows, texts)
     assert found.auroc == pytest.approx(roc_auc_score(inside, top))
-    assert found.recall == pytest.approx((top[~inside] < result.fallback.threshold).mean())
+    assert found.recall == result.fallback.out_of_scope_caught
     [as_json] = json.loads(niyet.render(board, "json"))["results"]
     assert as_json["out_of_scope"]["auroc"] == found.auroc
     [as_csv] = csv.DictReader(io.StringIO(niyet.render(board, "csv")))

@@ -8,13 +8,13 @@ import pytest
 
 import niyet
 from niyet import InputError
-from niyet.training import folder
+from niyet.inference import folder
 from support.command import environment, write
 
 pytestmark = pytest.mark.usefixtures("bank")
 _KILLED_BETWEEN_THE_RENAMES = """
 import os, pathlib
-from niyet.training import folder
+from niyet.inference import folder
 folder._exchange = lambda *_: False
 rename = pathlib.Path.rename
 pathlib.Path.rename = lambda path, to: os._exit(9) if path.name == "new" else rename(path, to)

@@ -31,7 +31,7 @@ def data(bank):
 
 def test_keys_are_pinned():
     """A change here would make every user retrain."""
-    assert min(keys()) == "194032cff7c394a292bab864c25a5544"
+    assert min(keys()) == "5459abcb569252a01ce4d202d9be726e"
 
 
 def test_names_paths_formats_and_spelt_out_defaults_do_not_matter():

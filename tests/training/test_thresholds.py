@@ -201,3 +201,14 @@ def test_a_model_of_format_1_takes_a_value_and_keeps_its_format():
     assert niyet.set_threshold(folder, 0.25) is None
     assert niyet.load_model(folder).threshold == 0.25
     assert json.loads((folder / "manifest.json").read_text("utf-8")) == before | {"threshold": 0.25}
+
+
+def test_a_model_of_format_2_keeps_its_curve_and_says_what_that_leaves_out():
+    folder = shutil.copytree(_OF_THE_FIRST_RELEASE.parents[1] / "models-v2/tfidf-svm", Path("old"))
+    point = {"threshold": 0.7, "answered_rows": 30, "coverage": 0.5, "precision": 0.9}
+    manifest = json.loads((folder / "manifest.json").read_text("utf-8"))
+    manifest["coverage_curve"] = [point | {"out_of_scope_recall": 0.4}]
+    write(folder / "manifest.json", json.dumps(manifest))
+    shown = niyet_here("threshold", folder, "--target-precision", 0.9).stdout
+    assert "coverage was 50.0%" in shown and "leave out its out-of-scope rows" in shown
+    assert niyet.load_model(folder).threshold == 0.7

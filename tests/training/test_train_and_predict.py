@@ -71,7 +71,7 @@ def zero_the_end(name):
 
 
 def train_and_watch(monkeypatch, model, out):
-    """The probabilities that the model gave just before it was saved."""
+    """The probabilities that the model gave just before it was saved, calibrated."""
     from niyet.models.spec import read_model
 
     family, seen = read_model(str(model)).load_class(), []
@@ -81,7 +81,7 @@ def train_and_watch(monkeypatch, model, out):
             family, "save", lambda m, f: (seen.append(m.predict_proba(TEXTS)), save(m, f))
         )
         niyet.train(model, "bank.jsonl", out, threshold=0, device="cpu")
-    return seen[0]
+    return read_manifest(Path(out)).calibration(seen[0])
 
 
 def assert_same_in_a_new_process(before):
@@ -124,8 +124,9 @@ def test_a_fine_tuned_encoder_opens_in_plain_transformers(checkpoint):
     model = write("m.yaml", f"family: finetune\nparams: {{checkpoint: {checkpoint()}, epochs: 2}}")
     niyet.train(model, "bank.jsonl", "tuned", threshold=0, device="cpu")
     [theirs] = pipeline("text-classification", "tuned", device="cpu")(TEXTS[0])
-    ours = niyet.load_model("tuned").predict(TEXTS[0])
-    assert (theirs["label"], theirs["score"]) == (ours.intent, pytest.approx(ours.confidence, 1e-4))
+    ours, manifest = niyet.load_model("tuned").predict(TEXTS[0]), read_manifest(Path("tuned"))
+    calibrated = manifest.calibration.confidence(theirs["score"], len(manifest.labels))
+    assert (theirs["label"], calibrated) == (ours.intent, pytest.approx(ours.confidence, 1e-4))
 
 
 def test_the_threshold_is_the_leaderboards_and_finished_folds_are_not_trained_again():

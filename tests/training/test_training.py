@@ -79,10 +79,10 @@ def test_names_of_fallback_intents():
     assert not any(map(is_fallback_intent, ["choose", "scope", "faq/oos_stock"]))
 
 
-def test_a_fallback_intent_falls_back_and_counts_as_recall_and_not_coverage():
+def test_a_fallback_intent_falls_back_and_counts_as_out_of_scope():
     data = ["bank.jsonl", with_rows(_OFF_TOPIC, "Out-Of-Scope")]
     point = niyet.train("tfidf-svm", data, "bot", target_precision=0.1)
-    assert point.answered > len(TEXTS) / (len(TEXTS) + 5)
+    assert point.answered == point.curve[-1].answered_rows / (len(TEXTS) + 5)
     assert point.out_of_scope_caught > 0.5
     answer = niyet.load_model("bot").predict(_OFF_TOPIC[0], threshold=0)
     assert (answer.intent, answer.fallback, answer.reason) == ("Out-Of-Scope", True, "out_of_scope")
@@ -109,8 +109,7 @@ def test_a_precision_out_of_reach_is_an_error_where_it_was_asked_for():
     assert "nothing was saved" in errors(done)[0]
     done = train(model="shipped:Even")
     assert (done.returncode, read_manifest(Path("bot")).threshold) == (0, 0.5)
-    assert "No threshold reaches 95%" in done.stdout
-    assert "coverage was 0.0%" in done.stdout
+    assert "it answered no row" in done.stdout
 
 
 def assert_replaces_nothing(name, *flags):

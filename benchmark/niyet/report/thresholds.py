@@ -25,17 +25,19 @@ def describe_threshold(folder: Path) -> str:
     curve = saved_curve(folder, manifest)
     point = point_at(curve, manifest.threshold)
     rare = rarely_answered(manifest.median_confidences, manifest.threshold)
-    text = "".join(f"{sentence}\n" for sentence in threshold_sentences(point, rare))
     if not curve:
-        return text
+        return f"{_falls_back(point)}\n"
+    text = "".join(f"{sentence}\n" for sentence in threshold_sentences(point, rare))
     is_outdated = point.out_of_scope_recall is not None and not curve[0].coverage_interval
     notes = [_OF_FORMAT_2, _ESTIMATES] if is_outdated else [_ESTIMATES]
     return f"{text}\n{plain_table(choices_table(_CROSS_VALIDATED, point, curve, notes))}"
 
 
 def threshold_sentences(point: CoveragePoint, rare: Sequence[str]) -> Iterator[str]:
-    yield f"The model falls back below a confidence of {shown(point.threshold)}."
-    if point.precision is not None:
+    yield _falls_back(point)
+    if point.precision is None:
+        yield "In cross-validation it answered no row."
+    else:
         yield (
             f"In cross-validation its coverage was {point.coverage:.1%}, and its precision "
             f"{point.precision:.1%}."
@@ -87,6 +89,10 @@ def shown(threshold: float) -> str:
     """With more digits near 1, where a rounded threshold would answer other rows, or none."""
     digits = 2 + math.ceil(-math.log10(1 - threshold)) if 0.99 < threshold < 1 else 3
     return f"{threshold:.{digits}f}"
+
+
+def _falls_back(point: CoveragePoint) -> str:
+    return f"The model falls back below a confidence of {shown(point.threshold)}."
 
 
 def _ends(interval: tuple[float, float]) -> str:
