@@ -86,7 +86,7 @@ def test_a_trained_model_falls_back_on_them_at_any_threshold(data):
     assert point.out_of_scope_caught == 1
     assert point.answered == pytest.approx(len(EXAMPLES) / len(ROWS))
     model = niyet.load_model("bot")
-    assert model.predict("hafta sonu maç", threshold=0).reason == "out_of_scope"
+    assert model.predict("yarın akşam maç", threshold=0).reason == "out_of_scope"
     assert not model.predict("kartımı iptal et").fallback
 
 

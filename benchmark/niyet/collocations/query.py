@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
 from niyet.config import Section
-from niyet.errors import nearest
+from niyet.errors import suggest
 from niyet.text import turkish
 
 Method = Literal[
@@ -27,6 +27,7 @@ HYPOTHESIS_TESTS = METHODS[2:5]
 DEFAULT_METHOD: Method = "log-likelihood"
 WINDOWS: dict[Method, int] = {"mean-variance": 5, "smadja": 10}
 MAX_WINDOW = 50
+"""It bounds the histogram, which has a column for each distance."""
 FEATURES_VERSION = 1
 """In the key of a job with collocations: raise it with any change to which ones are found."""
 PAPER_ALPHA = 0.005
@@ -37,11 +38,6 @@ TAGS = (
     *("_", "ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM", "PART", "PRON"),
     *("PROPN", "SCONJ", "SYM", "VERB", "X"),
 )
-
-
-def _suggest_tag(tag: str) -> str:
-    near = nearest(tag, [known.lower() for known in TAGS[1:]])
-    return f"did you mean '{near.upper()}'?" if near else f"choose from {', '.join(TAGS[1:])}"
 
 
 def _tag_pairs(given: Any) -> Any:
@@ -56,7 +52,7 @@ def _tag_pairs(given: Any) -> Any:
             raise ValueError(f"should be two tags, as in ADJ+NOUN, not '{'+'.join(pattern)}'")
         for tag in pattern:
             if tag not in TAGS[1:]:
-                raise ValueError(f"unknown tag '{tag}'; {_suggest_tag(tag)}")
+                raise ValueError(f"unknown tag '{tag}'; {suggest(tag, TAGS[1:])}")
     return patterns
 
 

@@ -48,16 +48,12 @@ def with_guards(
 
 
 def as_csv(lines: Iterable[Iterable[object]], separator: str = ",") -> str:
+    """Excel garbles Turkish letters without a byte order mark, and scripts trip on one."""
     output = io.StringIO()
     csv.writer(output, delimiter=separator, lineterminator="\n").writerows(lines)
-    return with_byte_order_mark(output.getvalue())
+    return text if (text := output.getvalue()).isascii() else f"\ufeff{text}"
 
 
 def quoted(value: object) -> str:
     """As a YAML value that can be taken for nothing else."""
     return spell_out(json.dumps(value, ensure_ascii=False))
-
-
-def with_byte_order_mark(table: str) -> str:
-    """Only where it is needed: Excel garbles Turkish letters without it, and scripts trip on it."""
-    return table if table.isascii() else f"\ufeff{table}"

@@ -81,11 +81,8 @@ def _move_to_out_of_scope(dataset: Dataset, label: str) -> Dataset:
     for row in dataset.rows:
         (aside if label in (row.intent, _joined(row)) else kept).append(row)
     if not aside and all(row.intent != label for row in dataset.out_of_scope_rows):
-        lowered = {intent.lower(): intent for intent in dataset.intents}
-        close = nearest(label, list(lowered))
-        advice = (
-            f"did you mean '{lowered[close]}'?" if close else f"it has {first_few(dataset.intents)}"
-        )
+        close = nearest(label, dataset.intents)
+        advice = f"did you mean '{close}'?" if close else f"it has {first_few(dataset.intents)}"
         raise InputError(f"{dataset.name}: no row has the out-of-scope label '{label}'; {advice}")
     if not kept:
         raise InputError(f"{dataset.name}: every row has the out-of-scope label '{label}'")

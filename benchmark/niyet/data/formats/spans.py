@@ -48,12 +48,13 @@ def from_markup(
     annotated: str, marks: re.Pattern[str], labels_of: Callable[[re.Match[str]], list[SpanFields]]
 ) -> tuple[str, list[SpanFields]]:
     """The plain text and its entities. Each mark has the group `words`, which the text keeps."""
-    entities, removed = [], 0
+    pieces, entities, removed, done = [], [], 0, 0
     for mark in marks.finditer(annotated):
         start, length = mark.start() - removed, len(mark["words"])
         entities += [{**label, "start": start, "end": start + length} for label in labels_of(mark)]
-        removed += len(mark[0]) - length
-    return marks.sub(r"\g<words>", annotated), entities
+        pieces += [annotated[done : mark.start()], mark["words"]]
+        removed, done = removed + len(mark[0]) - length, mark.end()
+    return "".join(pieces) + annotated[done:], entities
 
 
 def from_bio_tags(text: str, tokens: Iterable[tuple[str, str]]) -> list[SpanFields]:
@@ -141,7 +142,8 @@ def template(
     text: str, slots: re.Pattern[str], label_of: Callable[[re.Match[str]], SpanFields | None]
 ) -> dict[str, Any]:
     """A row's fields. A slot may have its own `words`, and one without a label is plain text."""
-    segments, done = [], 0
+    segments: list[tuple[str | None, SpanFields | None]] = []
+    done = 0
     for found in slots.finditer(text):
         if label := label_of(found):
             segments.append((text[done : found.start()], None))

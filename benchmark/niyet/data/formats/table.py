@@ -29,7 +29,8 @@ def read_table(file: InputFile, kinds: Kinds) -> Table:
     """With every cell as the file holds it, so that the table can be written out again."""
     if file.ending in _OF_OBJECTS:
         return _read_objects(file, kinds)
-    return (workbook if file.ending in _WORKBOOKS else delimited).read_table(file, kinds)
+    reader = workbook.read_table if file.ending in _WORKBOOKS else delimited.read_table
+    return reader(file, kinds)
 
 
 def _read_objects(file: InputFile, kinds: Kinds) -> Table:

@@ -5,6 +5,7 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 from niyet.data.dataset import Dataset, Row
 from niyet.data.escaping import CONTROL, as_csv, quoted, spell_out, with_guards
@@ -36,7 +37,7 @@ def to_jsonl(dataset: Dataset) -> str:
 def to_csv(dataset: Dataset) -> str:
     numbered = all(row.id == str(number) for number, row in enumerate(dataset.rows, 1))
     header = ["text", "intent", "id", "split", "fold", OUT_OF_SCOPE_COLUMN]
-    rows = [
+    rows: list[list[Any]] = [
         [row.text, row.intent, "" if numbered else row.id, row.split, row.fold, outside and "true"]
         for row, outside in _every_row(dataset)
     ]
