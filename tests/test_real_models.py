@@ -40,27 +40,38 @@ def test_tfidf_on_massives_official_split(real_data):
     assert result.scores["accuracy"] >= 0.83
 
 
-def test_instant_beats_the_svm_with_ten_rows_an_intent(real_data):
-    """On the dev part, so that no change is ever tried against the test part."""
-    folder_of("niyet-instant")
+def fitted_on_ten_rows_an_intent(name, every_intent=1, every_dev_row=1):
+    """With its accuracy on the dev part, so that no change is ever tried against the test part."""
     rows = niyet.load_dataset("massive-tr-10shot").rows
+    labels = sorted({row.intent for row in rows})[::every_intent]
+    rows = [row for row in rows if row.intent in labels]
     train, dev = ([row for row in rows if row.split == part] for part in ("train", "dev"))
-    dev, labels = dev[::2], sorted({row.intent for row in rows})
-    right = {}
-    for name in ("tfidf-svm", "niyet-instant"):
-        spec, context = read_model(name), niyet.Context(labels=labels)
-        model = spec.load_class()(**spec.params)
-        model.fit(train, context)
-        chances = model.predict_proba([row.text for row in dev])
-        right[name] = chances.argmax(1) == context.targets(dev)
-    assert right["niyet-instant"].mean() > right["tfidf-svm"].mean() + 0.08
+    dev, spec, context = dev[::every_dev_row], read_model(name), niyet.Context(labels=labels)
+    model = spec.load_class()(**spec.params)
+    model.fit(train, context)
+    chances = model.predict_proba([row.text for row in dev])
+    return model, (chances.argmax(1) == context.targets(dev)).mean()
+
+
+def test_instant_beats_the_svm_with_ten_rows_an_intent(real_data):
+    folder_of("niyet-instant")
+    _, baseline = fitted_on_ten_rows_an_intent("tfidf-svm", every_dev_row=2)
+    model, accuracy = fitted_on_ten_rows_an_intent("niyet-instant", every_dev_row=2)
+    assert accuracy > baseline + 0.08
+    assert model.predict_entities(["yarın sabah yedide beni uyandır"])[0]
+
+
+def test_small_with_ten_rows_of_fifteen_intents(real_data):
+    folder_of("niyet-small")
+    model, accuracy = fitted_on_ten_rows_an_intent("niyet-small", every_intent=4)
+    assert accuracy > 0.73  # measured 0.763, and 0.620 for tfidf-svm
     assert model.predict_entities(["yarın sabah yedide beni uyandır"])[0]
 
 
 def test_diet_fast_on_xsid_with_its_slots(real_data):
     [result] = niyet.run(data="xsid-tr", models="diet-fast").leaderboard.results
-    assert result.scores["weighted_f1"] > 0.9
-    assert result.scores["span_f1"] > 0.45
+    assert result.scores["weighted_f1"] > 0.93  # measured 0.956
+    assert result.scores["span_f1"] > 0.5  # measured 0.513
 
 
 def test_diet_with_real_dense_features():
@@ -68,4 +79,5 @@ def test_diet_with_real_dense_features():
     suite = write(
         "s.yaml", "models: [{model: diet-minilm, params: {epochs: 25}}]\ndatasets: bnkd-mini"
     )
-    assert niyet.run(suite).leaderboard.results[0].scores["accuracy"] > 0.3
+    [result] = niyet.run(suite).leaderboard.results
+    assert result.scores["accuracy"] > 0.49  # measured 0.54, and 0.41 without the dense features
