@@ -60,6 +60,7 @@ class Faulty(Prior):
     """Goes wrong in the way that FAULT says, on the fit that FAULT_ON counts to."""
 
     def fit(self, examples, context):
+        context.progress(1, 2)  # which ends a warm-up
         Faulty.calls += 1
         print("chatter from a model")
         self.fault = (

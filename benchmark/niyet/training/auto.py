@@ -47,7 +47,7 @@ from niyet.training.splits import first_folds, split
 logger = logging.getLogger(__name__)
 _SLOW_CHECKS = ("near_duplicates", "wrong_labels", "overlapping_intents")
 _SLOW_CHECKS_COST = 15
-"""At most, in multiples of the other checks' time."""
+"""In multiples of the quick checks' time: it was 4 on 6,000 rows, and grows with them."""
 _AUDIT_FRACTION = 0.2
 """Of the budget, whose rest is for the models."""
 
