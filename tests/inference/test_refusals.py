@@ -55,9 +55,9 @@ def gibberish(texts):
 
 def test_most_of_the_listed_mashing_is_gibberish():
     kinds = listed("mashing.txt", half=1)
-    assert np.mean(gibberish(text for texts in kinds.values() for text in texts)) > 0.83
-    assert np.mean(gibberish(kinds["f"])) >= 0.75
-    assert np.mean(gibberish(kinds["short"])) >= 0.6
+    assert np.mean(gibberish(text for texts in kinds.values() for text in texts)) > 0.85
+    assert np.mean(gibberish(kinds["f"])) >= 0.85
+    assert np.mean(gibberish(kinds["short"])) >= 0.7
 
 
 @pytest.mark.parametrize("keyboard", KEYBOARDS)

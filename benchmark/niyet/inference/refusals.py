@@ -151,12 +151,9 @@ def _plain_words(typed: str) -> list[str]:
 
 def _normalised(text: str) -> str:
     """In lower case, without stretched letters or the accents that Turkish lacks."""
-    return re.sub(
-        r"[^\x00-\x7fçğıöşü]",
-        lambda found: base if (base := _base(found[0])).isascii() else found[0],
-        unstretch(turkish.lower(clean(text))),
-    )
+    return re.sub(r"[^\x00-\x7fçğıöşü]", _without_accent, unstretch(turkish.lower(clean(text))))
 
 
-def _base(letter: str) -> str:
-    return unicodedata.normalize("NFD", letter)[0] if letter.isalpha() else letter
+def _without_accent(found: re.Match[str]) -> str:
+    base = unicodedata.normalize("NFD", found[0])[0]
+    return base if base.isascii() and base.isalpha() else found[0]

@@ -6,8 +6,9 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from niyet.text.turkish import APOSTROPHES
+
 _ORDINARY = re.compile(r"[ -_a-~çğıöşüâîûÇĞİÖŞÜÂÎÛ]*")
-_APOSTROPHES = "’‘ʼ`´"
 # Variation selectors, skin tones, the grapheme joiner, and fillers that show as blanks.
 _MODIFIERS = re.compile("[\ufe00-\ufe0f\U0001f3fb-\U0001f3ff\u034f\u3164\u2800]")
 # Accents that compose with nothing, such as the dot that str.lower() leaves behind for İ.
@@ -64,7 +65,7 @@ def _visible(letter: str) -> str:
         return "\n" if letter in "\n\r" else " "
     if unicodedata.category(letter) in ("Cf", "Cc") or _MODIFIERS.match(letter):
         return ""
-    if letter in _APOSTROPHES:
+    if letter in APOSTROPHES:
         return "'"
     # Ligatures, and full-width or bold letters, become ordinary ones.
     return unicodedata.normalize(

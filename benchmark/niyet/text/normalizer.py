@@ -12,7 +12,7 @@ from niyet.text import turkish
 from niyet.text.character_lm import CharacterLM
 from niyet.text.cleaning import Aligned, clean, clean_aligned, unstretch
 
-WORD = re.compile(r"[^\W\d_]+")
+_WORD = re.compile(r"[^\W\d_]+")
 _MAY_BE = {plain: plain + own for plain, own in zip("cgiosu", "çğıöşü", strict=True)}
 _BEAM = 8
 _LONGEST_WORD = 40
@@ -40,7 +40,7 @@ class DiacriticRestorer:
         """In lower case. Whoever typed one Turkish letter could type the rest, and is trusted."""
         if turkish.ascii_fold(text) != text:
             return turkish.lower(text)
-        return WORD.sub(lambda word: self.usual.get(word[0]) or self._guess(word[0]), text.lower())
+        return _WORD.sub(lambda word: self.usual.get(word[0]) or self._guess(word[0]), text.lower())
 
     def _guess(self, word: str) -> str:
         if len(word) > _LONGEST_WORD:
@@ -56,15 +56,11 @@ class DiacriticRestorer:
         return best[0][1].strip()
 
 
-def word_counts(texts: Iterable[str]) -> Counter[str]:
-    return Counter(word for text in texts for word in WORD.findall(turkish.lower(text)))
-
-
 def minimal_pairs(texts: Iterable[str], intents: Iterable[str]) -> set[str]:
     """Words that only diacritics tell apart, where those decide the intent, as in oldu and öldü."""
     spellings: dict[str, set[tuple[str, str]]] = defaultdict(set)
     for text, intent in zip(texts, intents, strict=True):
-        spelled = " ".join(WORD.findall(text.lower() if text.isascii() else turkish.lower(text)))
+        spelled = " ".join(_WORD.findall(text.lower() if text.isascii() else turkish.lower(text)))
         spellings[turkish.ascii_fold(spelled)].add((spelled, intent))
     return {
         word
@@ -80,7 +76,7 @@ def fold_words(text: str, kept: Collection[str]) -> str:
     """Without diacritics, but for the words in `kept`."""
     if not kept:
         return turkish.ascii_fold(text)
-    return WORD.sub(lambda word: word[0] if word[0] in kept else turkish.ascii_fold(word[0]), text)
+    return _WORD.sub(lambda word: word[0] if word[0] in kept else turkish.ascii_fold(word[0]), text)
 
 
 class Labelled(Protocol):
@@ -116,8 +112,9 @@ class Normalizer:
         careful = [text for text, plain in zip(cleaned, folded, strict=True) if text != plain]
         pairs = minimal_pairs(cleaned, (example.intent for example in examples))
         is_turkish = len(careful) >= _MIN_TURKISH_ROWS * len(folded)
-        vocabulary = {word for text in folded for word in WORD.findall(text.lower())}
-        return cls(word_counts(careful if is_turkish else ()), vocabulary, pairs)
+        vocabulary = {word for text in folded for word in _WORD.findall(text.lower())}
+        spellings = Counter(_WORD.findall(turkish.lower(" ".join(careful))) if is_turkish else ())
+        return cls(spellings, vocabulary, pairs)
 
     def state(self) -> dict[str, Any]:
         """The constructor's arguments, as JSON."""
@@ -147,7 +144,7 @@ class Normalizer:
         """Without diacritics, which is quicker, and all that n-grams need."""
         folded = turkish.ascii_fold(clean(text)).lower()
         folded = _STRETCHED.sub(lambda word: self._shortened(word[0]), folded)
-        if self._ambiguous and not self._ambiguous.isdisjoint(WORD.findall(folded)):
+        if self._ambiguous and not self._ambiguous.isdisjoint(_WORD.findall(folded)):
             return fold_words(self(text), self.minimal_pairs)
         return folded
 
@@ -165,7 +162,7 @@ class Normalizer:
             letters = zip(text[found.start() : found.end()], word, usual, strict=True)
             return usual if all(typed.isascii() or a == b for typed, a, b in letters) else word
 
-        return WORD.sub(respell, self._restore(text))
+        return _WORD.sub(respell, self._restore(text))
 
     def _unstretched(self, folded: str) -> Sequence[int]:
         """The places of the characters that stay."""

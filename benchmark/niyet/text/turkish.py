@@ -7,17 +7,17 @@ import unicodedata
 _WORD = re.compile(r"\w+|[^\w\s]")
 # Python's str.lower() leaves this pair behind for İ, and published datasets contain it.
 _I_WITH_SPARE_DOT = "i\u0307"
-_APOSTROPHES = "'’‘ʼ`´"
-_ONE_SPELLING = str.maketrans(_APOSTROPHES, "'" * len(_APOSTROPHES), "\u00ad")
+APOSTROPHES = "'’‘ʼ`´"
+_ONE_SPELLING = str.maketrans(APOSTROPHES, "'" * len(APOSTROPHES), "\u00ad")
 _RUN = r"[^\W_][\w\u0307\u00ad]*"
-WHOLE_WORD = re.compile(rf"{_RUN}(?:(?:[-{_APOSTROPHES}]|(?<=\d)[.,:](?=\d)){_RUN})*")
+WHOLE_WORD = re.compile(rf"{_RUN}(?:(?:[-{APOSTROPHES}]|(?<=\d)[.,:](?=\d)){_RUN})*")
 """Ankara'ya, e-posta and 1.250,50 are one word each."""
 _ENDERS = r"!?…\n-\r\x85\u2028\u2029"
 SENTENCE_END = re.compile(rf"[{_ENDERS}]|\.(?:(?!\d)|(?<!\d\.))")
 """Any full stop that isn't inside a number counts, so that no real end is ever missed."""
 # For expressions that find given whole words within a sentence.
-WORD_START = rf"(?<!\w)(?<!\w[-{_APOSTROPHES}])(?!(?<=\d[.,:])\d)"
-WORD_END = rf"(?!\w|[-{_APOSTROPHES}]\w|(?<=\d)[.,:]\d)"
+WORD_START = rf"(?<!\w)(?<!\w[-{APOSTROPHES}])(?!(?<=\d[.,:])\d)"
+WORD_END = rf"(?!\w|[-{APOSTROPHES}]\w|(?<=\d)[.,:]\d)"
 WORD_GAP = rf"[^\w.{_ENDERS}]+"
 _PLAIN_LETTERS = str.maketrans("çğıöşüâîûÇĞİÖŞÜÂÎÛ", "cgiosuaiuCGIOSUAIU")
 # After an emoji, a joiner or a variation selector changes what is seen.
@@ -70,7 +70,7 @@ def surface_form(word: str) -> str:
 
 def in_any_case(form: str) -> str:
     """A regular expression for the spellings of a surface form."""
-    special = {"i": "iİ", "ı": "ıI", "'": _APOSTROPHES}
+    special = {"i": "iİ", "ı": "ıI", "'": APOSTROPHES}
     choices = (special.get(letter) or {letter, letter.upper()[0]} for letter in form)
     return "".join(f"[{re.escape(''.join(sorted(letters)))}]" for letters in choices)
 

@@ -87,12 +87,6 @@ def word_vectors(text: str, encoded: Encoded) -> WordVectors:
     return np.asarray(np.concatenate(means, axis=1).clip(-limit, limit), dtype=np.float16)
 
 
-def standardized(vectors: WordVectors, mean: Floats, scale: Floats) -> Floats:
-    """A word without a token stays at zero."""
-    wide = vectors.astype(np.float32)
-    return np.asarray((wide - mean) * scale * wide.any(axis=-1, keepdims=True))
-
-
 class EntityTagger:
     def __init__(
         self,
@@ -132,7 +126,9 @@ class EntityTagger:
     ) -> Floats:
         """By first word, last word and type. A word outside any entity scores 0."""
         w = self._weights
-        hidden = standardized(vectors, w["mean"], w["scale"]) @ w["projection"]
+        embedded = vectors.any(axis=1, keepdims=True)  # a word without a token stays at zero
+        standardized = (vectors.astype(np.float32) - w["mean"]) * w["scale"] * embedded
+        hidden = standardized @ w["projection"]
         hidden += w["embeddings"][rows].sum(axis=1) + w["intents"][intent]
         padded = np.zeros((len(rows) + 2, hidden.shape[1]), np.float32)
         padded[1:-1] = np.maximum(hidden, 0)

@@ -42,7 +42,7 @@ def fit_tagger(
     context = without_slow_regexes(context, examples)
     resolver = fit_resolver(examples, normalizer, context, typed=typed)
     words = [folded_words(example.text) for example in examples]
-    gold = [_word_spans(*pair, types) for pair in zip(examples, words, strict=True)]
+    gold = [word_spans(own, x.entities, types) for own, x in zip(words, examples, strict=True)]
     texts_with: defaultdict[tuple[str, int], set[str]] = defaultdict(set)
     for example in examples:
         for entity in example.entities:
@@ -70,12 +70,12 @@ def fit_tagger(
     return EntityTagger(types, features, weights, resolver)
 
 
-def _word_spans(
-    example: Example, words: Sequence[Token], types: Sequence[str]
+def word_spans(
+    words: Sequence[Token], entities: Sequence[Entity], types: Sequence[str]
 ) -> list[tuple[int, int, int]]:
     """An entity claims every word that it touches, unless an earlier one has any of them."""
     spans: list[tuple[int, int, int]] = []
-    for entity in example.entities:
+    for entity in entities:
         own = [i for i, w in enumerate(words) if w.start < entity.end and entity.start < w.end]
         if own and all(last < own[0] or own[-1] < first for first, last, _ in spans):
             spans.append((own[0], own[-1], types.index(entity.type)))

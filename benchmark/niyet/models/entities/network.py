@@ -160,7 +160,7 @@ def collate(rows: Sequence[TaggedRow], mean: Floats, scale: Floats) -> Batch:
 
     vectors = torch.from_numpy(np.concatenate([row.vectors for row in rows])).float()
     embedded = vectors.any(dim=1, keepdim=True)
-    # As `standardized`, but torch widens float16 many times faster.
+    # In torch, which widens float16 many times faster than numpy.
     vectors.sub_(torch.from_numpy(mean)).mul_(torch.from_numpy(scale)).mul_(embedded)
     candidates = [(text, *one) for text, row in enumerate(rows) for one in row.candidates]
     gold = [(text, *one) for text, row in enumerate(rows) for one in row.gold]
