@@ -44,7 +44,7 @@ class Light:
     def predict_proba(self, texts): return np.full((len(texts), 3), 1 / 3)
 
 class Hoarder(Light):
-    def fit(self, examples, context): kept.append(np.ones(200_000_000, np.uint8))
+    def fit(self, examples, context): kept[:] = kept or [np.ones(200_000_000, np.uint8)]
 
 class Exits(Light):
     def fit(self, examples, context): os._exit(0)

@@ -2,7 +2,6 @@
 
 import importlib
 import logging
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import chdir, contextmanager, nullcontext, suppress
 from dataclasses import replace
@@ -80,7 +79,7 @@ class JobOutput(NamedTuple):
         return JobResult(self.record, pa.concat_tables(map(_table, self.sets)))
 
 
-def warm_up(job: Job) -> None:
+def warm_up(job: Job, log: Path) -> None:
     """Starts a fit on a few rows, since libraries import much at first use, which is no fit's cost.
 
     The texts are altered, so that no cache learns a row of the job.
@@ -93,7 +92,7 @@ def warm_up(job: Job) -> None:
         if epochs_done:
             raise InterruptedError
 
-    examples, context = training_inputs(job, stop, lambda _: None, Path(os.devnull), 1)
+    examples, context = training_inputs(job, stop, lambda _: None, log, 1)
     few = [replace(e, text=f"{e.text} deneme") for e in costs.spread(examples, _WARM_UP_ROWS)]
     logging.disable()
     # A failure is left to the real fit, since a model may only need more rows.

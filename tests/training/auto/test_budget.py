@@ -1,6 +1,7 @@
 """`auto` keeps to its budget, on a clock that only the models move."""
 
 import os
+import random
 import signal
 import time
 from pathlib import Path
@@ -189,3 +190,14 @@ def test_ctrl_c_keeps_the_earlier_model_and_the_finished_jobs(bank):
     assert not list(Path().glob(".model*"))
     report = niyet.run(data=bank, models="tfidf-svm", out="model-results", dry_run=True)
     assert report.jobs[0].status == "reused"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(20))
+def test_the_budget_holds_whatever_the_models_take(rows, clock, line_up, seed):
+    chance = random.Random(seed)
+    good, best = ({"seconds_a_row": 10 ** chance.uniform(-2, 0)} for _ in range(2))
+    line_up(cheap=CHEAP, good=GOOD | good, best=BEST | best)
+    budget = round(10 ** chance.uniform(0.7, 2.5), 1)
+    assert auto(rows, budget).score
+    assert clock.now <= budget

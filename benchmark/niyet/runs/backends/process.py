@@ -159,7 +159,7 @@ class Worker:
 
 
 def _after_warm_up(work: Work[T], job: Job, progress: Progress, log: Path, parts: int) -> T:
-    warm_up(job)
+    warm_up(job, log)
     gc.collect()  # or that model would count in the peak memory
     return work(job, progress, log, parts)
 
