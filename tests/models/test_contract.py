@@ -58,14 +58,16 @@ def test_odd_texts_get_an_answer_that_does_not_depend_on_the_batch(make):
     np.testing.assert_allclose(model.predict_proba(texts), alone, atol=1e-4)
 
 
-def test_the_seed_alone_decides_the_result(make):
+def test_the_seed_alone_decides_the_result(make, request):
     def predictions(seed, global_seed):
         seed_everything(global_seed)
         return make(seed=seed).predict_proba(TEXTS)
 
     first = predictions(seed=1, global_seed=5)
     np.testing.assert_array_equal(predictions(seed=1, global_seed=6), first)
-    assert not np.allclose(predictions(seed=2, global_seed=5), first, rtol=1e-3, atol=0)
+    # These two solve a convex problem on all their rows, whose optimum no seed moves.
+    if request.node.callspec.id not in ("tfidf-svm", "frozen"):
+        assert not np.allclose(predictions(seed=2, global_seed=5), first, rtol=1e-3, atol=0)
 
 
 def test_a_saved_model_gives_the_same_answers_and_names(make, tmp_path):
