@@ -32,7 +32,7 @@ class Calibration:
         one_hot = np.arange(intents) == probabilities.argmax(axis=1)[:, None]
         flatter = 1 / intents + (probabilities - 1 / intents) * wanted / lead
         sharper = probabilities + (one_hot - probabilities) * (wanted - lead) / (1 - lead)
-        return np.where(wanted < lead, flatter, sharper)
+        return np.asarray(np.where(wanted < lead, flatter, sharper))
 
     def confidence(self, top: ArrayLike, intents: int) -> Floats:
         """From the top probabilities alone."""
