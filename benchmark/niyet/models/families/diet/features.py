@@ -14,6 +14,7 @@ from niyet.collocations.lexicon import Lexicon, mine
 from niyet.data.dataset import Entity, Example
 from niyet.inference.entities.patterns import Regex
 from niyet.interface import Context
+from niyet.models.entities import word_spans
 from niyet.models.families.diet import DietParameters
 from niyet.text import turkish
 from niyet.text.normalizer import fold_words
@@ -183,14 +184,10 @@ def tag_count(types: Sequence[str]) -> int:
 
 
 def to_tags(tokens: Sequence[Token], entities: Sequence[Entity], types: Sequence[str]) -> list[int]:
-    """A span claims every token that it touches, unless an earlier span has one of them."""
     tags = [0] * len(tokens)
-    for entity in entities:
-        inside = [i for i, t in enumerate(tokens) if t.start < entity.end and entity.start < t.end]
-        if inside and not any(tags[i] for i in inside):
-            roles = [_BEGIN, *[_INSIDE] * (len(inside) - 2), _LAST] if inside[1:] else [_UNIT]
-            for position, role in zip(inside, roles, strict=True):
-                tags[position] = 1 + 4 * types.index(entity.type) + role
+    for first, last, kind in word_spans(tokens, entities, types):
+        roles = [_BEGIN, *[_INSIDE] * (last - first - 1), _LAST] if last > first else [_UNIT]
+        tags[first : last + 1] = [1 + 4 * kind + role for role in roles]
     return tags
 
 
