@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import Literal, get_args, get_origin
 
-from niyet.data.sources.card import Card, DataFile, HubSource
+from niyet.data.card import Card, DataFile, HubSource
 from typer.main import get_command
 
 import niyet

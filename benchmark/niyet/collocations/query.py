@@ -90,7 +90,7 @@ class FeatureQuery(Query):
 
     top: Annotated[int, Field(ge=0)] = 500  #: Pairs to keep; 0 for all.
     min_count: PositiveInt = 2  #: Keep pairs that are seen so often.
-    corpus: Annotated[str, Field(min_length=1)] | None = None  #: To mine in place of the rows.
+    corpus: Annotated[str, Field(min_length=1)] | None = None  #: A corpus to mine, not the rows.
 
     @model_validator(mode="after")
     def _tags_have_a_source(self) -> Self:

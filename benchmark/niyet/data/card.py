@@ -31,7 +31,7 @@ class DataFile(Section):
     path: str  #: From the card's folder. It may be a pattern, such as `rows/*.csv`.
     split: Split | None = None  #: The part that its rows belong to.
     url: str | None = None  #: Where to download it from, if it is absent.
-    sha256: str | None = None  #: Of the download. Required with `url`.
+    sha256: str | None = None  #: The download's checksum. Required with `url`.
     member: str | None = None  #: The file to take from a downloaded archive.
     #: Downloaded into the same folder, for a format that keeps its labels in a second file.
     companions: list["DataFile"] = []
@@ -56,7 +56,7 @@ def _as_file(value: Any) -> Any:
 
 
 class Card(ReadOptions):
-    format_version: Literal[1] = 1  #: Of the card itself.
+    format_version: Literal[1] = 1  #: The version of the card's format.
     description: str = ""  #: What the dataset is.
     source: str = ""  #: Where it comes from.
     license: str = ""  #: Its licence.

@@ -68,7 +68,7 @@ class SuiteFile(SearchKeys):
     #: Further scores. Each is a name, a path or a set of keys.
     metrics: Annotated[list[MetricChoice], BeforeValidator(_list_of("metric"))] = []
     split: Literal["cv", "official"] = "cv"  #: Cross-validate, or train on train and score test.
-    folds: Annotated[int, Field(ge=2, le=100)] = 3  #: For cross-validation.
+    folds: Annotated[int, Field(ge=2, le=100)] = 3  #: The number of folds.
     fold_seed: Seed = 0  #: Sets the folds.
     #: They seed the models, and never the folds.
     seeds: Annotated[list[Seed], BeforeValidator(_list_of(None)), Field(min_length=1)] = [0]

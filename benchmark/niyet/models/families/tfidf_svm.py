@@ -32,7 +32,7 @@ NgramRange = Annotated[tuple[PositiveInt, PositiveInt], AfterValidator(_ascendin
 class TfidfParameters(FamilyParameters):
     normalize: bool = True  #: Apply the normaliser.
     word_ngrams: NgramRange | None = (1, 2)  #: Shortest and longest, or null for none.
-    char_ngrams: NgramRange | None = (2, 5)  #: The same, within words.
+    char_ngrams: NgramRange | None = (2, 5)  #: Shortest and longest, within words.
     c: PositiveFloat = 1.0  #: Higher fits the training rows more closely.
 
     @model_validator(mode="after")

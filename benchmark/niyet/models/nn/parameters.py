@@ -30,11 +30,11 @@ class TrainingParameters(EncoderParameters, FamilyParameters):
     #: it is at most 10 epochs or 100 steps, whichever is more.
     epochs: PositiveInt | None = None
     batch_size: PositiveInt = 32  #: Rows in a step.
-    learning_rate: PositiveFloat = 5e-5  #: The peak, for the encoder.
-    head_learning_rate: PositiveFloat = 5e-3  #: The peak, for the output layer.
+    learning_rate: PositiveFloat = 5e-5  #: The encoder's peak rate.
+    head_learning_rate: PositiveFloat = 5e-3  #: The output layer's peak rate.
     warmup_steps: Annotated[int, Field(ge=0)] | None = None  #: null is a tenth of the steps.
     adam_epsilon: PositiveFloat = 1e-8  #: AdamW's epsilon.
-    weight_decay: Fraction = 0.01  #: On matrices other than the token embeddings.
+    weight_decay: Fraction = 0.01  #: AdamW's, on matrices other than the token embeddings.
     label_smoothing: Fraction = 0.1  #: The share of the target that is spread over all intents.
     #: `auto` is bf16 where a GPU or CPU has it natively, fp16 on an older GPU, and otherwise fp32.
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"

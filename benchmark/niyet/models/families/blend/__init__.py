@@ -20,7 +20,7 @@ class InstantParameters(EncoderParameters, FamilyParameters):
 class BlendParameters(TrainingParameters, InstantParameters):
     epochs: PositiveInt | None = 7  #: null is as for `finetune` with `pooling: cls`.
     word_dropout: Fraction = 0.15  #: The fraction of tokens blanked in training.
-    word_noise: Annotated[float, Field(ge=0)] = 0.15  #: On embeddings, in standard deviations.
+    word_noise: Annotated[float, Field(ge=0)] = 0.15  #: Noise on the token embeddings.
 
 
 INSTANT = FamilySpec(

@@ -15,11 +15,11 @@ class DietParameters(FamilyParameters):
     #: A size, or a growing one.
     batch_size: PositiveInt | tuple[PositiveInt, PositiveInt] = (64, 256)
     batch_strategy: Literal["balanced", "sequence"] = "balanced"  #: `balanced` mixes intents.
-    learning_rate: PositiveFloat = 0.001  #: Adam's.
+    learning_rate: PositiveFloat = 0.001  #: Adam's learning rate.
     transformer_size: PositiveInt = 256  #: The transformer's width.
-    number_of_transformer_layers: PositiveInt = 2  #: Its depth.
+    number_of_transformer_layers: PositiveInt = 2  #: The transformer's depth.
     number_of_attention_heads: PositiveInt = 4  #: Must divide the width.
-    embedding_dimension: PositiveInt = 20  #: Of the space that texts and intents share.
+    embedding_dimension: PositiveInt = 20  #: The size of texts' and intents' vectors.
     dense_dimension: PositiveInt = 128  #: What the sparse features are projected to.
     drop_rate: Fraction = 0.2  #: Dropout.
     drop_rate_attention: Fraction = 0.0  #: Dropout on the attention weights.
