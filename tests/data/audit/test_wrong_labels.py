@@ -50,11 +50,10 @@ def test_most_listed_rows_are_swapped_ones_and_a_clean_set_has_next_to_none():
     assert alarms <= 0.005
 
 
-def test_among_the_tutorials_rows_a_wrong_label_is_listed_and_no_hard_row_is():
+def test_among_the_samples_rows_the_wrong_label_is_listed_and_no_hard_row_is():
     tickets = niyet.load_dataset(Path(__file__).parents[3] / "docs/tickets.csv")
-    text = "Kartımı kaybettim"
-    rows = tuple(replace(r, intent="temsilci") if r.text == text else r for r in tickets.rows)
-    suspects = find_suspects(IndexedDataset(replace(tickets, rows=rows), 3))
+    text = "Kaybolan kartımı kullanıma kapatın"
+    suspects = find_suspects(IndexedDataset(tickets, 3))
     _, [case] = likely_wrong(suspects)
     assert (case.rows[0].text, case.note) == (text, "reads like kayip_kart")
     assert len(suspects) > 5
