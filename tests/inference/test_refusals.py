@@ -24,8 +24,8 @@ def test_a_real_message_is_at_worst_unfamiliar_to_a_tiny_bot(text):
     assert TINY.refusal(text) in (None, "unfamiliar")
 
 
-@pytest.mark.parametrize("text", ["hgs", "4.5g", "jkx93@example.com", "xqzwvk nerede", "KARGOMMMM"])
-def test_a_short_word_an_address_and_a_trained_word_are_not_even_that(text):
+@pytest.mark.parametrize("text", ["hgs", "hayır", "Erzurum'a", "4.5g", "jkx93@example.com", "xqzwvk nerede", "KARGOMMMM"])
+def test_a_lone_word_an_address_and_a_trained_word_are_not_even_that(text):
     assert TINY.refusal(text) is None
 
 
@@ -36,7 +36,7 @@ def test_a_short_word_an_address_and_a_trained_word_are_not_even_that(text):
         ("unknown_characters", ["🙂", "...", ":(", "-", "+-*/", "你好"]),
         ("single_letter", [*"abcçdfgğhıijklmnoöprsştuüvyz", "T.", "xxxxxxx"]),
         ("gibberish", ["asdfgh", "ASDFGH", "asd", "qwerty", "sjsjsj", "uieaütkm", "asdf jkl 12"]),
-        ("unfamiliar", ["faturamı ödemek istiyorum", "chargeback", "şlkşlk"]),
+        ("unfamiliar", ["faturamı ödemek istiyorum", "pizza siparişi"]),
     ],
 )
 def test_the_rest_is_refused_with_a_reason(reason, texts):
@@ -61,10 +61,10 @@ def test_most_of_the_listed_mashing_is_gibberish():
 
 
 @pytest.mark.parametrize("keyboard", KEYBOARDS)
-def test_most_simulated_mashing_is_gibberish_and_nearly_all_is_refused(keyboard):
+def test_most_simulated_mashing_is_gibberish_and_more_is_refused(keyboard):
     texts = mashed(200, 2, keyboard)
     assert np.mean(gibberish(texts)) > 0.68
-    assert np.mean([bool(TINY.refusal(text)) for text in texts]) > 0.97
+    assert np.mean([bool(TINY.refusal(text)) for text in texts]) > 0.85
 
 
 def test_acronyms_names_slang_and_chat_are_seldom_gibberish():

@@ -94,6 +94,12 @@ def test_the_default_gives_up_the_precision_before_an_intent():
     assert untested.operating_point().threshold == 0.5
 
 
+def test_a_weak_model_keeps_about_half_of_its_right_answers():
+    point = out_of_fold(*calibrated(3000, power=12)).operating_point()
+    kept = point.answered * point.precision / point.curve[-1].precision
+    assert point.threshold < 0.3 and kept == pytest.approx(0.5, abs=0.03)
+
+
 def test_the_leaderboard_counts_out_of_scope_texts_in_coverage_and_precision():
     predictions = Simulated().add("m", 0.8, out_of_scope=50)
     gold, answers, confidence = first_choices(predictions)

@@ -64,7 +64,7 @@ def train(
     target_precision : float, optional
         The precision required of the predictions that don't fall back. By default the threshold is
         0.5, raised towards a precision of 0.95 while half of each intent's rows are still answered
-        rightly.
+        rightly, or lowered if it would refuse most of the right answers.
     threshold : float, optional
         Fall back below this calibrated confidence.
     results : str or path, default="results"

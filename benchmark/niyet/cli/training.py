@@ -9,8 +9,8 @@ from niyet.cli.options import Data, Device, argument, option
 from niyet.cli.output import emit, say
 
 _PRECISION = (
-    "Choose the fallback threshold for this precision, or fail.  [default: a threshold of 0.5, "
-    "raised towards 0.95 precision while every intent is still mostly answered]"
+    "Choose the fallback threshold for this precision, or fail.  [default: near a confidence "
+    "of 0.5, and towards 0.95 precision while every intent is still mostly answered]"
 )
 _THRESHOLD = "Fall back below this calibrated confidence."
 _BUDGET = "The time to take, downloads aside, such as 90s, 1m30s or 1h."

@@ -65,9 +65,12 @@ class GibberishDetector:
         if len(letters := "".join(words)) > 1:
             if self._familiarity(typed) >= _LEAST_FAMILIARITY:
                 return None
-            if sum(map(_log_likelihood_ratio, words)) > _MARGIN:
+            ratio = sum(map(_log_likelihood_ratio, words))
+            if ratio > _MARGIN:
                 return "gibberish"
-            return "unfamiliar" if len(letters) > _SHORT else None
+            # One new word that looks like language may be a name, or a synonym to an encoder.
+            is_one_word = sum(map(bool, map(_WORD.search, typed.split()))) == 1
+            return None if len(letters) <= _SHORT or (is_one_word and ratio < 0) else "unfamiliar"
         if digits or self._knows_symbols(typed):
             return None
         if letters:

@@ -108,7 +108,15 @@ def point_for(curve: Curve, precision: float) -> CoveragePoint | None:
 
 
 def default_threshold(curve: Curve, highest: float) -> float:
-    """From even odds towards the default precision, and no further than `highest`."""
+    """Even odds, raised towards the default precision as far as `highest`.
+
+    It is lowered where it would refuse most of the right answers. That happens with three or four
+    rows an intent, where the folds' models are far weaker than the saved one.
+    """
+    right = [round(point.answered_rows * (point.precision or 0)) for point in curve]
+    strict = [p.threshold for p, kept in zip(curve, right, strict=True) if 2 * kept < right[-1]]
+    if strict and strict[-1] < EVEN_ODDS:
+        return strict[-1]
     point = point_for(curve, DEFAULT_PRECISION)
     return max(EVEN_ODDS, min(point.threshold, highest)) if point else EVEN_ODDS
 
