@@ -50,11 +50,13 @@ def test_a_stored_model_exports_and_predicts_alike(model):
     assert [p.reason for p in exported.predict(odd)] == [p.reason for p in original.predict(odd)]
 
 
-@pytest.mark.parametrize("folder", sorted(path.name for path in STORED.glob("exports-v1/*")))
-def test_an_export_of_format_1_opens_whole(folder):
-    expected = json.loads((STORED / "exports-v1.json").read_text(encoding="utf-8"))
-    model = niyet.load_model(STORED / "exports-v1" / folder)
-    np.testing.assert_allclose(model.predict_proba(expected["texts"]), expected[folder], atol=5e-3)
+@pytest.mark.parametrize(
+    "folder", sorted(STORED.glob("exports-v*/*")), ids=lambda one: f"{one.parent.name}/{one.name}"
+)
+def test_an_export_of_each_format_opens_whole(folder):
+    expected = json.loads(folder.parent.with_suffix(".json").read_text(encoding="utf-8"))
+    found = niyet.load_model(folder).predict_proba(expected["texts"])
+    np.testing.assert_allclose(found, expected[folder.name], atol=5e-3)
 
 
 @pytest.mark.parametrize(

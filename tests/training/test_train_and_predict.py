@@ -299,6 +299,11 @@ def test_a_stored_tagger_finds_its_entities():
     assert (city.type, city.value) == ("şehir", "Van")
 
 
+def test_a_stored_tagger_gives_its_roles():
+    [city] = niyet.load_model(_STORED / "models-v3/instant").predict("Van şubesi bakiye").entities
+    assert (city.type, city.role) == ("şehir", "şube")
+
+
 def test_the_manifest_holds_hashes_of_the_rows_and_no_row(svm):
     assert read_manifest(svm).row_hashes == sorted(set(map(row_hash, TEXTS)))
     assert not any(text in (svm / "manifest.json").read_text("utf-8") for text in TEXTS)
