@@ -52,10 +52,10 @@ def test_most_listed_rows_are_swapped_ones_and_a_clean_set_has_next_to_none():
 
 def test_among_the_samples_rows_the_wrong_label_is_listed_and_no_hard_row_is():
     tickets = niyet.load_dataset(Path(__file__).parents[3] / "docs/tickets.csv")
-    text = "Kaybolan kartımı kullanıma kapatın"
+    text = "Robot değil, gerçek biriyle konuşmak istiyorum"
     suspects = find_suspects(IndexedDataset(tickets, 3))
     _, [case] = likely_wrong(suspects)
-    assert (case.rows[0].text, case.note) == (text, "reads like kayip_kart")
+    assert (case.rows[0].text, case.note) == (text, "reads like temsilci")
     assert len(suspects) > 5
 
 
