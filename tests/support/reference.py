@@ -6,7 +6,6 @@ import re
 from pathlib import Path
 from typing import Literal, get_args, get_origin
 
-from niyet.data.card import Card, DataFile, HubSource
 from typer.main import get_command
 
 import niyet
@@ -14,6 +13,7 @@ from niyet.api.run_report import JobReport, RunReport
 from niyet.cli.app import GROUPS, app, name_of
 from niyet.cli.options import READ_OPTIONS
 from niyet.collocations.query import FeatureQuery
+from niyet.data.card import Card, DataFile, HubSource
 from niyet.gate.scores import Evaluation
 from niyet.inference.classifier import Classifier, Prediction
 from niyet.interface import Closeable, ExtractsEntities, Saveable
