@@ -24,7 +24,9 @@ def test_a_real_message_is_at_worst_unfamiliar_to_a_tiny_bot(text):
     assert TINY.refusal(text) in (None, "unfamiliar")
 
 
-@pytest.mark.parametrize("text", ["hgs", "hayır", "Erzurum'a", "4.5g", "jkx93@example.com", "xqzwvk nerede", "KARGOMMMM"])
+@pytest.mark.parametrize(
+    "text", ["hgs", "hayır", "Erzurum'a", "4.5g", "jkx93@example.com", "xqzwvk nerede", "KARGOMMMM"]
+)
 def test_a_lone_word_an_address_and_a_trained_word_are_not_even_that(text):
     assert TINY.refusal(text) is None
 

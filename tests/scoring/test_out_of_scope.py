@@ -6,7 +6,7 @@ from scipy.special import ndtr
 from sklearn.metrics import roc_auc_score
 
 import niyet
-from niyet.scoring.out_of_scope import estimate_auroc, score_out_of_scope, score_seeds
+from niyet.scoring.out_of_scope import estimate_auroc, score_seeds
 from support.results import Simulated
 
 
@@ -15,22 +15,10 @@ def test_the_auroc_is_scikit_learns_with_ties_and_folds(seed):
     random = np.random.default_rng(seed)
     inside = random.beta(4, 2, random.integers(1, 60)).round(1)
     outside = random.beta(2, 3, random.integers(1, [4, 30])).round(1)
-    found = score_out_of_scope(inside, outside, 0.5)
+    auroc, (low, high) = estimate_auroc([(inside, outside)])
     truth = [1] * inside.size + [0] * outside.size
-    assert found.auroc == pytest.approx(roc_auc_score(truth, [*inside, *outside.ravel()]))
-    assert 0 <= found.auroc_interval[0] <= found.auroc <= found.auroc_interval[1] <= 1
-    assert (found.n, found.recall) == (outside.shape[1], (outside < 0.5).mean())
-
-
-def test_a_text_that_falls_back_anyway_ranks_lowest_and_is_recalled():
-    found = score_out_of_scope(np.array([0.0, np.nan]), np.array([np.nan, 0.9]), 0.0)
-    assert (found.auroc, found.recall) == (1.5 / 4, 0.5)
-
-
-def test_there_is_no_score_without_texts_and_no_recall_without_a_threshold():
-    some, none = np.array([0.5]), np.array([])
-    assert score_out_of_scope(some, none, 0.5) is score_out_of_scope(none, some, 0.5) is None
-    assert score_out_of_scope(some, some, None).recall is None
+    assert auroc == pytest.approx(roc_auc_score(truth, [*inside, *outside.ravel()]))
+    assert 0 <= low <= auroc <= high <= 1
 
 
 @pytest.mark.parametrize(("rows", "texts", "gap"), [(300, 300, 1.5), (200, 15, 1), (60, 20, 3.5)])

@@ -14,26 +14,22 @@ from niyet import __version__
 from niyet.cli import (
     catalog,
     collocations,
-    evaluating,
-    export,
     predicting,
     results,
     running,
-    serve,
     setup,
+    shipping,
     submitting,
     training,
 )
 from niyet.cli.options import with_read_options
 from niyet.cli.output import MessageHandler, emit, reserving_stdout, say
-from niyet.cli.training import auto
 from niyet.errors import InputError, NiyetError
 from niyet.files import os_error
 from niyet.installation import is_light, needs_full_install, require_full_install
 
-_FIRST: list[Callable[..., None]] = [auto]
 GROUPS: dict[str, list[Callable[..., None]]] = {
-    "Start here": _FIRST,
+    "Start here": [training.auto],
     "Prepare data": [catalog.audit, catalog.convert, collocations.collocations],
     "Run a benchmark": [catalog.list_names, catalog.init, running.run, running.merge],
     "Read the results": [results.leaderboard, results.compare, results.errors],
@@ -41,9 +37,9 @@ GROUPS: dict[str, list[Callable[..., None]]] = {
         training.train,
         training.threshold,
         predicting.predict,
-        evaluating.evaluate,
-        export.export,
-        serve.serve,
+        shipping.evaluate,
+        shipping.export,
+        shipping.serve,
     ],
     "Add a model": [
         submitting.new_model,

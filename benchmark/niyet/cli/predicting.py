@@ -59,7 +59,7 @@ def predict(
     if output:
         _check_output(output, format, file, folder)
     # Before any of the model's code runs, since that may change the working folder.
-    source, target = file and file.absolute(), output and OutputFile(output, "predict")
+    source, target = file and file.absolute(), OutputFile(output, "predict") if output else None
     table = _table(file, text_column=text_column, sheet=sheet, encoding=encoding)
     format = format or ("csv" if table or output else "text")
     require_choice("format", format, [*FORMATS, "csv"])

@@ -36,21 +36,6 @@ class OutOfScope:
     recall: float | None
 
 
-def score_out_of_scope(
-    in_scope: Array, out_of_scope: Array, threshold: float | None, groups: Labels | None = None
-) -> OutOfScope | None:
-    """From top probabilities; NaN marks a text that falls back at any threshold.
-
-    `out_of_scope` has a value a text, or is folds x texts. In-scope rows with the same number in
-    `groups` are duplicates. None if either side is empty.
-    """
-    if not (in_scope.size and out_of_scope.size):
-        return None
-    auroc, interval = estimate_auroc([(in_scope, out_of_scope)], groups)
-    recall = None if threshold is None else float((~(out_of_scope >= threshold)).mean())
-    return OutOfScope(n=out_of_scope.shape[-1], auroc=auroc, auroc_interval=interval, recall=recall)
-
-
 def score_seeds(
     runs: Sequence[SeedPredictions], groups: Labels, fallback: Fallback | None
 ) -> OutOfScope | None:
@@ -89,8 +74,7 @@ def estimate_auroc(
 
 def _delong(in_scope: Array, out_of_scope: Array, units: Labels) -> tuple[float, float]:
     """The AUROC and its variance. Duplicates count once, as do a text's scores from each fold."""
-    inside = np.nan_to_num(in_scope, nan=-1)
-    outside = np.nan_to_num(np.atleast_2d(out_of_scope), nan=-1)
+    inside, outside = in_scope, np.atleast_2d(out_of_scope)
     by_row = _fraction_below(inside, outside)
     by_text = 1 - _fraction_below(outside, inside).mean(axis=0)
     value = float(by_row.mean())

@@ -1,5 +1,6 @@
-"""`niyet evaluate`."""
+"""`niyet evaluate`, `niyet export` and `niyet serve`."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,6 +23,13 @@ _METRIC = (
 )
 _MIN_SCORE = "Exit with 1 below this fraction, such as 0.8 or precision=0.95; repeatable."
 _SPLIT = "Score only this part of the data.  [default: every row]"
+_DATA = "Check the copy on this dataset.  [default: texts made from the model's words]"
+_PRECISION = "The weights' type; auto takes int8 if that copy agrees with the original."
+_HOST = "The address to listen on. Any but loopback needs a token."
+_TOKEN = (
+    "Require this token of clients. Other users can see a command line, so prefer the variable.  "
+    "[default: NIYET_TOKEN]"
+)
 
 
 def evaluate(
@@ -86,3 +94,37 @@ def _minimums(given: list[str], metric: str) -> dict[str, float]:
                 f"--min-score: should be such as 0.8 or precision=0.95, not '{item}'"
             ) from None
     return minimums
+
+
+def export(
+    folder: Annotated[Path, argument("DIR", "A saved model.")],
+    out: Annotated[Path, option("DIR", "The folder to export it as.")],
+    data: Annotated[str | None, option("NAME|PATH", _DATA)] = None,
+    precision: Annotated[str, option("auto|int8|fp32", _PRECISION)] = "auto",
+    **reading: Any,
+) -> None:
+    """Make a small, checked copy of a model that needs no torch."""
+    from niyet.report.export import describe_export
+
+    with stoppable(f"Stopped. {out} is as it was."):
+        report = niyet.export(folder, out, data=data, precision=precision, **reading)
+    emit(describe_export(report))
+    say(f"exported to {out}")
+
+
+def serve(
+    folder: Annotated[Path, argument("DIR", "A saved or exported model.")],
+    host: Annotated[str, option("ADDRESS", _HOST)] = "127.0.0.1",
+    port: Annotated[int, option("N", "The port; 0 takes a free one.", min=0, max=65535)] = 5005,
+    token: Annotated[str | None, option("SECRET", _TOKEN)] = None,
+    trust_code: Annotated[bool, option(None, "Run a custom model's code.", "--trust-code")] = False,
+) -> None:
+    """Serve a model over HTTP, to any program or to a Rasa bot."""
+    # Before NumPy loads. A request's products are small, and OpenBLAS's threads would spin for one
+    # another on the cores that the other requests need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from niyet.server import admission, running
+
+    if token is None:
+        token = os.environ.get(admission.TOKEN_VARIABLE) or None
+    running.serve(folder, host, port, token, trust_code)
