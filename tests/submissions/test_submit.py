@@ -138,3 +138,11 @@ def test_a_readme_that_was_edited_by_hand_is_kept_beside_the_new_one(results, su
     assert "README.md.bak" in done.stderr
     assert backup.read_bytes() == edited
     assert niyet.verify().ok
+
+
+def test_a_module_that_an_included_file_imports_is_asked_for(results):
+    write("mine.py", "import json\ndef fit():\n    import helper\n")
+    write("helper.py", "SIZE = 3\n")
+    assert "may need helper.py" in niyet_here(*SUBMIT, "A", "--include", "mine.py").stderr
+    both = ("--include", "mine.py", "--include", "helper.py")
+    assert "may need" not in niyet_here(*SUBMIT, "A", *both).stderr

@@ -81,7 +81,7 @@ def train_and_watch(monkeypatch, model, out):
             family, "save", lambda m, f: (seen.append(m.predict_proba(TEXTS)), save(m, f))
         )
         niyet.train(model, "bank.jsonl", out, threshold=0, device="cpu")
-    return read_manifest(Path(out)).calibration(seen[0])
+    return read_manifest(Path(out)).calibration(seen[-1])
 
 
 def assert_same_in_a_new_process(before):

@@ -1,6 +1,7 @@
 """Turns any model's top probability into the chance that its first choice is right."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -8,7 +9,7 @@ from scipy.special import expit, logit
 
 Floats = NDArray[np.float64]
 # Keeps the intents' order when the probabilities are stored in float32.
-_LEAST_LEAD = 1e-3
+LEAST_LEAD = 1e-3
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Calibration:
         """The other intents keep their order, and share what the top one leaves."""
         intents = probabilities.shape[1]
         probabilities = probabilities / probabilities.sum(axis=1, keepdims=True)
-        lead = _lead(probabilities.max(axis=1), intents)
+        lead = lead_of(probabilities.max(axis=1), intents)
         wanted, lead = self._calibrated(lead, doubt)[:, None], lead[:, None]
         one_hot = np.arange(intents) == probabilities.argmax(axis=1)[:, None]
         flatter = 1 / intents + (probabilities - 1 / intents) * wanted / lead
@@ -36,15 +37,15 @@ class Calibration:
 
     def confidence(self, top: ArrayLike, intents: int) -> Floats:
         """From the top probabilities alone."""
-        lead = self._calibrated(_lead(np.asarray(top), intents), 0.0)
+        lead = self._calibrated(lead_of(np.asarray(top), intents), 0.0)
         return np.asarray((1 + (intents - 1) * lead) / intents)
 
     def _calibrated(self, lead: Floats, doubt: Floats | float) -> Floats:
         """`doubt` is taken off the log-odds first."""
-        floor = max(self.floor, _LEAST_LEAD)
+        floor = max(self.floor, LEAST_LEAD)
         rise = expit(self.slope * (logit(lead) - doubt) + self.intercept)
         return np.asarray(floor + (self.ceiling - floor) * rise)
 
 
-def _lead(top: Floats, intents: int) -> Floats:
+def lead_of(top: NDArray[Any], intents: int) -> Floats:
     return ((intents * top - 1) / max(intents - 1, 1)).clip(1e-9, 1 - 1e-9)

@@ -31,7 +31,8 @@ def evaluation_text(scores: Evaluation, top: int) -> str:
     if (worst := _intents_table(scores, top)).rows:
         tables.append(worst)
     failures = "".join(f"Failed: {printable(failure)}\n" for failure in scores.failures)
-    return "\n".join(filter(None, [*map(plain_table, tables), failures]))
+    verdict = failures or ("Passed every check.\n" if scores.against else "")
+    return "\n".join(filter(None, [*map(plain_table, tables), verdict]))
 
 
 def _scores_table(scores: Evaluation) -> Table:
@@ -58,7 +59,7 @@ def _notes(scores: Evaluation) -> Iterator[str]:
     yield f"Seen in training, with near copies: {_seen(scores.seen_in_training)}."
     if scores.unknown_intents:
         yield f"Unknown intents, whose rows count as wrong: {_counted(scores.unknown_intents)}."
-        yield "If such a label means that no intent fits, name it with --out-of-scope-label."
+        yield "--rename maps a label to an intent, and --out-of-scope-label to no intent."
 
 
 def _changes_table(scores: Evaluation, against: Comparison) -> Table:
@@ -90,7 +91,7 @@ def _changes_table(scores: Evaluation, against: Comparison) -> Table:
         )
     if not against.worse:
         checked = ", ".join(LABELS[name] for name in against.checked)
-        notes.append(f"Checked, and not significantly worse: {checked}, and each intent.")
+        notes.append(f"Not significantly worse in {checked}, or in any one intent.")
     headers = ["Metric", "Old", "New", "Difference", "95% interval", "p", "Verdict"]
     title = f"{scores.model} against {against.model}: {_rows(against.n)}, paired bootstrap"
     return Table(title, headers, rows, notes, (0, 6))
@@ -107,7 +108,10 @@ def _worse_table(against: Comparison, top: int) -> Table:
         for one in against.worse_intents[:top]
     ]
     title = f"Intents that got worse ({len(rows)} of {len(against.worse_intents):,})"
-    note = "An intent is lost if its right answers fall by half or more, and significantly."
+    note = (
+        "Dropped: the new model doesn't know the intent. "
+        "Lost: its right answers fell by half or more, and significantly."
+    )
     return Table(title, ["Intent", "Rows", "Old F1", "New F1", "Verdict"], rows, [note], (0, 4))
 
 

@@ -1,11 +1,10 @@
 """Fits the calibrator to first choices on unseen rows, and measures how well confidences hold."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from scipy.optimize import minimize
+from scipy.special import expit, logit
 
-from niyet.inference.calibration import Calibration
+from niyet.inference.calibration import LEAST_LEAD, Calibration, lead_of
 from niyet.results.arrays import Array, Flags, Labels
 
 CALIBRATION_BINS = 10
@@ -18,22 +17,28 @@ _LEAST_SLOPE = 0.05
 
 def fit_calibration(top: Array, correct: Flags, intents: int) -> Calibration:
     """The likeliest one, under a prior that leaves the probabilities as they are."""
+    odds, scale = logit(lead_of(top, intents)), 1 - 1 / intents
 
-    def at(values: Sequence[float]) -> Calibration:
-        slope, intercept, ceiling = map(float, values)
-        return Calibration(slope, intercept, ceiling=ceiling)
-
-    def loss(values: Sequence[float]) -> float:
-        confidence = at(values).confidence(top, intents)
+    def loss(values: Array) -> tuple[float, Array]:
+        """With its exact gradient, so that every machine finds the same figures."""
         slope, intercept, ceiling = values
-        prior = _PRIOR_PRECISION / 2 * ((slope - 1) ** 2 + intercept**2)
-        prior -= _PRIOR_SURE_ROWS * np.log(ceiling)
-        return float(prior - np.log(np.where(correct, confidence, 1 - confidence)).sum())
+        rise = expit(slope * odds + intercept)
+        confidence = 1 / intents + scale * (LEAST_LEAD + (ceiling - LEAST_LEAD) * rise)
+        likelihood = np.where(correct, confidence, 1 - confidence)
+        by_ceiling = np.where(correct, -scale, scale) / likelihood * rise
+        by_intercept = by_ceiling * (ceiling - LEAST_LEAD) * (1 - rise)
+        away = np.array([slope - 1, intercept])
+        prior = _PRIOR_PRECISION * away @ away / 2 - _PRIOR_SURE_ROWS * np.log(ceiling)
+        gradient = np.array([by_intercept @ odds, by_intercept.sum(), by_ceiling.sum()])
+        gradient += (*_PRIOR_PRECISION * away, -_PRIOR_SURE_ROWS / ceiling)
+        return prior - np.log(likelihood).sum(), gradient
 
     # By Laplace's rule of succession, no number of right answers makes the next one certain.
     surest = 1 - 1 / (len(top) + 2)
     bounds = [(_LEAST_SLOPE, None), (None, None), (0.5, surest)]
-    return at(minimize(loss, (1, 0, surest), method="L-BFGS-B", bounds=bounds).x)
+    found = minimize(loss, (1, 0, surest), jac=True, method="L-BFGS-B", bounds=bounds)
+    slope, intercept, ceiling = found.x.tolist()
+    return Calibration(slope, intercept, ceiling=ceiling)
 
 
 def cross_calibrated(top: Array, correct: Flags, intents: int, groups: Labels) -> Array:

@@ -40,13 +40,15 @@ def build_leaderboard(
     require_choice("metric", metric, METRICS)
     require_choice("cost", cost, COSTS)
     check_precision(precision)
-    scored, curves = [], []
+    scored, curves, out_of_fold = [], [], {}
     for group in (group for group in groups if group.everyone):
         bootstrap = Bootstrap.of(group)  # its models share the resamples, so they are paired
         curves += _learning_curves(group, bootstrap)
         estimates = {m: estimate_runs(one.runs, bootstrap) for m, one in group.models.items()}
         rows = row_fields(estimates, metric, baseline)
-        results = {fields["model"]: _result(group, fields, precision) for fields in rows}
+        own = {model: OutOfFold.of(group, one.typical) for model, one in group.models.items()}
+        out_of_fold |= {(group.name, model): one for model, one in own.items()}
+        results = {f["model"]: _result(group, f, own[f["model"]], precision) for f in rows}
         scored.append(ScoredGroup(group, estimates, results))
     averaged = list(averaged_together(scored))
     return Leaderboard(
@@ -61,6 +63,7 @@ def build_leaderboard(
         groups=groups,
         unaveraged=[one for datasets in averaged for one in unaveraged(datasets)],
         baseline=baseline,
+        out_of_fold=out_of_fold,
     )
 
 
@@ -84,7 +87,9 @@ def _learning_curves(group: ResultGroup, bootstrap: Bootstrap) -> list[CurvePoin
     return sorted(points, key=lambda p: (p.model, p.training_rows, p.train_size is None))
 
 
-def _result(group: ResultGroup, fields: dict[str, Any], precision: float) -> Result:
+def _result(
+    group: ResultGroup, fields: dict[str, Any], predictions: OutOfFold | None, precision: float
+) -> Result:
     loaded = group.models[fields["model"]]
     entry, runs, typical = loaded.entry, loaded.runs, loaded.typical
     by_seed = [_with_extra_metrics(score_run(run), entry, run.seed) for run in runs]
@@ -93,7 +98,6 @@ def _result(group: ResultGroup, fields: dict[str, Any], precision: float) -> Res
     folds = np.split(np.arange(ends[-1]), ends[:-1])
     perturbed, drops = _perturbed(runs, dict(zip(entry.jobs, by_seed, strict=True)))
     earlier = [job.version_1_costs for job in loaded.jobs]
-    predictions = OutOfFold.of(group, typical)
     fallback = predictions.fallback(precision) if predictions else None
     return Result(
         **fields,

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from niyet.results.groups import Incomplete, ResultGroup, Status
-from niyet.scoring.fallback import Fallback
+from niyet.scoring.fallback import Fallback, OutOfFold
 from niyet.scoring.out_of_scope import OutOfScope
 from niyet.scoring.verdicts import Interval, LeaderboardRow, Verdict, judge
 
@@ -212,6 +212,10 @@ class Leaderboard:
     unaveraged: list[Unaveraged]
     baseline: str | None = None
     picked: list[str] = field(default_factory=list)
+    out_of_fold: dict[tuple[str, str], OutOfFold | None] = field(
+        default_factory=dict, repr=False, compare=False
+    )
+    """Internal: the calibrated predictions, by dataset and model."""
 
     def by_dataset(self) -> dict[str, list[Result]]:
         """Return each dataset's results, the best first."""

@@ -11,6 +11,7 @@ from niyet.config import validate
 from niyet.data.card import builtin_cards
 from niyet.errors import InputError, NiyetError, first_few, suggest
 from niyet.files import creating_folder, read_bytes, write_errors
+from niyet.models.custom.search import Search
 from niyet.models.registry import BUILTINS, package_of
 from niyet.report.privacy import last_part, texts_in, without_paths
 from niyet.results.schema import Entry, JobResult, SearchRecord
@@ -89,7 +90,9 @@ def add_submissions(
                 if found := problems_of(draft, references) or _clashes(draft, root):
                     raise InputError(f"can't submit {place_of(draft.entry)}: {'; '.join(found)}")
             placed = _move_in(drafts, root)
-    for advice in dict.fromkeys(line for submission in placed for line in _advice(submission)):
+    for advice in dict.fromkeys(
+        line for submission in placed for line in _advice(submission, details)
+    ):
         logger.warning("%s", advice)
     return placed
 
@@ -211,7 +214,7 @@ def _moved(source: Path, target: Path) -> Iterator[None]:
         raise
 
 
-def _advice(submission: Submission) -> list[str]:
+def _advice(submission: Submission, details: SubmissionDetails) -> list[str]:
     entry, advice = submission.entry, []
     if submission.claims.pretraining == NOT_STATED:
         advice.append("say what the model was pretrained on, with --pretraining")
@@ -225,6 +228,10 @@ def _advice(submission: Submission) -> list[str]:
     }
     if ":" in entry.family:
         needed.add(f"{entry.family.partition(':')[0]}.py")
+    for file in (file for file in details.included if file.suffix == ".py"):
+        search = Search([str(file.parent.absolute())])
+        search.follow([file.stem])
+        needed |= {own.place for own in search.code().files if own.content and not own.installed}
     if missing := sorted(needed - {path.name for path in included_files(submission.folder)}):
         advice.append(f"a rerun may need {first_few(missing)}; --include adds a file")
     return advice

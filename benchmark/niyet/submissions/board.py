@@ -27,8 +27,8 @@ _HEAD = f"""\
 
 # Leaderboard
 
-To add a model, see [the guide](../docs/adding-a-model.md). `niyet leaderboard leaderboard --format
-html --open` shows these results in detail.
+To add a model, see "Adding a model" in Niyet's manual. `niyet leaderboard DIR --open`, with this
+folder as DIR, shows these results in detail.
 
 | Status | Meaning |
 |---|---|

@@ -120,7 +120,7 @@ def _dataset(
         "intents": run.intents,
         "support": np.bincount(run.gold).tolist(),
         "texts": mistaken and mistaken.texts,
-        "rows": [_row(result) | _details(group, result, mistaken) for result in results],
+        "rows": [_row(result) | _details(board, group, result, mistaken) for result in results],
         "verdicts": _verdicts(results),
         "curves": [_rounded(vars(point)) for point in board.curves if point.dataset == group.name],
     }
@@ -134,7 +134,9 @@ def _verdicts(table: Sequence[LeaderboardRow]) -> Content:
     return {m: {cost: _rounded(vars(judge(table, m, cost))) for cost in COSTS} for m in METRICS}
 
 
-def _details(group: ResultGroup, result: Result, mistaken: MistakenTexts | None) -> Content:
+def _details(
+    board: Leaderboard, group: ResultGroup, result: Result, mistaken: MistakenTexts | None
+) -> Content:
     loaded = group.models[result.model]
     run, member = loaded.typical, thesis.membership(loaded.entry)
     return {
@@ -143,7 +145,7 @@ def _details(group: ResultGroup, result: Result, mistaken: MistakenTexts | None)
         "seed": run.seed,
         "other_labels": run.labels[len(run.intents) :],
         "confusions": confused_pairs(run).ravel().tolist(),
-        "confidence": _confidence(OutOfFold.of(group, run)),
+        "confidence": _confidence(board.out_of_fold[group.name, result.model]),
         "mistakes": mistaken and mistaken.of(run),
         "errors_command": errors_command(bool(result.status), result.model, group.name),
         "recipe": vars(recipe_of(loaded)),
