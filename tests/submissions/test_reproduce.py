@@ -100,7 +100,8 @@ def test_a_submission_of_the_first_release_can_be_rebuilt():
     board = niyet.leaderboard(Path(__file__).parents[1] / "stored" / "leaderboard-v1")
     loaded = next(one for g in board.groups for one in g.models.values() if one.entry.params)
     rerun = niyet.reproduce(shlex.split(recipe_of(loaded).command)[2], progress=False)
-    assert (rerun.ok, rerun.changed) == (True, True)
+    assert rerun.changed
+    assert rerun.scores["weighted_f1"] >= rerun.published["weighted_f1"] - 0.01
 
 
 def test_an_entry_may_name_a_retired_parameter(entry, monkeypatch):

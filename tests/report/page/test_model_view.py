@@ -9,7 +9,6 @@ import pytest
 import niyet
 from support.browser import cells, go, sort_by
 from support.command import niyet_here
-from support.pages import ROOT
 from support.sparse_board import INTENTS, TEXTS
 
 pytestmark = pytest.mark.slow
@@ -70,10 +69,11 @@ def test_without_texts_the_pages_own_commands_get_them(show, monkeypatch):
 
 
 def test_a_published_entrys_copied_command_reruns_it_alone(visit):
-    entry = Path("results", "tfidf-svm", "scld-synth")
-    shutil.copytree(ROOT / "leaderboard" / entry, "board" / entry)
-    board = niyet.leaderboard("board")
-    shutil.rmtree("board")  # whoever reads the page has the package, and no clone
+    niyet.run(data="bnkd-mini", models="tfidf-svm", progress=False)
+    niyet.submit("results", "tfidf-svm", author="A")
+    board = niyet.leaderboard("leaderboard")
+    for folder in ("results", "leaderboard"):  # whoever reads the page has only the package
+        shutil.rmtree(folder)
     allowed = ["clipboard-read", "clipboard-write"]
     page = visit(niyet.render(board, "html"), "#model=tfidf-svm", False, permissions=allowed)
     page.locator("#recipe").get_by_role("button", name="Copy").first.click()
