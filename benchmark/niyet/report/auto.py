@@ -113,8 +113,8 @@ def _gaps(board: Leaderboard, own: Result) -> Iterator[str]:
         is_clear = own.rank != rival.rank and found.p_value < ALPHA
         gaps[is_clear].append(f"{percent(size)} ±{percent(margin)} points {side} {rival.model}")
     for is_clear, alike in gaps.items():
-        unclear = f"too close to call among {len(board.results)} models"
-        sureness = "more than luck would explain" if is_clear else unclear
+        among = f" among {len(board.results)} models" * (len(board.results) > 2)
+        sureness = "more than luck would explain" if is_clear else f"too close to call{among}"
         yield f"It is {in_words(alike)}, which is {sureness}."
 
 
