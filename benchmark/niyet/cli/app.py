@@ -28,8 +28,9 @@ from niyet.errors import InputError, NiyetError
 from niyet.files import os_error
 from niyet.installation import is_light, needs_full_install, require_full_install
 
+_FIRST: list[Callable[..., None]] = [training.auto]  # or mypy takes its type for every command's
 GROUPS: dict[str, list[Callable[..., None]]] = {
-    "Start here": [training.auto],
+    "Start here": _FIRST,
     "Prepare data": [catalog.audit, catalog.convert, collocations.collocations],
     "Run a benchmark": [catalog.list_names, catalog.init, running.run, running.merge],
     "Read the results": [results.leaderboard, results.compare, results.errors],

@@ -48,4 +48,4 @@ class Calibration:
 
 
 def lead_of(top: NDArray[Any], intents: int) -> Floats:
-    return ((intents * top - 1) / max(intents - 1, 1)).clip(1e-9, 1 - 1e-9)
+    return np.asarray((intents * top - 1) / max(intents - 1, 1)).clip(1e-9, 1 - 1e-9)

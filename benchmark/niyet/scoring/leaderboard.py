@@ -40,7 +40,8 @@ def build_leaderboard(
     require_choice("metric", metric, METRICS)
     require_choice("cost", cost, COSTS)
     check_precision(precision)
-    scored, curves, out_of_fold = [], [], {}
+    scored, curves = [], []
+    out_of_fold: dict[tuple[str, str], OutOfFold | None] = {}
     for group in (group for group in groups if group.everyone):
         bootstrap = Bootstrap.of(group)  # its models share the resamples, so they are paired
         curves += _learning_curves(group, bootstrap)
