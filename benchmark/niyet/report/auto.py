@@ -17,7 +17,7 @@ from niyet.models.registry import builtin_family
 from niyet.report.labels import COSTS
 from niyet.report.outputs import OutputFile
 from niyet.report.page.building import to_html
-from niyet.report.text import duration, in_words, percent, printable
+from niyet.report.text import duration, in_words, percent, percent_range, printable
 from niyet.report.thresholds import threshold_sentences
 from niyet.report.warnings import warning_notes
 from niyet.scoring.bootstrap import ALPHA
@@ -193,7 +193,7 @@ def _own(report: AutoReport, board: Leaderboard) -> Result:
 
 
 def _interval(interval: Interval) -> str:
-    return f"95% interval {percent(interval[0])} to {percent(interval[1])}"
+    return f"95% interval {percent_range(interval)}"
 
 
 def _wrapped(text: str) -> str:

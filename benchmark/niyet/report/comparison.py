@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from niyet.report.labels import MODEL_WRITTEN
 from niyet.report.tables import Table, json_text, plain_table
-from niyet.report.text import percent
+from niyet.report.text import difference_cells, percent
 from niyet.report.warnings import as_notes
 from niyet.scoring.bootstrap import ALPHA
 from niyet.scoring.comparison import Difference
@@ -28,9 +28,7 @@ def _summary(differences: Sequence[Difference]) -> Table:
             f"{d.dataset} ({MODEL_WRITTEN})" if d.model_written else d.dataset,
             percent(d.score_a),
             percent(d.score_b),
-            f"{100 * d.difference:+z.1f}",
-            f"{100 * d.interval[0]:+.1f} to {100 * d.interval[1]:+.1f}",
-            f"{d.p_value:.3f}" if d.p_value >= 0.001 else "< 0.001",
+            *difference_cells(d.difference, d.interval, d.p_value),
             "can't tell" if d.p_value >= ALPHA else d.model_a if d.difference > 0 else d.model_b,
         ]
         for d in differences

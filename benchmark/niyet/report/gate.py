@@ -7,7 +7,7 @@ from niyet.data.out_of_scope import INTENT as OUT_OF_SCOPE
 from niyet.errors import first_few
 from niyet.gate.scores import LABELS, Comparison, Evaluation
 from niyet.report.tables import Table, json_text, plain_table
-from niyet.report.text import percent, printable, shortened
+from niyet.report.text import difference_cells, percent, percent_range, printable, shortened
 from niyet.report.thresholds import choices_table, shown
 from niyet.scoring.bootstrap import ALPHA
 from niyet.scoring.thresholds import CoveragePoint
@@ -37,8 +37,8 @@ def evaluation_text(scores: Evaluation, top: int) -> str:
 
 def _scores_table(scores: Evaluation) -> Table:
     rows = [
-        [LABELS[name], percent(getattr(scores, name)), f"{percent(low)} to {percent(high)}"]
-        for name, (low, high) in scores.intervals.items()
+        [LABELS[name], percent(getattr(scores, name)), percent_range(interval)]
+        for name, interval in scores.intervals.items()
     ]
     title = f"{scores.model} on {scores.data}: {_rows(scores.n)}"
     return Table(title, ["Metric", "Score", "95% interval"], rows, list(_notes(scores)), (0,))
@@ -68,9 +68,7 @@ def _changes_table(scores: Evaluation, against: Comparison) -> Table:
             LABELS[name],
             percent(change.old),
             percent(change.new),
-            f"{100 * change.difference:+z.1f}",
-            f"{100 * change.interval[0]:+.1f} to {100 * change.interval[1]:+.1f}",
-            f"{change.p_value:.3f}" if change.p_value >= 0.001 else "< 0.001",
+            *difference_cells(change.difference, change.interval, change.p_value),
             "" if change.p_value >= ALPHA else "better" if change.difference > 0 else "worse",
         ]
         for name, change in against.changes.items()

@@ -12,10 +12,10 @@ from niyet.config import Section, validate
 from niyet.data.escaping import quoted
 from niyet.errors import InputError
 from niyet.report.labels import PERTURBATION_LABELS
-from niyet.report.leaderboard.columns import header, points
+from niyet.report.leaderboard.columns import header
 from niyet.report.privacy import without_paths
 from niyet.report.tables import Table
-from niyet.report.text import percent
+from niyet.report.text import percent, points
 from niyet.results.groups import EntryResults
 from niyet.results.schema import TYPED
 from niyet.runs.suite import DatasetChoice

@@ -74,6 +74,20 @@ def percent(fraction: float | None) -> str:
     return "" if fraction is None else f"{100 * fraction:.1f}"
 
 
+def points(difference: float) -> str:
+    return f"{100 * difference:+z.1f}"
+
+
+def percent_range(interval: tuple[float, float]) -> str:
+    return " to ".join(map(percent, interval))
+
+
+def difference_cells(difference: float, interval: tuple[float, float], p_value: float) -> list[str]:
+    low, high = interval
+    p = f"{p_value:.3f}" if p_value >= 0.001 else "< 0.001"
+    return [points(difference), f"{100 * low:+.1f} to {100 * high:+.1f}", p]
+
+
 def in_words(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 

@@ -7,14 +7,13 @@ from pathlib import Path
 from niyet.errors import first_few
 from niyet.inference.manifest import read_manifest
 from niyet.report.tables import Table, plain_table
-from niyet.report.text import percent, printable
+from niyet.report.text import percent, percent_range, printable
 from niyet.scoring.fallback import rarely_answered
 from niyet.scoring.thresholds import CoveragePoint, Curve, point_at, point_for
 from niyet.training.threshold import saved_curve
 
 _PRECISIONS = (0.99, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5)
 _MOST_CHOICES = 4
-_MOST_NAMES = 8
 _CROSS_VALIDATED = "Thresholds, on the cross-validated rows"
 _ESTIMATES = "The folds' models learned from fewer rows; `niyet evaluate` scores the saved one."
 _OF_FORMAT_2 = "This model's figures leave out its out-of-scope rows; train it again to count them."
@@ -43,19 +42,22 @@ def threshold_sentences(point: CoveragePoint, rare: Sequence[str]) -> Iterator[s
             f"{point.precision:.1%}."
         )
         if point.coverage_interval and point.precision_interval:
-            intervals = _ends(point.coverage_interval), _ends(point.precision_interval)
+            intervals = (
+                percent_range(point.coverage_interval),
+                percent_range(point.precision_interval),
+            )
             yield "Their 95% intervals are {}, and {}.".format(*intervals)
     if point.out_of_scope_recall is not None:
         yield f"It caught {point.out_of_scope_recall:.1%} of the out-of-scope rows."
     if rare:
         yield (
             "These intents were answered rightly less than half the time: "
-            f"{printable(first_few(rare, _MOST_NAMES))}."
+            f"{printable(first_few(rare))}."
         )
 
 
 def with_interval(fraction: float | None, interval: tuple[float, float] | None) -> str:
-    return f"{percent(fraction)} ({_ends(interval)})" if interval else percent(fraction)
+    return f"{percent(fraction)} ({percent_range(interval)})" if interval else percent(fraction)
 
 
 def choices_table(
@@ -93,7 +95,3 @@ def shown(threshold: float) -> str:
 
 def _falls_back(point: CoveragePoint) -> str:
     return f"The model falls back below a confidence of {shown(point.threshold)}."
-
-
-def _ends(interval: tuple[float, float]) -> str:
-    return " to ".join(map(percent, interval))

@@ -40,9 +40,7 @@ from niyet.scoring.thresholds import out_of_reach, point_for
 
 logger = logging.getLogger(__name__)
 _SAMPLE_TEXTS = 16  # to try the saved folder on: a batch's worth
-_ROWS_TO_CALIBRATE = (
-    1000  # Platt scaling gains little from more (Niculescu-Mizil and Caruana, 2005)
-)
+_ROWS_TO_CALIBRATE = 1000  # plenty for three parameters
 Display = Callable[[list[Job]], AbstractContextManager[Observer]]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from niyet.errors import InputError, require_choice
 from niyet.report.labels import COSTS
-from niyet.report.text import percent
+from niyet.report.text import percent, points
 from niyet.scoring.rows import CurvePoint
 from niyet.scoring.metrics import METRICS
 from niyet.scoring.rows import Leaderboard
@@ -54,10 +54,6 @@ def score_cell(row: LeaderboardRow | CurvePoint, name: str) -> str:
         return f"{row.scores[name]:.4g}" if name in row.scores else ""
     value, (low, high) = row.scores[name], row.intervals[name]
     return f"{percent(value)} ±{percent(max(value - low, high - value))}"
-
-
-def points(difference: float) -> str:
-    return f"{100 * difference:+z.1f}"
 
 
 def gain_note(board: Leaderboard) -> str:

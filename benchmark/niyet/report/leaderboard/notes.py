@@ -1,14 +1,11 @@
 """A leaderboard's sentences: each table's verdict, and the notes under all of them."""
 
-from collections.abc import Sequence
-from niyet.report.labels import COSTS
-from niyet.report.leaderboard.columns import gain_note, hardware_codes, header
-from niyet.runs.train_sizes import describe_size
-from niyet.scoring.rows import Leaderboard
 from collections.abc import Iterator, Sequence
+
 from niyet.report.labels import COSTS, PERTURBATION_LABELS
-from niyet.report.leaderboard.columns import header, points
-from niyet.report.text import in_words, percent
+from niyet.report.leaderboard.columns import gain_note, hardware_codes, header
+from niyet.report.text import in_words, percent, points
+from niyet.runs.train_sizes import describe_size
 from niyet.scoring.bootstrap import ALPHA
 from niyet.scoring.rows import Leaderboard
 from niyet.scoring.verdicts import SAME_EVERYWHERE, LeaderboardRow, Verdict
@@ -73,15 +70,8 @@ def _detail_notes(board: Leaderboard) -> list[str]:
     if any(result.searches for result in board.results):
         notes.append("Search time is that of one fold's trials, and Training that of the refit.")
     if any(result.fallback for result in board.results):
-        notes.append(
-            "Thresholds are of calibrated confidences. 95% intervals are in brackets."
-        )
+        notes.append("Thresholds are of calibrated confidences. 95% intervals are in brackets.")
     return notes
-
-
-
-
-
 
 
 def verdict_lines(board: Leaderboard, table: Rows) -> list[str]:

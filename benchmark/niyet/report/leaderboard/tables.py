@@ -1,36 +1,28 @@
 """Every table of a leaderboard: rankings, perturbations, thresholds and learning curves."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+
 from niyet.errors import first_few
-from niyet.report.labels import COSTS, CREDITS, dataset_marks, search_columns
+from niyet.report import thesis
+from niyet.report.labels import COSTS, CREDITS, PERTURBATION_LABELS, dataset_marks, search_columns
 from niyet.report.leaderboard.columns import (
     cell,
     hardware_codes,
     hardware_legend,
     header,
+    score_cell,
     with_gain,
 )
 from niyet.report.leaderboard.notes import Rows, verdict_lines
 from niyet.report.tables import Table, TableColumns, table_of
-from niyet.report.text import percent
-from niyet.report.warnings import warning_notes
-from niyet.scoring.metrics import HEADLINE_METRICS, METRICS
-from niyet.scoring.rows import Leaderboard, Mean, Result
-from niyet.scoring.verdicts import SAME_EVERYWHERE
-from collections.abc import Mapping, Sequence
-from niyet.report import thesis
-from niyet.report.labels import PERTURBATION_LABELS
-from niyet.report.leaderboard.columns import header, points, score_cell
-from niyet.report.tables import Table, table_of
-from niyet.report.text import in_words, percent
-from niyet.report.warnings import warning_notes
+from niyet.report.text import in_words, percent, points
 from niyet.report.thresholds import with_interval
+from niyet.report.warnings import warning_notes
 from niyet.runs.train_sizes import describe_size
-from niyet.scoring.rows import CurvePoint
-from niyet.scoring.rows import Leaderboard, Result
 from niyet.scoring.fallback import Fallback
-
-
+from niyet.scoring.metrics import HEADLINE_METRICS, METRICS
+from niyet.scoring.rows import CurvePoint, Leaderboard, Mean, Result
+from niyet.scoring.verdicts import SAME_EVERYWHERE
 
 _TEXTS = {"Model", "Hardware", "Pareto", *CREDITS.values()}
 _THESIS = Table(
@@ -123,11 +115,6 @@ def _hardware(board: Leaderboard, rows: Rows) -> TableColumns:
 def _seeds(result: Result, metric: str) -> str:
     ends = "-".join(map(percent, result.spread.get(metric, ())))
     return f"{len(result.seeds)}: {ends}" if result.seeds[1:] and ends else str(len(result.seeds))
-
-
-
-
-
 
 
 def leaderboard_tables(board: Leaderboard, picked: Sequence[str] = ()) -> list[Table]:
