@@ -1,0 +1,265 @@
+"""A workbook or CSV file to label: its columns, and how it is written and read back."""
+
+import io
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from niyet.data import out_of_scope
+from niyet.data.dataset import Entity, Example, Row
+from niyet.data.escaping import CONTROL, ESCAPED, as_csv, guard, needs_guard, with_guards
+from niyet.data.formats import rasa_markup
+from niyet.data.formats.columns import LABELLED
+from niyet.data.formats.entity_columns import column_kind, with_entities
+from niyet.data.formats.grid import Table
+from niyet.data.formats.input_file import InputFile
+from niyet.data.formats.rows import RawRow, build_rows, clean_texts, plain_name
+from niyet.data.formats.table import read_table
+from niyet.data.read_options import DEFAULT_READ_OPTIONS, ReadOptions
+from niyet.errors import InputError, first_few
+
+SUFFIXES = (".xlsx", ".csv")
+INTENT, GROUP, GROUP_INTENT, MARKUP = "intent", "group", "group_intent", "markup"
+OUT_OF_SCOPE, SKIP = "out of scope", "skip this row"
+"""The drop-down's choices that are no intent. The second keeps a row out of its group's label."""
+_PROMPTS = {
+    INTENT: "Choose an intent, or type a new one's name. An empty cell changes nothing.",
+    GROUP_INTENT: "Fill in one cell to label the whole group. A row's own intent comes first.",
+}
+_CHOICES = "Intents"
+_WIDEST_COLUMN, _LABEL_WIDTH = 70, 24
+_CHARACTER_CODE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)")
+
+Value = str | int | float | None
+
+
+@dataclass(frozen=True)
+class ToLabel:
+    text: str
+    predicted_intent: str
+    count: int = 1
+    group: int | None = None
+    entities: Sequence[Entity] = ()
+    extra: Mapping[str, Value] = field(default_factory=dict)
+    """Further columns, by name."""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A float is a fraction. A column named exactly `intent` is for the labels."""
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[Value]]
+
+
+def to_label(rows: Sequence[ToLabel]) -> Sheet:
+    """Without the columns for groups' labels and for entities, where no row has any."""
+    columns: dict[str, list[Value]] = {
+        "text": [row.text for row in rows],
+        "count": [row.count for row in rows],
+        "predicted_intent": [row.predicted_intent for row in rows],
+        INTENT: [None] * len(rows),
+        GROUP: [row.group for row in rows],
+    }
+    if any(row.group for row in rows):
+        columns[GROUP_INTENT] = [None] * len(rows)
+    if any(row.entities for row in rows):
+        columns[MARKUP] = list(map(_markup, rows))
+    for name in dict.fromkeys(name for row in rows for name in row.extra):
+        columns[name] = [row.extra.get(name) for row in rows]
+    return Sheet("To label", list(columns), list(zip(*columns.values(), strict=True)))
+
+
+def _markup(row: ToLabel) -> str | None:
+    """A value that only repeats the words would be in the way of correcting them."""
+    spans = tuple(
+        replace(span, value=None) if span.value == row.text[span.start : span.end] else span
+        for span in row.entities
+    )
+    annotated, is_exact = rasa_markup.annotate(Example(row.text, "", spans))
+    return annotated if is_exact else None
+
+
+def written(sheets: Sequence[Sheet], intents: Iterable[str], suffix: str) -> str | bytes:
+    """A workbook with a drop-down of the `intents`, or else the first sheet as CSV."""
+    if suffix.lower() == ".xlsx":
+        return _workbook(sheets, sorted(set(intents) - {out_of_scope.INTENT}))
+
+    def shown(value: Value) -> str:
+        return f"{value:.3f}" if isinstance(value, float) else "" if value is None else str(value)
+
+    header, rows = sheets[0].header, (list(map(shown, row)) for row in sheets[0].rows)
+    names = list(map(plain_name, header))
+    return as_csv(
+        with_guards([header, *rows], names, is_risky=lambda c: needs_guard(c.lstrip(" ")))
+    )
+
+
+def _workbook(sheets: Sequence[Sheet], intents: list[str]) -> bytes:
+    from openpyxl import Workbook
+
+    book = Workbook()
+    book.remove(book.worksheets[0])
+    choices = [*intents, OUT_OF_SCOPE, SKIP]
+    for sheet in sheets:
+        _fill(book.create_sheet(sheet.title), _storable(sheet), len(choices))
+    if any(INTENT in sheet.header for sheet in sheets):
+        # A list that is typed into the drop-down itself holds 255 characters at most.
+        hidden = book.create_sheet(_CHOICES)
+        hidden.sheet_state = "hidden"
+        for number, name in enumerate(choices, 1):
+            _put(hidden.cell(number, 1), guard(name) if CONTROL.search(name) else name)
+    output = io.BytesIO()
+    book.save(output)
+    return output.getvalue()
+
+
+def _storable(sheet: Sheet) -> Sheet:
+    """What XML can't hold is guarded as in a CSV file, so that the text can be read back."""
+    rows = []
+    for row in sheet.rows:
+        cells = [cell.replace("\r\n", "\n") if isinstance(cell, str) else cell for cell in row]
+        risky = [at for at, c in enumerate(cells) if isinstance(c, str) and CONTROL.search(c)]
+        cells = [guard(str(cell)) if at in risky else cell for at, cell in enumerate(cells)]
+        rows.append([*cells, " ".join(plain_name(sheet.header[at]) for at in risky) or None])
+    if any(row[-1] for row in rows):
+        return Sheet(sheet.title, [*sheet.header, ESCAPED], rows)
+    return Sheet(sheet.title, sheet.header, [row[:-1] for row in rows])
+
+
+def _fill(target: Any, sheet: Sheet, choices: int) -> None:
+    from openpyxl.styles import Font, PatternFill
+    from openpyxl.worksheet.datavalidation import DataValidation
+
+    yellow = PatternFill("solid", start_color="FFF2CC")
+    for column, values in enumerate(zip(sheet.header, *sheet.rows, strict=True), 1):
+        cells = [target.cell(number, column) for number in range(1, len(values) + 1)]
+        for cell, value in zip(cells, values, strict=True):
+            _put(cell, value)
+        cells[0].font, letter = Font(bold=True), cells[0].column_letter
+        width = min(max(len(v) for v in values if isinstance(v, str)) + 5, _WIDEST_COLUMN)
+        if prompt := _PROMPTS.get(values[0]):
+            width = _LABEL_WIDTH
+            for cell in cells:
+                cell.fill, cell.number_format = yellow, "@"  # or the name 1.10 becomes a date
+            drop_down = DataValidation(
+                "list",
+                f"{_CHOICES}!$A$1:$A${choices}",
+                allow_blank=True,
+                showErrorMessage=False,  # so it takes a new name too
+                showInputMessage=True,
+                prompt=prompt,
+                sqref=f"{letter}2:{letter}{max(len(cells), 2)}",
+            )
+            target.add_data_validation(drop_down)
+        target.column_dimensions[letter].width = width
+    target.freeze_panes, target.auto_filter.ref = "A2", target.dimensions
+
+
+def _put(cell: Any, value: Value) -> None:
+    from openpyxl.styles import Alignment
+
+    if not isinstance(value, str):
+        cell.value = value
+        if isinstance(value, float):
+            cell.number_format = "0.0%"
+        return
+    cell.value = _CHARACTER_CODE.sub("_x005F_", value)  # or Excel shows _x0041_ as A
+    cell.data_type = "s"  # or what starts with = would be a formula
+    if needs_guard(value):
+        cell.quotePrefix = True  # and would become one when it is edited
+    if "\n" in value:
+        cell.alignment = Alignment(wrap_text=True)  # or Excel shows one line
+
+
+def read_labels(path: Path, options: ReadOptions = DEFAULT_READ_OPTIONS) -> list[Row]:
+    """The rows that have a label, their own or their group's. Any table of texts and intents does.
+
+    `options` describe the team's data, and hold here only where the usual ones don't fit.
+    """
+    table = _table(path, options)
+    others = {name: at for at, name in enumerate(map(plain_name, table.header))}
+    kinds = {name: others[name] for name in (GROUP, GROUP_INTENT, MARKUP) if name in others}
+    kinds |= {kind: table.columns[kind] for kind in LABELLED}
+    kinds |= {name: at for name, at in others.items() if column_kind(name) == "entities"}
+    raw_rows = list(replace(table, columns=kinds).raw_rows())
+    labelled = list(_labelled(raw_rows, _group_labels(raw_rows)))
+    if not labelled:
+        raise InputError(
+            f"{path}: no row has a label; fill in its column '{table.header[kinds[INTENT]]}', "
+            "and save the file"
+        )
+    return list(build_rows(with_entities(labelled), path)[0])
+
+
+def _table(path: Path, options: ReadOptions) -> Table:
+    """The exact names come first, since the workbook of `errors` also has a column `Intent`."""
+    own = ReadOptions(encoding=_encoding(path, options))
+    given = own.over(options.model_copy(update={"sheet": None}))
+    problems = []
+    for each in (ReadOptions(text_column="text", intent_column=INTENT).over(own), own, given):
+        try:
+            return read_table(InputFile(path, each), LABELLED)
+        except InputError as error:
+            problems.append(error)
+    raise problems[1]
+
+
+def _encoding(path: Path, options: ReadOptions) -> str:
+    """It was written as UTF-8, and Excel on Turkish Windows saves it again as cp1254."""
+    try:
+        InputFile(path).content().decode()
+    except UnicodeError:
+        return options.encoding or "cp1254"
+    return "utf-8"
+
+
+def _cell(raw: RawRow, name: str) -> str:
+    return "".join(clean_texts([raw.fields.get(name)], name, raw.place))
+
+
+def _group_labels(raw_rows: Sequence[RawRow]) -> dict[str, str]:
+    labels: dict[str, dict[str, None]] = {}
+    for raw in raw_rows:
+        if not (label := _cell(raw, GROUP_INTENT)):
+            continue
+        if not (group := _cell(raw, GROUP)):
+            raise InputError(
+                f"{raw.place}: this row is in no group; put its label under '{INTENT}'"
+            )
+        labels.setdefault(group, {})[label] = None
+        if len(labels[group]) > 1:
+            names = first_few([f"'{name}'" for name in labels[group]])
+            raise InputError(
+                f"{raw.place}: group {group} has two labels, {names}; keep one under "
+                f"'{GROUP_INTENT}', and label the rows that differ under '{INTENT}'"
+            )
+    return {group: next(iter(names)) for group, names in labels.items()}
+
+
+def _labelled(raw_rows: Sequence[RawRow], groups: Mapping[str, str]) -> Iterator[RawRow]:
+    for raw in raw_rows:
+        label, text = _cell(raw, INTENT) or groups.get(_cell(raw, GROUP)), raw.fields.get("text")
+        if not label or plain_name(label) == SKIP:
+            continue
+        fields: dict[str, Any] = {"text": text, "intent": label}
+        if markup := _cell(raw, MARKUP):
+            fields |= _parsed(markup, _cell(raw, "text"), raw.place)
+        extra = {name: cell for name, cell in raw.fields.items() if column_kind(name)}
+        yield RawRow(raw.place, fields, extra=extra)
+
+
+def _parsed(markup: str, text: str, place: str) -> dict[str, Any]:
+    try:
+        plain, spans = rasa_markup.parse(markup)
+    except ValueError as error:
+        raise InputError(f"{place}: {error}") from None
+    if plain.split() != text.split():
+        raise InputError(
+            f"{place}: '{MARKUP}' spells '{plain:.80}', and the text is '{text:.80}'; "
+            f"write an entity as [words](type), or empty the cell"
+        )
+    return {"text": plain, "entities": spans}
