@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 from niyet.data.dataset import Dataset
 from niyet.data.loading import load_dataset
@@ -15,7 +16,9 @@ from niyet.results.groups import ResultGroup
 from niyet.results.schema import Entry
 
 logger = logging.getLogger(__name__)
-Texts = list[str]
+Lack = Literal["changed", "missing"]
+"""Why a dataset's texts weren't found."""
+Texts = list[str] | Lack
 
 
 def choose_group(
@@ -27,23 +30,30 @@ def choose_group(
         raise InputError(f"choose a dataset with --data: {first_few(names)}")
     if data is None or data in names:
         group = groups[names.index(data) if data else 0]
-        return group, _as_it_was_run(group, reading, results)
+        found = _as_it_was_run(group, reading, results)
+        return group, found if isinstance(found, Dataset) else None
     name, dataset = next(iter(_held_by(data, groups, reading).items()))
     return groups[names.index(name)], dataset
 
 
 def texts_for(
-    groups: Sequence[ResultGroup], given: Sequence[str], reading: ReadOptions
+    groups: Sequence[ResultGroup],
+    given: Sequence[str],
+    reading: ReadOptions,
+    results: Path = Path(),
 ) -> dict[str, Texts]:
     """By result group. One that none of `given` holds is looked for where the run found it."""
-    found: dict[str, Dataset] = {}
+    found: dict[str, Dataset | Lack] = {}
     for data in given:
         found |= _held_by(data, groups, reading)
     reading = DEFAULT_READ_OPTIONS if given else reading
     for group in groups:
-        if group.name not in found and (dataset := _as_it_was_run(group, reading, Path())):
-            found[group.name] = dataset
-    return {name: [row.text for row in dataset.rows] for name, dataset in found.items()}
+        if group.name not in found:
+            found[group.name] = _as_it_was_run(group, reading, results)
+    return {
+        name: [row.text for row in one.rows] if isinstance(one, Dataset) else one
+        for name, one in found.items()
+    }
 
 
 def data_of(entry: Entry) -> str:
@@ -83,17 +93,20 @@ def _held_by(data: str, groups: Sequence[ResultGroup], reading: ReadOptions) -> 
     raise InputError(f"{reason}. The results are for: {names}")
 
 
-def _as_it_was_run(group: ResultGroup, reading: ReadOptions, results: Path) -> Dataset | None:
+def _as_it_was_run(group: ResultGroup, reading: ReadOptions, results: Path) -> Dataset | Lack:
     reasons: list[str] = []
-    for data in (data_of(group.newest), *map(str, paths_near(group.newest, [results]))):
+    lack: Lack = "missing"
+    near = paths_near(group.newest, [results, Path()])
+    for data in (data_of(group.newest), *map(str, near)):
         try:
             if dataset := _same_rows(data, group, reading):
                 return dataset
             reasons.insert(0, f"{data_of(group.newest)} has changed since the run")
+            lack = "changed"
         except NiyetError as error:
             reasons.append(str(error))
     logger.warning("no texts for %s: %s. Pass its rows with --data PATH", group.name, reasons[0])
-    return None
+    return lack
 
 
 def _same_rows(data: str, group: ResultGroup, reading: ReadOptions) -> Dataset | None:

@@ -7,7 +7,7 @@ from statistics import fmean, median
 
 import numpy as np
 from scipy import sparse
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from niyet.results.arrays import Array, Labels
 from niyet.results.groups import ResultGroup
@@ -128,28 +128,30 @@ def shared_ranks(estimates: Sequence[Estimate]) -> list[int]:
     if not estimates:
         return []
     order = sorted(range(len(estimates)), key=lambda position: -estimates[position].value)
-    separated = _separated([estimates[position] for position in order])
-    ranks, left = [0] * len(order), list(range(len(order)))
+    margins = rank_margins(estimates)
+    ranks, left = [0] * len(order), order
     while left:
         for place in left:
-            ranks[order[place]] = len(order) - len(left) + 1
-        left = [place for place in left if separated[left[0], place]]
+            ranks[place] = len(order) - len(left) + 1
+        best, lead = left[0], estimates[left[0]].value
+        left = [place for place in left if lead - estimates[place].value > margins[best, place]]
     return ranks
 
 
-def _separated(estimates: Sequence[Estimate]) -> Labels:
-    """Above the diagonal: whether a pair differs, after Holm's correction over all pairs."""
+def rank_margins(estimates: Sequence[Estimate]) -> Array:
+    """For each pair, the gap beyond which it differs, after Holm's correction over all pairs.
+
+    Holm's steps end at the level ALPHA / k, where k pairs are left. So that one level gives all
+    of its decisions, and an interval at that level agrees with the ranks.
+    """
     values = np.array([estimate.value for estimate in estimates])
     covariance = np.atleast_2d(np.cov([estimate.replicates for estimate in estimates]))
-    first, second = np.triu_indices(len(values), k=1)
-    variance = covariance[first, first] + covariance[second, second] - 2 * covariance[first, second]
-    least = max(estimate.min_error for estimate in estimates)
-    p_values = _p_values(values[first] - values[second], np.sqrt(variance.clip(min=least**2)))
-    order = np.argsort(p_values, kind="stable")
-    passed = np.logical_and.accumulate(p_values[order] * np.arange(len(order), 0, -1) < ALPHA)
-    separated = np.zeros(covariance.shape, dtype=np.int64)
-    separated[first[order], second[order]] = passed
-    return separated
+    variance = np.add.outer(covariance.diagonal(), covariance.diagonal()) - 2 * covariance
+    errors = np.sqrt(variance.clip(min=max(estimate.min_error for estimate in estimates) ** 2))
+    pairs = np.triu_indices(len(values), k=1)
+    p_values = np.sort(_p_values(np.subtract.outer(values, values)[pairs], errors[pairs]))
+    passed = np.logical_and.accumulate(p_values * np.arange(len(p_values), 0, -1) < ALPHA)
+    return np.asarray(-ndtri(ALPHA / 2 / max(np.count_nonzero(~passed), 1)) * errors)
 
 
 def _p_values(differences: Array, errors: Array) -> Array:

@@ -108,7 +108,7 @@ def _dataset(
     board: Leaderboard, group: ResultGroup, results: list[Result], texts: Sequence[str] | None
 ) -> Content:
     run = group.everyone[0][1].typical
-    mistaken = MistakenTexts(group, texts) if texts else None
+    mistaken = MistakenTexts(group, texts) if isinstance(texts, list) else None
     return {
         "name": group.name,
         "protocol": group.newest.protocol,
