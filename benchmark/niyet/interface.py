@@ -1,10 +1,11 @@
 """What a model has to do, and what it is given."""
 
 import logging
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol, Self, runtime_checkable
+from typing import Literal, Protocol, Self, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -37,6 +38,9 @@ class Context:
         Call ``progress(epochs_done, epochs)`` to update the progress display.
     warn : callable
         Call ``warn(message)`` to show a warning, which is stored with the result.
+    log_metric : callable
+        Call ``log_metric("loss", value)`` after each epoch, or with a name of your own. The numbers
+        are stored with the result, for figures and trackers.
     log : Path or None
         A file for the model's own output. Its folder may not exist yet.
     micro_batches : int
@@ -58,6 +62,7 @@ class Context:
     entity_values: Mapping[str, Mapping[str, Sequence[str]]] = field(default_factory=dict)
     progress: Callable[[float, int], None] = lambda epochs_done, epochs: None
     warn: Callable[[str], None] = logging.getLogger(__name__).warning
+    log_metric: Callable[[str, float], None] = lambda name, value: None
     log: Path | None = None
     micro_batches: int = 1
 
@@ -88,7 +93,7 @@ class Model(Protocol):
     """The protocol of a model: any class with `fit` and `predict_proba`.
 
     Each job makes a fresh instance, with the `params` of the model's YAML as keyword arguments.
-    A model may also implement `ExtractsEntities`, `Saveable` and `Closeable`.
+    A model may also implement `ExtractsEntities`, `ReportsReplies`, `Saveable` and `Closeable`.
 
     Examples
     --------
@@ -145,6 +150,57 @@ class ExtractsEntities(Protocol):
         """
 
 
+@dataclass(frozen=True, kw_only=True)
+class Reply:
+    """What a model behind an endpoint answered for one text, and what that cost.
+
+    Attributes
+    ----------
+    answer : {"intent", "none", "invalid"}
+        Whether it gave an intent, said that none fits, or gave something else. "none" falls back
+        at any threshold, and "invalid" counts as wrong. Their probabilities aren't read.
+    latency_ms : float or None
+        How long the request took when it was sent, even if a cache has answered since.
+    input_tokens, output_tokens : int or None
+        As the endpoint counted them.
+    price : float or None
+        Of this request, in dollars.
+    shortlist : sequence of str, or None
+        The intents that the model could choose from, if it wasn't offered all of them.
+
+    Examples
+    --------
+    >>> niyet.Reply(latency_ms=420.0, input_tokens=812, output_tokens=6).answer
+    'intent'
+    """
+
+    answer: Literal["intent", "none", "invalid"] = "intent"
+    latency_ms: float | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    price: float | None = None
+    shortlist: Sequence[str] | None = None
+
+
+@runtime_checkable
+class ReportsReplies(Protocol):
+    """A model behind an endpoint. It reports its own costs, so no text is sent again to time it."""
+
+    def replies(self, texts: Sequence[str]) -> Sequence[Reply]:
+        """Describe the answers that `predict_proba` has just given, without asking again.
+
+        Parameters
+        ----------
+        texts : sequence of str
+            The texts of the last call to `predict_proba`.
+
+        Returns
+        -------
+        sequence of Reply
+            One for each text.
+        """
+
+
 @runtime_checkable
 class Saveable(Protocol):
     """A model that `train` can save."""
@@ -194,3 +250,19 @@ def checked_probabilities(model: Model, texts: Sequence[str], labels: int) -> Pr
     if not ((probabilities >= 0).all() and np.allclose(probabilities.sum(axis=1), 1, atol=0.01)):
         raise NiyetError("predict_proba must give numbers from 0 to 1 that add up to 1 in each row")
     return probabilities
+
+
+def checked_replies(model: object, texts: Sequence[str]) -> list[Reply]:
+    """Of the texts that were just predicted. They say nothing if the model reports none."""
+    if not (texts and isinstance(model, ReportsReplies)):
+        return [Reply()] * len(texts)
+    replies = list(model.replies(list(texts)))
+    if len(replies) != len(texts) or not all(isinstance(reply, Reply) for reply in replies):
+        raise NiyetError("replies must give a niyet.Reply for each text")
+    for reply in replies:
+        if reply.answer not in ("intent", "none", "invalid"):
+            raise NiyetError("a reply's answer must be 'intent', 'none' or 'invalid'")
+        costs = (reply.latency_ms, reply.input_tokens, reply.output_tokens, reply.price)
+        if not all(0 <= (cost or 0) < math.inf for cost in costs):
+            raise NiyetError("a reply's latency, tokens and price must be numbers from 0 up")
+    return replies

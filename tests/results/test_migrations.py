@@ -65,7 +65,7 @@ def test_merging_format_1_loses_nothing_and_shows_no_more():
     folder = edited("tfidf-svm", family="frozen", params={"checkpoint": "a/b"})
     niyet.merge(folder, "merged")
     assert niyet.leaderboard("merged").results == niyet.leaderboard(folder).results
-    assert json.loads(next(Path("merged/entries").iterdir()).read_text())["format_version"] == 2
+    assert json.loads(next(Path("merged/entries").iterdir()).read_text())["format_version"] == 3
 
 
 @pytest.mark.parametrize(

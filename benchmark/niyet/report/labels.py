@@ -8,6 +8,8 @@ from niyet.results.schema import TURKISH
 from niyet.scoring.verdicts import LeaderboardRow
 
 MODEL_WRITTEN = "model-written"
+SHARED = "*"
+SHARED_NOTE = f"A cost with {SHARED} was measured while other jobs shared the machine."
 CREDITS = {"status": "Status", "author": "Author", "pretraining": "Pretrained on"}
 PERTURBATION_LABELS = {
     "plain": "No diacritics",
@@ -55,3 +57,8 @@ COSTS = {
     "size_bytes": Cost("Size", "size", _bytes),
     "peak_memory_bytes": Cost("Memory", "peak memory", _bytes),
 }
+
+
+def cost_cell(row: LeaderboardRow, name: str) -> str:
+    value = row.costs[name]
+    return "" if value is None else COSTS[name].written(value) + SHARED * (name in row.shared_costs)

@@ -12,6 +12,20 @@ Flags = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)
+class Replies:
+    """What a model behind an endpoint reported for each test row. NaN is unknown."""
+
+    latency_ms: Array
+    input_tokens: Array
+    output_tokens: Array
+    price: Array
+    shortlisted: Array
+    """1 where the gold intent was on the shortlist, and 0 where it wasn't."""
+    none: Flags
+    invalid: Flags
+
+
+@dataclass(frozen=True, eq=False)
 class SeedPredictions:
     """The first choices for the test rows, fold after fold. Labels are positions in `labels`."""
 
@@ -29,6 +43,7 @@ class SeedPredictions:
     """Folds x texts: the confidence for each text that has no intent."""
     out_of_scope_predicted: Labels | None = None
     """The first choices for the same."""
+    replies: Replies | None = None
 
     @property
     def correct(self) -> Flags:
@@ -41,4 +56,6 @@ class SeedPredictions:
     def with_labels(self, predicted: Labels, rows: Labels | slice = slice(None)) -> Self:
         """Those rows, with these predicted labels and no other predictions."""
         gold, predicted = self.gold[rows], predicted[rows]
-        return replace(self, gold=gold, predicted=predicted, confidence=None, spans=None)
+        return replace(
+            self, gold=gold, predicted=predicted, confidence=None, spans=None, replies=None
+        )

@@ -1,10 +1,11 @@
-"""Reads results of format 1 as format 2. The stored files stay as they are."""
+"""Reads results of earlier formats as the current one. The stored files stay as they are."""
 
 import re
 from typing import Any
 
 import pyarrow as pa
 
+from niyet.results.predictions import REPLY_FIELDS
 from niyet.results.schema import FORMAT_VERSION, Entry, JobRecord, StoredRecord
 
 _CROSS_VALIDATION = re.compile(r"(\d{1,3})(?:-fold cv(?:, fold seed (\d{1,10}))?| given folds)")
@@ -13,9 +14,20 @@ _DRAWN_FROM = {"bnkd-mini": "bnkd-synth", "massive-tr-dev": "massive-tr"}
 
 
 def migrate(kind: type[StoredRecord], fields: dict[str, Any]) -> dict[str, Any]:
-    if fields["format_version"] != 1:
-        return fields
-    fields = fields | {"format_version": FORMAT_VERSION}
+    """Format 3 only added fields, which have defaults."""
+    current = fields | {"format_version": FORMAT_VERSION}
+    return _from_format_1(kind, current) if fields["format_version"] == 1 else current
+
+
+def with_reply_columns(predictions: pa.Table) -> pa.Table:
+    """Empty ones, for the predictions of formats 1 and 2."""
+    for field in REPLY_FIELDS:
+        if field.name not in predictions.schema.names:
+            predictions = predictions.append_column(field, pa.nulls(len(predictions), field.type))
+    return predictions
+
+
+def _from_format_1(kind: type[StoredRecord], fields: dict[str, Any]) -> dict[str, Any]:
     if kind is Entry:
         if fields["family"] in _RAN_WITHOUT_NORMALIZING:
             fields["params"] = fields["params"] | {"normalize": False}

@@ -7,10 +7,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from niyet.data.dataset import Entity
-from niyet.results.arrays import Array, Labels, SeedPredictions
-from niyet.results.schema import OUT_OF_SCOPE, TYPED
+from niyet.inference.refusals import is_fallback_intent
+from niyet.results.arrays import Array, Labels, Replies, SeedPredictions
+from niyet.results.schema import NO_PREDICTION, NONE, OUT_OF_SCOPE, TYPED
 
 _SPAN = pa.struct([("start", pa.int32()), ("end", pa.int32()), ("type", pa.string())])
+REPLY_FIELDS = (
+    pa.field("latency_ms", pa.float32()),
+    pa.field("input_tokens", pa.int32()),
+    pa.field("output_tokens", pa.int32()),
+    pa.field("price", pa.float64()),
+    pa.field("shortlisted", pa.bool_()),
+)
 PREDICTIONS = pa.schema(
     [
         ("set", pa.string()),
@@ -21,6 +29,7 @@ PREDICTIONS = pa.schema(
         ("probabilities", pa.list_(pa.float32())),
         ("gold_entities", pa.list_(_SPAN)),
         ("entities", pa.list_(_SPAN)),
+        *REPLY_FIELDS,
     ]
 )
 
@@ -47,6 +56,10 @@ def read_predictions(
     gold = table["gold"].take(test)
     chosen = pc.list_element(table["labels"], 0)
     intents = sorted(gold.unique().to_pylist())
+    replies = _replies(table, chosen, test)
+    # Where a dataset has an intent for what fits no other, "none" is that intent.
+    if replies and (catch_all := next(filter(is_fallback_intent, intents), None)):
+        chosen = pc.if_else(pc.equal(chosen, NONE), catch_all, chosen)
     labels = intents + sorted(set(chosen.unique().to_pylist()).difference(intents))
     predicted = _numbered(chosen, labels)
     highest = pc.list_element(table["probabilities"], 0)
@@ -64,6 +77,7 @@ def read_predictions(
         perturbed={name.removeprefix(TYPED): predicted[rows] for name, rows in ordered.items()},
         out_of_scope=None if confidence is None or unknown is None else confidence[unknown],
         out_of_scope_predicted=None if unknown is None else predicted[unknown],
+        replies=replies,
     )
 
 
@@ -79,6 +93,15 @@ def span_counts(predictions: pa.Table) -> Array:
     counted = ([matching, matching], [gold, predicted])
     in_rows = (np.concatenate(spans) // np.prod(shape[1:]) for spans in counted)
     return np.array([np.bincount(found, minlength=shape[0]) for found in in_rows], dtype=float)
+
+
+def _replies(table: pa.Table, chosen: pa.ChunkedArray, test: Labels) -> Replies | None:
+    none, invalid = (pc.equal(chosen, label).to_numpy() for label in (NONE, NO_PREDICTION))
+    columns = {field.name: table[field.name] for field in REPLY_FIELDS}
+    if not (none | invalid).any() and all(c.null_count == len(c) for c in columns.values()):
+        return None
+    numbers = {name: c.cast(pa.float64()).to_numpy()[test] for name, c in columns.items()}
+    return Replies(**numbers, none=none[test], invalid=invalid[test])
 
 
 def _positions(table: pa.Table, folds: Sequence[pa.Table]) -> dict[str, Labels]:

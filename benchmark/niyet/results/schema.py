@@ -1,19 +1,27 @@
 """What a results folder holds. docs/reference/outputs.md describes the files."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import BaseModel
 
 if TYPE_CHECKING:  # the light install scores without it
     import pyarrow as pa
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 TOP_LABELS = 5
 TURKISH = "tr"
 TYPED = "typed:"
 """With the name of a perturbation after it, names the prediction set of the perturbed test rows."""
 OUT_OF_SCOPE = "oos"
+NONE = "(none)"
+"""The stored label of an answer that no intent fits."""
+NO_PREDICTION = "(no answer)"
+"""The stored label of an answer that is missing, or is no intent."""
+LOSS = "loss"
+TIMES = ("fit_seconds", "latency_ms", "latency_p95_ms", "texts_per_second")
+"""The costs that other jobs on the machine can change."""
 
 
 class StoredRecord(BaseModel):
@@ -66,6 +74,16 @@ class JobRecord(StoredRecord):
     version_1_costs: Costs | None = None
     """All that a job of format 1 recorded, some of which isn't its model's."""
     search: SearchRecord | None = None
+    history: dict[str, list[float | None]] = {}
+    """What the model logged, in order, such as `loss` by epoch. None wasn't a finite number."""
+    shared_costs: list[str] = []
+    """The costs that were measured while other jobs shared the machine."""
+
+    def shared(self, costs: Collection[str] = TIMES) -> Self:
+        """With those of the costs that it has marked as shared."""
+        known = self.costs.model_dump(exclude_none=True) if self.costs else {}
+        marked = [name for name in known if name in costs or name in self.shared_costs]
+        return self.model_copy(update={"shared_costs": marked})
 
 
 @dataclass(frozen=True)

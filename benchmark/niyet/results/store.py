@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from niyet.errors import InputError, NiyetError, summarize
 from niyet.files import digest, is_leftover, os_error, replacing
-from niyet.results.migrations import migrate
+from niyet.results.migrations import migrate, with_reply_columns
 from niyet.results.schema import (
     FORMAT_VERSION,
     BenchmarkRecord,
@@ -141,7 +141,7 @@ def read_job(path: Path) -> JobResult:
         predictions = file.read(use_threads=False)
     if record.key != path.stem:
         raise ValueError("it holds another job")
-    return JobResult(record, predictions)
+    return JobResult(record, with_reply_columns(predictions))
 
 
 def read_record(kind: type[RecordT], path: Path) -> RecordT:

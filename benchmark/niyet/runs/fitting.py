@@ -2,9 +2,11 @@
 
 import importlib
 import logging
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import chdir, contextmanager, nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,18 +20,31 @@ from niyet.interface import (
     Context,
     ExtractsEntities,
     Probabilities,
+    Reply,
+    ReportsReplies,
     checked_probabilities,
+    checked_replies,
 )
 from niyet.models.hardware import seed_everything
 from niyet.models.registry import builtin_family
 from niyet.results.predictions import PREDICTIONS, stored_spans
-from niyet.results.schema import OUT_OF_SCOPE, TOP_LABELS, TYPED, Costs, JobRecord, JobResult
+from niyet.results.schema import (
+    NO_PREDICTION,
+    NONE,
+    OUT_OF_SCOPE,
+    TOP_LABELS,
+    TYPED,
+    Costs,
+    JobRecord,
+    JobResult,
+)
 from niyet.runs import costs
 from niyet.runs.jobs import Job
 
 Progress = Callable[[float, int], None]
 PredictionColumns = dict[str, list[Any]]
 _WARM_UP_ROWS = 8  # enough for two intents, and too few to take any time
+_NOT_INTENTS = {"none": NONE, "invalid": NO_PREDICTION}
 
 
 def training_inputs(
@@ -108,6 +123,8 @@ def fit_and_predict(
     dataset = job.benchmark.dataset
     warnings: list[str] = []
     examples, context = training_inputs(job, progress, warnings.append, log, micro_batches)
+    history: dict[str, list[float | None]] = {}
+    context = replace(context, log_metric=partial(_log_metric, history))
     test = [dataset.rows[i] for i in job.rows.test]
     texts = [row.text for row in test]
     folds = job.benchmark.partition.folds
@@ -117,6 +134,7 @@ def fit_and_predict(
         with memory if measure and alone else nullcontext():
             fit_seconds = costs.seconds_taken(lambda: model.fit(examples, context))
             probabilities = checked_probabilities(model, texts, len(dataset.intents))
+            replies = checked_replies(model, texts)
             extracts = isinstance(model, ExtractsEntities) and annotated and not job.trial
             entities = model.predict_entities(texts) if extracts else None
         spent: dict[str, Any] = dict.fromkeys(Costs.model_fields)
@@ -124,14 +142,15 @@ def fit_and_predict(
         cached = micro_batches > 1 and hasattr(model, "predict_proba_uncached")
         if job.trial or (measure and not cached):
             spent["fit_seconds"] = fit_seconds
-        if measure:
+        # The size and the memory of an endpoint's client say nothing of the model behind it.
+        if measure and not isinstance(model, ReportsReplies):
             spent |= costs.time_predictions(model, texts, extracts)
             spent["size_bytes"] = costs.size_on_disk(model, context.warn)
             spent |= {"peak_memory_bytes": memory.host, "peak_gpu_memory_bytes": memory.gpu}
-        predictions = _top_labels("test", probabilities, dataset.intents)
+        predictions = _predictions("test", probabilities, replies, dataset.intents, test)
         sets = [
-            predictions | _golds(test, probabilities, dataset.intents) | _spans(test, entities),
-            *_extra_sets(job, model, test, probabilities),
+            predictions | _spans(test, entities) | _usage(test, replies),
+            *_extra_sets(job, model, test, probabilities, replies),
         ]
     record = JobRecord(
         key=job.key,
@@ -146,50 +165,70 @@ def fit_and_predict(
         training_rows=len(examples),
         extra_sets=job.extra_sets,
         search=job.search,
+        history=history,
     )
     return JobOutput(record, sets)
 
 
+def _log_metric(history: dict[str, list[float | None]], name: str, value: float) -> None:
+    number = float(value)  # a tensor would keep its graph alive
+    history.setdefault(str(name), []).append(number if math.isfinite(number) else None)
+
+
 def _extra_sets(
-    job: Job, model: Any, test: Sequence[Row], unperturbed: Probabilities
+    job: Job, model: Any, test: Sequence[Row], unperturbed: Probabilities, replied: Sequence[Reply]
 ) -> Iterator[PredictionColumns]:
     labels, out_of_scope = job.benchmark.dataset.intents, job.benchmark.out_of_scope
     for name in job.perturbations:
         texts = [perturb(row.text, name) for row in test]
         # A text that is left unchanged keeps its prediction, which spares an encoder much work.
         changed = [i for i, row in enumerate(test) if texts[i] != row.text]
+        asked = [texts[i] for i in changed]
         probabilities = unperturbed.copy()
-        probabilities[changed] = checked_probabilities(
-            model, [texts[i] for i in changed], len(labels)
-        )
-        yield _top_labels(TYPED + name, probabilities, labels) | _golds(test, probabilities, labels)
+        probabilities[changed] = checked_probabilities(model, asked, len(labels))
+        new = dict(zip(changed, checked_replies(model, asked), strict=True))
+        replies = [new.get(i, reply) for i, reply in enumerate(replied)]
+        yield _predictions(TYPED + name, probabilities, replies, labels, test)
     if out_of_scope:
         probabilities = checked_probabilities(model, out_of_scope, len(labels))
+        replies = checked_replies(model, out_of_scope)
         numbers = [str(number) for number in range(1, len(out_of_scope) + 1)]
-        yield _top_labels(OUT_OF_SCOPE, probabilities, labels) | {"row_id": numbers}
+        yield _predictions(OUT_OF_SCOPE, probabilities, replies, labels) | {"row_id": numbers}
 
 
-def _top_labels(
-    name: str, probabilities: Probabilities, labels: Sequence[str]
+def _predictions(
+    name: str,
+    probabilities: Probabilities,
+    replies: Sequence[Reply],
+    labels: Sequence[str],
+    rows: Sequence[Row] = (),
 ) -> PredictionColumns:
+    """An answer that is no intent gets a label of its own, with a probability of 0."""
+    others = {i: _NOT_INTENTS[r.answer] for i, r in enumerate(replies) if r.answer != "intent"}
     top = np.argsort(-probabilities, axis=1, kind="stable")[:, :TOP_LABELS]
-    return {
+    columns = {
         "set": [name] * len(probabilities),
         "labels": np.array(labels, dtype=object)[top].tolist(),
         "probabilities": np.take_along_axis(probabilities, top, axis=1).tolist(),
     }
+    for i, label in others.items():
+        columns["labels"][i], columns["probabilities"][i] = [label], [0.0]
+    if rows:
+        place = {label: position for position, label in enumerate(labels)}
+        own = probabilities[range(len(rows)), [place[row.intent] for row in rows]]
+        own[list(others)] = 0
+        columns["row_id"], columns["gold"] = [r.id for r in rows], [r.intent for r in rows]
+        columns["gold_probability"] = own.tolist()
+    return columns
 
 
-def _golds(
-    rows: Sequence[Row], probabilities: Probabilities, labels: Sequence[str]
-) -> PredictionColumns:
-    column = {label: position for position, label in enumerate(labels)}
-    columns = [column[row.intent] for row in rows]
-    return {
-        "row_id": [row.id for row in rows],
-        "gold": [row.intent for row in rows],
-        "gold_probability": probabilities[range(len(rows)), columns].tolist(),
-    }
+def _usage(rows: Sequence[Row], replies: Sequence[Reply]) -> PredictionColumns:
+    names = ("latency_ms", "input_tokens", "output_tokens", "price")
+    shortlisted = [
+        None if reply.shortlist is None else row.intent in reply.shortlist
+        for row, reply in zip(rows, replies, strict=True)
+    ]
+    return {n: [getattr(r, n) for r in replies] for n in names} | {"shortlisted": shortlisted}
 
 
 def _spans(rows: Sequence[Row], found: Sequence[Sequence[Entity]] | None) -> PredictionColumns:

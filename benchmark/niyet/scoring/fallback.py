@@ -14,6 +14,7 @@ from niyet.inference.calibration import Calibration
 from niyet.inference.refusals import is_fallback_intent
 from niyet.results.arrays import Array, Flags, Labels, SeedPredictions
 from niyet.results.groups import ResultGroup
+from niyet.results.schema import NO_PREDICTION, NONE
 from niyet.scoring.calibration import calibration_error, cross_calibrated, fit_calibration
 from niyet.scoring.thresholds import (
     DEFAULT_PRECISION,
@@ -105,7 +106,7 @@ class OutOfFold:
         """From stored results, which have no texts. None for predictions without confidences."""
         if run.confidence is None:
             return None
-        intents = sorted({*run.labels, *group.benchmark.unscored_intents})
+        intents = sorted({*run.labels, *group.benchmark.unscored_intents} - {NONE, NO_PREDICTION})
         return cls(run, group.duplicates, intents, len(group.benchmark.folds))
 
     @cached_property
@@ -176,7 +177,7 @@ class OutOfFold:
 
     @cached_property
     def _is_fallback(self) -> Flags:
-        return np.array([is_fallback_intent(label) for label in self.run.labels])
+        return np.array([label == NONE or is_fallback_intent(label) for label in self.run.labels])
 
     @cached_property
     def _confidence(self) -> Array:

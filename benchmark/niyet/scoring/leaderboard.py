@@ -9,8 +9,9 @@ import numpy as np
 from niyet.errors import require_choice
 from niyet.results.arrays import SeedPredictions
 from niyet.results.groups import EntryResults, ResultGroup
-from niyet.results.schema import Costs, Entry
+from niyet.results.schema import Entry
 from niyet.scoring.bootstrap import Bootstrap
+from niyet.scoring.costs import costs_of, mean_costs, usage_of
 from niyet.scoring.fallback import OutOfFold
 from niyet.scoring.metrics import DEFAULT_METRIC, METRICS, estimate_runs, median_scores, score_run
 from niyet.scoring.metrics.scorer import Scores
@@ -100,6 +101,7 @@ def _result(
     perturbed, drops = _perturbed(runs, dict(zip(entry.jobs, by_seed, strict=True)))
     earlier = [job.version_1_costs for job in loaded.jobs]
     fallback = predictions.fallback(precision) if predictions else None
+    costs, shared = costs_of(loaded.jobs, runs)
     return Result(
         **fields,
         dataset=group.name,
@@ -119,8 +121,10 @@ def _result(
         drops=drops,
         fallback=fallback,
         out_of_scope=score_seeds(runs, group.duplicates, fallback),
-        costs=_mean_job_costs([job.costs for job in loaded.jobs]),
-        version_1_costs=_mean_job_costs(earlier) if any(earlier) else None,
+        costs=costs,
+        shared_costs=shared,
+        usage=usage_of(runs),
+        version_1_costs=mean_costs(earlier) if any(earlier) else None,
         hardware=sorted({job.hardware for job in loaded.jobs if job.hardware}),
         unscored_intents=group.benchmark.unscored_intents,
         leaked_rows=group.benchmark.leaked_rows,
@@ -158,10 +162,3 @@ def _perturbed(
         after[name] = median_scores(score_run(r.with_labels(r.perturbed[name])) for r in having)
         drops[name] = {metric: before[metric] - value for metric, value in after[name].items()}
     return after, drops
-
-
-def _mean_job_costs(jobs: Sequence[Costs | None]) -> dict[str, float | None]:
-    """Each cost over the jobs that measured it."""
-    each = {name: [getattr(job, name) for job in jobs if job] for name in Costs.model_fields}
-    known = {name: [value for value in each[name] if value is not None] for name in each}
-    return {name: fmean(values) if values else None for name, values in known.items()}

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from niyet.results.groups import ResultGroup
 from niyet.results.schema import TURKISH, Costs, Entry
 from niyet.scoring.bootstrap import Estimate, average, shared_ranks
+from niyet.scoring.costs import mean_of_all, mean_usage
 from niyet.scoring.metrics import DEFAULT_METRIC, METRICS
 from niyet.scoring.rows import Mean, Result, Unaveraged
 from niyet.scoring.verdicts import Gain, LeaderboardRow
@@ -91,18 +92,22 @@ def means_over(datasets: list[ScoredGroup], metric: str, baseline: str | None) -
     for model, entries in _complete_on_all(datasets).items():
         if _alike(entries):
             each = [one.estimates[model] for one in datasets]
-            shared = [name for name in METRICS if all(name in found for found in each)]
-            averaged[model] = {name: average([found[name] for found in each]) for name in shared}
+            common = [name for name in METRICS if all(name in found for found in each)]
+            averaged[model] = {name: average([found[name] for found in each]) for name in common}
     means = []
     for fields in row_fields(averaged, metric, baseline):
         results = [one.results[fields["model"]] for one in datasets]
         searched = [one.search_seconds for one in results if one.search_seconds is not None]
+        costs = {n: mean_of_all([one.costs[n] for one in results]) for n in Costs.model_fields}
+        shared = {name for result in results for name in result.shared_costs}
         mean = Mean(
             **fields,
             datasets=[result.dataset for result in results],
             model_written=results[0].model_written,
             language=results[0].language,
-            costs=_mean_costs(results),
+            costs=costs,
+            shared_costs=[name for name in costs if name in shared and costs[name] is not None],
+            usage=mean_usage([result.usage for result in results]),
             hardware=sorted({name for result in results for name in result.hardware}),
             trials=results[0].trials,
             search_seconds=fmean(searched) if searched else None,
@@ -135,12 +140,6 @@ def _complete_on_all(datasets: list[ScoredGroup]) -> dict[str, list[Entry]]:
 
 def _alike(entries: list[Entry]) -> bool:
     return len({entry.identity for entry in entries}) == 1
-
-
-def _mean_costs(datasets: Sequence[Result]) -> dict[str, float | None]:
-    """Unknown unless all have it: means over different datasets can't be compared."""
-    each: dict[str, Any] = {n: [one.costs[n] for one in datasets] for n in Costs.model_fields}
-    return {name: None if None in values else fmean(values) for name, values in each.items()}
 
 
 def _mean_drops(datasets: Sequence[Result]) -> dict[str, dict[str, float]]:

@@ -62,6 +62,10 @@ class Result(LeaderboardRow):
         Whether the dataset has entities, and the model predicted them.
     costs : dict of str to float or None
         Such as ``"fit_seconds"`` and ``"latency_ms"``: means over the jobs that measured them.
+    shared_costs : list of str
+        Those of the costs that were measured while other jobs shared the machine.
+    usage : Usage or None
+        The tokens, the price and the kinds of answer of a model behind an endpoint.
     hardware : list of str
         What the jobs ran on.
     model_written : bool
@@ -136,7 +140,7 @@ class Mean(LeaderboardRow):
         Those that were averaged.
     model, scores, rank, interval, ranks, intervals, costs, hardware, model_written, language
         As in `Result`. A metric or a cost is averaged only if every dataset has it.
-    trials, search_seconds, gains, behind, drops, extracts_entities
+    trials, search_seconds, gains, behind, drops, extracts_entities, shared_costs, usage
         As in `Result`.
     """
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from niyet.scoring.bootstrap import ALPHA
+from niyet.scoring.costs import Usage
 
 # Two costs are told apart when they differ by more than both a ratio and a gap. That is more than
 # the tables round away, and for times, about what a repeated run differs by.
@@ -62,6 +63,8 @@ class LeaderboardRow:
     ranks: dict[str, int]
     costs: dict[str, float | None]
     hardware: list[str]
+    shared_costs: list[str] = field(default_factory=list)
+    usage: Usage | None = None
     gains: dict[str, Gain] = field(default_factory=dict)
     behind: dict[str, Gain] = field(default_factory=dict)
     drops: dict[str, dict[str, float]] = field(default_factory=dict)

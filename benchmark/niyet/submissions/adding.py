@@ -14,7 +14,7 @@ from niyet.files import creating_folder, read_bytes, write_errors
 from niyet.models.custom.search import Search
 from niyet.models.registry import BUILTINS, package_of
 from niyet.report.privacy import last_part, texts_in, without_paths
-from niyet.results.schema import Entry, JobResult, SearchRecord
+from niyet.results.schema import LOSS, Entry, JobResult, SearchRecord
 from niyet.results.store import Store
 from niyet.submissions.board import RESULTS, altered_readme, write_readme
 from niyet.submissions.checks import difference, problems_of, setup_of
@@ -132,11 +132,12 @@ def _draft(store: Store, entry: Entry, details: SubmissionDetails, scratch: Path
 
 
 def _publishable(job: JobResult, sets: Sequence[str]) -> JobResult:
-    """Without its warnings, since a model may quote utterances in them."""
+    """Without its warnings and the names that it logged, which may quote utterances."""
     stamps = {name: stamp for name, stamp in job.record.extra_sets.items() if name in sets}
     search = job.record.search and SearchRecord(**without_paths(job.record.search.model_dump()))
-    record = job.record.model_copy(update={"warnings": [], "extra_sets": stamps, "search": search})
-    return JobResult(record, slimmed(job, sets))
+    history = {name: values for name, values in job.record.history.items() if name == LOSS}
+    public = {"warnings": [], "extra_sets": stamps, "search": search, "history": history}
+    return JobResult(job.record.model_copy(update=public), slimmed(job, sets))
 
 
 def _evident_pretraining(entry: Entry) -> str:

@@ -15,15 +15,22 @@ from niyet.data.out_of_scope import scored_texts
 from niyet.errors import InputError, first_few
 from niyet.files import digest
 from niyet.report.privacy import leaks
-from niyet.results.predictions import stored_spans
-from niyet.results.schema import OUT_OF_SCOPE, TOP_LABELS, Entry, JobResult, SearchRecord
+from niyet.results.predictions import REPLY_FIELDS, stored_spans
+from niyet.results.schema import (
+    NO_PREDICTION,
+    NONE,
+    OUT_OF_SCOPE,
+    TOP_LABELS,
+    Entry,
+    JobResult,
+    SearchRecord,
+)
 from niyet.runs.entries import describe
 from niyet.runs.jobs import Benchmark
 from niyet.scoring.claims import DIGITS, headline
 from niyet.submissions.references import Reference, References, Traits
 from niyet.submissions.submission import (
     IMPORTED,
-    NO_PREDICTION,
     SETS,
     SUBMISSION,
     TEST,
@@ -144,7 +151,10 @@ def _record_problems(job: JobResult, seed: int, self_reported: bool) -> Iterator
         yield "a run has costs, and imported predictions have none"
     stated = filter(None, [record.costs, record.version_1_costs])
     costs = (pair for one in stated for pair in one.model_dump(exclude_none=True).items())
-    if impossible := {name for name, value in costs if not 0 <= value < math.inf}:
+    replied = (
+        (f.name, v) for f in REPLY_FIELDS for v in job.predictions[f.name].drop_null().to_pylist()
+    )
+    if impossible := {name for name, value in (*costs, *replied) if not 0 <= value < math.inf}:
         yield f"impossible costs: {first_few(sorted(impossible))}"
 
 
@@ -254,7 +264,7 @@ def _gold_problems(rows: pa.Table, gold: GoldLabels) -> Iterator[str]:
 
 
 def _prediction_problems(rows: pa.Table, dataset: Dataset | None) -> Iterator[str]:
-    intents = {*dataset.intents, NO_PREDICTION} if dataset else None
+    intents = {*dataset.intents, NONE, NO_PREDICTION} if dataset else None
     columns = ("row_id", "gold", "gold_probability", "labels", "probabilities")
     values = (rows[name].to_pylist() for name in columns)
     malformed, unknown = [], []

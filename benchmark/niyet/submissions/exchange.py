@@ -20,12 +20,12 @@ from niyet.errors import InputError, error_context, first_few, nearest
 from niyet.files import digest, real_path, write_files
 from niyet.models.spec import ModelSpec
 from niyet.results.predictions import PREDICTIONS, stored_spans
-from niyet.results.schema import JobRecord, JobResult
+from niyet.results.schema import NO_PREDICTION, JobRecord, JobResult
 from niyet.results.store import Store
 from niyet.runs.entries import register
 from niyet.runs.jobs import Job, benchmark_for
 from niyet.submissions.references import stored_benchmark
-from niyet.submissions.submission import IMPORTED, NO_PREDICTION, json_text, read_json
+from niyet.submissions.submission import IMPORTED, json_text, read_json
 from niyet.text import turkish
 
 MANIFEST = "folds.json"

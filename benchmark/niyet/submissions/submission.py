@@ -31,7 +31,6 @@ SUBMISSION = "submission.json"
 INCLUDED = "files"
 IMPORTED = "imported answers"
 """The family of a self-reported entry. No entry point has a name with a space."""
-NO_PREDICTION = "(no answer)"
 TEST = "test"
 SETS = (TEST, *(TYPED + name for name in PERTURBATIONS), OUT_OF_SCOPE)
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from niyet.errors import InputError, require_choice
-from niyet.report.labels import COSTS
+from niyet.report.labels import COSTS, cost_cell
 from niyet.report.text import percent, points
 from niyet.scoring.rows import CurvePoint
 from niyet.scoring.metrics import METRICS
@@ -39,8 +39,7 @@ def header(name: str) -> str:
 
 def cell(board: Leaderboard, row: LeaderboardRow, name: str) -> str:
     if name in COSTS:
-        value = row.costs[name]
-        return "" if value is None else COSTS[name].written(value)
+        return cost_cell(row, name)
     if name != GAIN:
         return score_cell(row, name)
     if gain := row.gains.get(board.metric):

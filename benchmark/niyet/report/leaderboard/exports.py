@@ -50,6 +50,8 @@ def to_csv(board: Leaderboard) -> str:
     # These follow all that a script may read by position.
     for row, result in zip(rows, board.results, strict=True):
         row |= _gain_cells(board, result) | _seed_cells(result)
+        row |= asdict(result.usage) if result.usage else {}
+        row |= {"shared_costs": "; ".join(result.shared_costs)} if result.shared_costs else {}
     names |= dict.fromkeys(name for row in rows for name in row)
     warnings = [" | ".join(warnings_of(board, result)) for result in board.results]
     if any(warnings):

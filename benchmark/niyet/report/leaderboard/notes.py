@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from niyet.report.labels import COSTS, PERTURBATION_LABELS
+from niyet.report.labels import COSTS, PERTURBATION_LABELS, SHARED_NOTE, cost_cell
 from niyet.report.leaderboard.columns import gain_note, hardware_codes, header
 from niyet.report.text import in_words, percent, points
 from niyet.runs.train_sizes import describe_size
@@ -30,6 +30,8 @@ def leaderboard_notes(board: Leaderboard, picked: Sequence[str] = ()) -> list[st
             notes.append("Costs that an earlier release measured wrongly are left blank.")
         if len(hardware := list(hardware_codes(board))) == 1:
             notes.append(f"Costs were measured on {hardware[0]}.")
+    if any(result.shared_costs for result in board.results):
+        notes.append(SHARED_NOTE)
     if any("@" in result.dataset for result in board.results):
         notes.append("A dataset's name with @ marks an earlier run on other rows or folds.")
     if board.superseded:
@@ -159,7 +161,7 @@ def _given_up(verdict: Verdict) -> Iterator[str]:
 def _priced(board: Leaderboard, row: LeaderboardRow, among: Rows) -> str:
     mixed = board.cost != SAME_EVERYWHERE and len({tuple(one.hardware) for one in among}) > 1
     place = f" on {row.hardware[0]}" if mixed else ""
-    return f"{row.model} ({COSTS[board.cost].written(row.costs[board.cost] or 0)}){place}"
+    return f"{row.model} ({cost_cell(row, board.cost)}){place}"
 
 
 def _row(table: Rows, model: str) -> LeaderboardRow:

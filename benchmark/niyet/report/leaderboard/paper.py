@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from statistics import fmean, stdev
 
-from niyet.report.labels import COSTS, dataset_marks
+from niyet.report.labels import COSTS, SHARED_NOTE, dataset_marks
 from niyet.report.leaderboard import columns
 from niyet.report.leaderboard.notes import missing_notes
 from niyet.report.tables import Table
@@ -153,6 +153,8 @@ def _legend(
         yield columns.gain_note(board)
     if several and (tied or columns.GAIN in names):
         yield "Tests and gains take the median over the seeds."
+    if any(name in names for result in board.results for name in result.shared_costs):
+        yield SHARED_NOTE
     if ABSENT in cells:
         yield f"{ABSENT} means that there is no result."
     if reported := sorted({r.model for r in board.results if r.status == "self-reported"}):
