@@ -16,6 +16,7 @@ import pytest
 import niyet
 from niyet.inference.manifest import read_manifest
 from niyet.models.spec import read_model
+from support.browser import CHROMIUM, chromium, classify
 from support.command import write
 from support.utterances import WITH_ENTITIES, write_jsonl
 
@@ -143,6 +144,12 @@ def served(folder):
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env={}) as server:
         try:
             [address] = re.findall(r"http://[\d.:]+", server.stderr.readline())
-            return httpx.post(f"{address}/predict", json={"text": TEXT}, trust_env=False).json()
+            found = httpx.post(f"{address}/predict", json={"text": TEXT}, trust_env=False).json()
+            if CHROMIUM:
+                with chromium() as browser:
+                    page = browser.new_page(locale="en-US")
+                    page.goto(address)
+                    assert f"{found['confidence']:.3f}" in classify(page, TEXT).inner_text()
+            return found
         finally:
             server.terminate()

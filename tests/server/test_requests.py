@@ -185,18 +185,21 @@ def test_an_answer_is_sent_without_delay(monkeypatch):
         ({"Content-Type": "multipart/form-data"}, 415),
         ({"Origin": "https://page.test"}, 403),
         ({"Origin": "null"}, 403),
+        ({"Origin": "http://localhost:5005", "Host": "localhost:5005"}, 200),
+        ({"Origin": "http://localhost:8000", "Host": "localhost:5005"}, 403),
+        ({"Origin": "http://page.test:5005", "Host": "page.test:5005"}, 403),
         ({"Host": "page.test:5005"}, 403),
         ({"Host": "127.0.0.1.page.test"}, 403),
         ({"Host": "localhost:1@page.test"}, 403),
     ],
 )
-def test_without_a_token_programs_are_served_and_web_pages_are_not(client, headers, status):
+def test_without_a_token_programs_are_served_and_other_sites_pages_are_not(client, headers, status):
     for path in POSTS:
         assert client.post(path, content=json.dumps(HELLO), headers=headers).status_code == status
     assert (client.get("/model", headers=headers).status_code == 403) == (status == 403)
 
 
-def test_all_but_health_needs_the_token(locked):
+def test_all_but_health_and_the_page_needs_the_token(locked):
     right = {"Authorization": f"bearer {TOKEN}", "Host": "nlu.test"}
     routes = [("GET", "/model"), ("GET", "/openapi.json"), *(("POST", path) for path in POSTS)]
     for method, path in routes:
@@ -206,6 +209,11 @@ def test_all_but_health_needs_the_token(locked):
             assert locked.request(method, path, json=HELLO, headers=headers).status_code == 401
     assert locked.get("/health").json() == {"status": "ok"}
     assert locked.head("/health").status_code == 200
+    for path in ("/", "/page.js"):
+        page = locked.get(path)
+        assert page.status_code == 200 and TOKEN not in page.text
+        assert "frame-ancestors 'none'" in page.headers["Content-Security-Policy"]
+        assert locked.post(path, json=HELLO).status_code == 405
 
 
 def test_only_rasas_route_takes_the_token_in_the_body_or_query(locked):
@@ -217,7 +225,7 @@ def test_only_rasas_route_takes_the_token_in_the_body_or_query(locked):
         assert locked.post("/model/parse", json={"text": "/a", "token": wrong}).status_code == 401
 
 
-def test_openapi_is_whole_and_no_page_loads_scripts(client, locked):
+def test_openapi_is_whole_and_fastapis_own_pages_are_off(client, locked):
     document = locked.get("/openapi.json", headers={"Authorization": f"Bearer {TOKEN}"}).json()
     assert set(document["paths"]) == {*POSTS, "/health", "/model"}
     predict = document["paths"]["/predict"]["post"]

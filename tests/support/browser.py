@@ -1,4 +1,4 @@
-"""Chromium, for the leaderboard's page."""
+"""Chromium, for the leaderboard's page and the server's."""
 
 import os
 import shutil
@@ -64,3 +64,11 @@ def column(page, table, header):
 
 def sort_by(page, table, header):
     page.locator(f"#{table} thead").get_by_text(header, exact=True).click()
+
+
+def classify(page, message):
+    """Types a message into the server's page, and gives the answer."""
+    page.fill("#message", message)
+    page.press("#message", "Enter")
+    page.locator("#answer:visible", has=page.get_by_text(message, exact=True)).wait_for()
+    return page.locator("#answer")

@@ -29,7 +29,7 @@ _TYPES = ("application/json", "application/x-www-form-urlencoded", "")
 
 
 class Access:
-    """Allows whoever has the token, or else local programs but no web page."""
+    """Allows whoever has the token, or else local programs and the server's own page."""
 
     def __init__(self, token: str | None, host: str = "localhost") -> None:
         if token is not None and not re.fullmatch(r"[!-~]+", token.strip()):
@@ -44,13 +44,15 @@ class Access:
     def refuse_web_pages(self, headers: Headers) -> None:
         """A page can make a browser call loopback, or point a name of its own at it.
 
-        The browser then sends the page's Origin, or that name as the Host.
+        The browser then sends the page's Origin, or that name as the Host. No script can set
+        either, so the two agree only for a page that came from this very address.
         """
         if self.has_token:
             return
-        if "origin" in headers:
-            raise HTTPException(403, "a web page may not use a server that has no token")
-        found = _HOST.fullmatch(headers.get("host", "localhost").lower())
+        host = headers.get("host", "localhost").lower()
+        if headers.get("origin") not in (None, f"http://{host}"):
+            raise HTTPException(403, "another site's page may not use a server that has no token")
+        found = _HOST.fullmatch(host)
         name = (found[1] or found[2] or "") if found else ""
         if name not in self._names and not is_loopback(name):
             raise HTTPException(403, "a server that has no token answers only as localhost")

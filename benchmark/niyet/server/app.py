@@ -1,6 +1,7 @@
 """The routes and their bodies, whose docstrings are the OpenAPI document's descriptions."""
 
 from collections.abc import Callable
+from importlib.resources import files
 from typing import Annotated, Any, Literal, Self
 
 from fastapi import FastAPI, Request, Response
@@ -28,6 +29,14 @@ Text = Annotated[str, Field(max_length=MAX_CHARACTERS)]
 # An annotated function would replace the entity's schema with that of its result.
 FoundEntity = Annotated[Entity, PlainSerializer(lambda entity: entity.fields())]
 _HEALTH, _PARSE = "/health", "/model/parse"
+# The page says nothing of the model until it has asked with the token, so it needs none itself.
+_PAGE = {"/": ("index.html", "text/html"), "/page.js": ("page.js", "text/javascript")}
+_PAGE_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; connect-src 'self'; "
+    "style-src 'unsafe-inline'; img-src data:; form-action 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-cache",
+}
 
 
 class PredictRequest(BaseModel):
@@ -161,6 +170,11 @@ def create_app(batcher: Batcher, description: ModelDescription, access: Access) 
         """Answer once the model is ready, without a token and without waiting for the model."""
         return Health(status="ok")
 
+    for path, (name, media_type) in _PAGE.items():
+        content = (files(__package__) / "page" / name).read_bytes()
+        page = Response(content, headers=_PAGE_HEADERS, media_type=media_type)
+        app.add_route(path, page, methods=["GET"], include_in_schema=False)  # type: ignore[arg-type]
+
     if secured:
         scheme = {"bearer": {"type": "http", "scheme": "bearer"}}
         app.openapi()["components"]["securitySchemes"] = scheme
@@ -180,7 +194,7 @@ class _Guard:
         try:
             headers = Headers(scope=scope)
             self._access.refuse_web_pages(headers)
-            if scope["path"] not in (_HEALTH, _PARSE):  # Rasa sends its token in the body
+            if scope["path"] not in (*_PAGE, _HEALTH, _PARSE):  # Rasa sends its token in the body
                 self._access.require_token(headers)
             await self._app(scope, receive, send)
         except ClientDisconnect:

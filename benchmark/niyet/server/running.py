@@ -46,7 +46,8 @@ def serve(folder: Path, host: str, port: int, token: str | None, trust_code: boo
         gc.freeze()  # or each full collection would walk the model, and stall every request
         address, port = listener.getsockname()[:2]
         shown = f"[{address}]" if ":" in address else address
-        logger.info("serving %s on http://%s:%d; Ctrl-C stops it", description.name, shown, port)
+        message = "serving %s on http://%s:%d; try it there in a browser. Ctrl-C stops it"
+        logger.info(message, description.name, shown, port)
         server.run([listener])
 
 
