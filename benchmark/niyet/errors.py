@@ -40,6 +40,10 @@ class UnavailableError(NiyetError):
     """
 
 
+class FatalError(NiyetError):
+    """No other job of this model can succeed either, so a run starts none of them."""
+
+
 @contextmanager
 def error_context(*place: object) -> Iterator[None]:
     """Starts any InputError from inside with the file and key that led to it."""
