@@ -18,11 +18,14 @@ def dropout(values: Tensor, rate: float) -> Tensor:
     """On a CPU torch makes a slow random draw per element; here one draw serves four."""
     if not rate:
         return values
-    if values.is_cuda:
+    if not values.is_cpu:
         return functional.dropout(values, rate)
     draws = torch.empty(-(-values.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
-    kept = draws.view(torch.int16)[: values.numel()] >= round(rate * 2**16) - 2**15
-    return values * kept.view(values.shape).to(values.dtype) * (1 / (1 - rate))
+    quarters = draws.view(torch.int16)[: values.numel()].view(values.shape)
+    # Compared straight into floats, since casting booleans takes as long as the rest.
+    kept = torch.empty(values.shape, dtype=values.dtype)
+    torch.ge(quarters, round(rate * 2**16) - 2**15, out=kept)
+    return values * kept.mul_(1 / (1 - rate))
 
 
 def block_diagonal_bias(segment_ids: Tensor) -> Tensor:
