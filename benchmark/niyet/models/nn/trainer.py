@@ -91,6 +91,7 @@ def train(
             context.progress(epochs * taken / steps, epochs)
         loss, hits = step.take_totals()
         history.add(loss / len(batches), hits / len(order))
+        context.log_metric("loss", history.losses[-1])
     return history
 
 
