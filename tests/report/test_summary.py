@@ -14,7 +14,7 @@ SVM = "tfidf-svm"
 def test_run_prints_the_ranking_and_the_verdict_and_details_prints_the_rest(bank):
     command = ["run", "--data", bank, "--model", "tfidf-svm", "--model", PRIOR, "--retype=plain"]
     short, full = niyet_here(*command).stdout, niyet_here(*command, "--details").stdout
-    assert "tfidf-svm is best, and clearly ahead of the rest." in short
+    assert "tfidf-svm is clearly ahead of" in short
     assert short.count("\n--") == 2  # one table's rule, and the line on --details
     assert "perturbations and fallback thresholds." in short
     assert full == niyet.render(niyet.leaderboard())

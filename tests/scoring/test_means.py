@@ -31,3 +31,12 @@ def test_a_mean_holds_one_language_and_no_rows_twice(present, averaged):
     board = niyet.leaderboard("results")
     assert [table[0].datasets for table in board.mean_tables()] == averaged
     assert ("Mean over en1, en2 (English control)" in niyet.render(board)) == ("en2" in present)
+
+
+def test_of_a_datasets_two_splits_the_one_with_more_models_counts():
+    folds, official, other = Simulated("d"), Simulated("d", intents=5), Simulated("e")
+    folds.add("a", 0.9)
+    for model in ("a", "b"):
+        official.add(model, 0.8, split="official", protocol="official split")
+        other.add(model, 0.8)
+    assert [mean.datasets for mean in niyet.leaderboard().means] == [["d+official", "e"]] * 2

@@ -87,7 +87,7 @@ def test_the_sentence_names_those_tied_for_best_and_the_cheapest_of_them():
     data.add("tiny", 0.5, latency=0.1)
     data.add("pointless", 0.4, latency=5)
     board = niyet.leaderboard()
-    tied = "big and small are tied for best; the cheapest of them by"
+    tied = "big and small are tied for best among 4 models; the cheapest of them by"
     assert f"{tied} latency is small (2.0 ms)." in niyet.render(board)
     by_fit = niyet.render(niyet.leaderboard(cost="fit_seconds"))
     assert f"{tied} training time is big (5.0 s)." in by_fit
@@ -97,6 +97,26 @@ def test_the_sentence_names_those_tied_for_best_and_the_cheapest_of_them():
     marked = [line.split()[1] for line in niyet.render(board).splitlines() if line.endswith("yes")]
     assert marked == verdict["unbeaten"]
     assert "far cheaper models, by latency, is tiny (0.10 ms), " in niyet.render(board)
+
+
+def test_a_tied_model_that_costs_a_little_less_is_named_with_the_cheapest():
+    data = Simulated()
+    data.add("big", 0.906, latency=11)
+    data.add("small", 0.9, like="big", latency=10)
+    text = niyet.render(niyet.leaderboard())
+    assert (
+        "big (11.0 ms) and small (10.0 ms) are the cheapest of them by latency, and about" in text
+    )
+
+
+def test_a_leads_corrected_interval_holds_zero_just_when_the_two_share_a_rank():
+    data = Simulated()
+    for number in range(8):
+        data.add(f"m{number}", 0.9 - number / 100)
+    _, *others = niyet.leaderboard().results
+    tied = [row.rank == 1 for row in others]
+    assert [row.behind["weighted_f1"].corrected[0] <= 0 for row in others] == tied
+    assert len(set(tied)) == 2
 
 
 def test_times_from_different_hardware_are_never_ranked_against_each_other():

@@ -92,7 +92,7 @@ def leaderboard(
     board = build_leaderboard(
         groups, hidden, metric=metric, cost=cost, precision=precision, baseline=baseline
     )
-    return replace(board, picked=picked or [])
+    return replace(board, picked=picked or [], folder=Path(folder).expanduser())
 
 
 def render(
@@ -142,7 +142,7 @@ def render(
         if format != "html":
             raise InputError("only the page holds utterances; pass --format html")
         given = [] if texts is True else several(texts)
-        return to_html(board, texts_for(board.groups, given, ReadOptions.of(reading)))
+        return to_html(board, texts_for(board.groups, given, ReadOptions.of(reading), board.folder))
     if format in _WHOLE:
         return _WHOLE[format](board)
     check_columns(board, picked)

@@ -11,6 +11,7 @@ from typing import Unpack
 
 from niyet.api.reproducing import retrain
 from niyet.config import validate
+from niyet.data.card import builtin_cards
 from niyet.data.read_options import ReadKeywords, ReadOptions
 from niyet.errors import InputError, require_choice
 from niyet.files import Location, several
@@ -35,6 +36,7 @@ def submit(
     name: str | None = None,
     author: str | None = None,
     pretraining: str | None = None,
+    trained_on: str | Sequence[str] = (),
     include: Location | Sequence[Location] = (),
     to: Location = "leaderboard",
 ) -> list[Path]:
@@ -54,6 +56,9 @@ def submit(
         Who submits; git's ``user.name`` by default.
     pretraining : str, optional
         What the model was pretrained on.
+    trained_on : str or sequence of str, default=()
+        Datasets whose text the model saw in pretraining. It is marked and left unranked there, and
+        on the datasets that share their rows.
     include : str, path or sequence of them, default=()
         Files that a rerun needs, such as the model's code.
     to : str or path, default="leaderboard"
@@ -72,8 +77,11 @@ def submit(
     store, root = Store(_path(folder)), leaderboard_root(_path(to), rewriting=True)
     entries = choose_entries(store, model, several(data))
     included = [_path(file) for file in several(include)]
+    seen = several(trained_on)
+    for dataset in seen:
+        require_choice("dataset", dataset, {*builtin_cards(), *(one.dataset for one in entries)})
     details = SubmissionDetails(
-        name or entries[0].model, author or _git_user(), pretraining, included
+        name or entries[0].model, author or _git_user(), pretraining, included, seen
     )
     return [submission.folder for submission in add_submissions(store, entries, details, root)]
 

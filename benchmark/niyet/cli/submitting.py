@@ -45,6 +45,9 @@ def submit(
     data: Annotated[list[str] | None, option("NAME", "Only this dataset; repeatable.")] = None,
     author: Annotated[str | None, option("NAME", "Who submits.  [default: git's user]")] = None,
     pretraining: Annotated[str | None, option("TEXT", "What the model was pretrained on.")] = None,
+    trained_on: Annotated[
+        list[str] | None, option("NAME", "A dataset whose text it has seen; repeatable.")
+    ] = None,
     name: Annotated[str | None, option("NAME", "Another name to show the model under.")] = None,
     include: Annotated[
         list[Path] | None, option("FILE", "A file that a rerun needs; repeatable.")
@@ -59,6 +62,7 @@ def submit(
         name=name,
         author=author,
         pretraining=pretraining,
+        trained_on=trained_on or (),
         include=include or (),
         to=to,
     )

@@ -3,13 +3,15 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from niyet.report.text import duration
+from niyet.report.text import dollars, duration
 from niyet.results.schema import TURKISH
 from niyet.scoring.verdicts import LeaderboardRow
 
 MODEL_WRITTEN = "model-written"
 SHARED = "*"
 SHARED_NOTE = f"A cost with {SHARED} was measured while other jobs shared the machine."
+TRAINED_ON = "trained on this dataset's text"
+USAGE_NOTE = "Price/1,000 is that of 1,000 messages, and tokens are the mean for one message."
 CREDITS = {"status": "Status", "author": "Author", "pretraining": "Pretrained on"}
 PERTURBATION_LABELS = {
     "plain": "No diacritics",
@@ -57,8 +59,15 @@ COSTS = {
     "size_bytes": Cost("Size", "size", _bytes),
     "peak_memory_bytes": Cost("Memory", "peak memory", _bytes),
 }
+USAGE = {
+    "price_per_1000": Cost("Price/1,000", "price of 1,000 messages", dollars),
+    "input_tokens": Cost("Tokens in", "tokens in", "{:,.0f}".format),
+    "output_tokens": Cost("Tokens out", "tokens out", "{:,.0f}".format),
+}
+"""The costs that only a model behind an endpoint has."""
 
 
 def cost_cell(row: LeaderboardRow, name: str) -> str:
-    value = row.costs[name]
-    return "" if value is None else COSTS[name].written(value) + SHARED * (name in row.shared_costs)
+    value = row.costs[name] if name in COSTS else getattr(row.usage, name, None)
+    written = (COSTS | USAGE)[name].written
+    return "" if value is None else written(value) + SHARED * (name in row.shared_costs)

@@ -1,6 +1,7 @@
 """Keeps users' text as text, wherever it is written."""
 
 import json
+import math
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
@@ -22,13 +23,14 @@ _LATEX = str.maketrans(
         "`": r"\textasciigrave{}",
         "±": r"$\pm$",
         "†": r"$^\dagger$",
+        "‡": r"$^\ddagger$",
         "\N{MINUS SIGN}": "$-$",
     }
 )
 # pdfLaTeX stops at a character that its T1 fonts lack.
 _BEYOND_LATEX = re.compile(
-    "[^ -~\xa0-\u017e\u0218-\u021b\u2013\u2014\u2018\u2019\u201c\u201d\u2020\u2026\u20ac\u2212]"
-    "|[\u0126\u0127\u0138\u013f\u0140\u0149\u0166\u0167]"
+    "[^ -~\xa0-\u017e\u0218-\u021b\u2013\u2014\u2018\u2019\u201c\u201d\u2020\u2021\u2026\u20ac"
+    "\u2212]|[\u0126\u0127\u0138\u013f\u0140\u0149\u0166\u0167]"
 )
 
 
@@ -68,6 +70,12 @@ def duration(seconds: float) -> str:
     if seconds < 60:
         return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
     return f"{seconds / 60:.1f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def dollars(amount: float) -> str:
+    """To the cent, or to three digits where that says more."""
+    decimals = 2 - math.floor(math.log10(amount)) if 0 < amount < 1 else 2
+    return f"${amount:,.{decimals}f}"
 
 
 def percent(fraction: float | None) -> str:

@@ -22,6 +22,7 @@ class Credit:
     pretraining: str | None = None
     included: tuple[Path, ...] = ()
     """The files that a rerun needs."""
+    trained_on_dataset: bool = False
 
 
 @dataclass(frozen=True)

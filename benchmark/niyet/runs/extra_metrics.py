@@ -16,11 +16,12 @@ from niyet.results.loading import read_entry
 from niyet.results.schema import Costs, Entry
 from niyet.results.store import Store
 from niyet.runs.suite import MetricChoice, Origin
+from niyet.scoring.costs import Usage
 from niyet.scoring.metrics import METRICS
 from niyet.scoring.rows import Result
 
 # A metric becomes a field of a result, beside these.
-RESERVED_NAMES = {*METRICS, *Costs.model_fields, *(f.name for f in fields(Result))}
+RESERVED_NAMES = {*METRICS, *Costs.model_fields, *(f.name for f in fields(Result) + fields(Usage))}
 
 
 class ExtraMetric:

@@ -47,12 +47,14 @@ def build_leaderboard(
         bootstrap = Bootstrap.of(group)  # its models share the resamples, so they are paired
         curves += _learning_curves(group, bootstrap)
         estimates = {m: estimate_runs(one.runs, bootstrap) for m, one in group.models.items()}
-        rows = row_fields(estimates, metric, baseline)
+        unranked = [model for model, one in group.models.items() if one.credit.trained_on_dataset]
+        rows = row_fields(estimates, metric, baseline, unranked)
         own = {model: OutOfFold.of(group, one.typical) for model, one in group.models.items()}
         out_of_fold |= {(group.name, model): one for model, one in own.items()}
         results = {f["model"]: _result(group, f, own[f["model"]], precision) for f in rows}
         scored.append(ScoredGroup(group, estimates, results))
-    averaged = list(averaged_together(scored))
+    named = {one.group.name: one for one in scored}
+    averaged = [[named[group.name] for group in alike] for alike in averaged_together(groups)]
     return Leaderboard(
         metric=metric,
         results=[row for one in scored for row in best_first(one.results.values(), metric)],

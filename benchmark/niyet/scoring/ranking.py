@@ -2,13 +2,14 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from statistics import fmean
 from typing import Any, NamedTuple, TypeVar
 
 from niyet.results.groups import ResultGroup
 from niyet.results.schema import TURKISH, Costs, Entry
-from niyet.scoring.bootstrap import Estimate, average, shared_ranks
+from niyet.scoring.bootstrap import Estimate, average, rank_margins, shared_ranks
 from niyet.scoring.costs import mean_of_all, mean_usage
 from niyet.scoring.metrics import DEFAULT_METRIC, METRICS
 from niyet.scoring.rows import Mean, Result, Unaveraged
@@ -19,14 +20,19 @@ Estimates = Mapping[str, Mapping[str, Estimate]]
 RowT = TypeVar("RowT", bound=LeaderboardRow)
 
 
-def row_fields(estimates: Estimates, metric: str, baseline: str | None) -> Iterator[dict[str, Any]]:
-    """Those of a LeaderboardRow that come from the bootstrap. Only who has a metric is ranked."""
+def row_fields(
+    estimates: Estimates, metric: str, baseline: str | None, unranked: Collection[str] = ()
+) -> Iterator[dict[str, Any]]:
+    """Those of a LeaderboardRow that come from the bootstrap. Only who has a metric is ranked.
+
+    `unranked` are the models that were trained on the dataset's text.
+    """
     ranks, gains, leads = {}, {}, {}
+    ranked = sorted(estimates.keys() - set(unranked))
     for name in METRICS:
-        having = {model: found[name] for model, found in sorted(estimates.items()) if name in found}
+        having = {model: estimates[model][name] for model in ranked if name in estimates[model]}
         ranks[name] = dict(zip(having, shared_ranks(list(having.values())), strict=True))
-        top = max(having, key=lambda model: having[model].value, default=None)
-        leads[name] = {m: _gain(having[top], having[m]) for m in having if top and m != top}
+        leads[name] = _leads(having) if having else {}
         gains[name] = {
             model: _gain(having[model], having[baseline])
             for model in having
@@ -39,10 +45,23 @@ def row_fields(estimates: Estimates, metric: str, baseline: str | None) -> Itera
             "interval": found[metric].interval if metric in found else None,
             "scores": {name: estimate.value for name, estimate in found.items()},
             "intervals": {name: estimate.interval for name, estimate in found.items()},
-            "ranks": {name: ranks[name][model] for name in found},
+            "ranks": {name: ranks[name][model] for name in found if model in ranks[name]},
             "gains": {name: gains[name][model] for name in found if model in gains[name]},
             "behind": {name: leads[name][model] for name in found if model in leads[name]},
+            "trained_on_dataset": model in unranked,
         }
+
+
+def _leads(estimates: Mapping[str, Estimate]) -> dict[str, Gain]:
+    """Of the top score over each other one."""
+    top = max(estimates, key=lambda model: estimates[model].value)
+    margins = rank_margins(list(estimates.values()))[list(estimates).index(top)].tolist()
+    leads = {}
+    for (model, estimate), margin in zip(estimates.items(), margins, strict=True):
+        if model != top:
+            lead = _gain(estimates[top], estimate)
+            leads[model] = replace(lead, corrected=(lead.value - margin, lead.value + margin))
+    return leads
 
 
 def best_first(rows: Iterable[RowT], metric: str) -> list[RowT]:
@@ -65,15 +84,15 @@ class ScoredGroup(NamedTuple):
     results: dict[str, Result]
 
 
-def averaged_together(scored: Sequence[ScoredGroup]) -> Iterator[list[ScoredGroup]]:
+def averaged_together(groups: Sequence[ResultGroup]) -> Iterator[list[ResultGroup]]:
     """Languages stay apart, and so do model-written sets. A dataset counts once, as last run."""
-    kinds: dict[tuple[bool, str, bool], list[ScoredGroup]] = defaultdict(list)
-    for one in scored:
-        entry = one.group.newest
-        if one.results and one.group.name == entry.dataset:
-            kinds[entry.language != TURKISH, entry.language, entry.model_written].append(one)
+    kinds: dict[tuple[bool, str, bool], list[ResultGroup]] = defaultdict(list)
+    for group in groups:
+        entry = group.newest
+        if group.models and group.name in (entry.dataset, entry.dataset + entry.split_mark):
+            kinds[entry.language != TURKISH, entry.language, entry.model_written].append(group)
     for kind in sorted(kinds):
-        if len(datasets := _without_overlap(kinds[kind])) > 1:
+        if len(datasets := without_overlap(kinds[kind])) > 1:
             yield datasets
 
 
@@ -95,7 +114,8 @@ def means_over(datasets: list[ScoredGroup], metric: str, baseline: str | None) -
             common = [name for name in METRICS if all(name in found for found in each)]
             averaged[model] = {name: average([found[name] for found in each]) for name in common}
     means = []
-    for fields in row_fields(averaged, metric, baseline):
+    unranked = {m for one in datasets for m, row in one.results.items() if row.trained_on_dataset}
+    for fields in row_fields(averaged, metric, baseline, unranked):
         results = [one.results[fields["model"]] for one in datasets]
         searched = [one.search_seconds for one in results if one.search_seconds is not None]
         costs = {n: mean_of_all([one.costs[n] for one in results]) for n in Costs.model_fields}
@@ -118,16 +138,26 @@ def means_over(datasets: list[ScoredGroup], metric: str, baseline: str | None) -
     return best_first(means, metric)
 
 
-def _without_overlap(datasets: list[ScoredGroup]) -> list[ScoredGroup]:
-    """Of a dataset and those drawn from it, only the one with the most rows."""
-    wholes = {one.group.newest.drawn_from for one in datasets} - {None}
-    largest: dict[str, str] = {}
-    for one in sorted(datasets, key=lambda one: -len(one.group.benchmark.row_ids)):
-        entry = one.group.newest
+def without_overlap(groups: Sequence[ResultGroup]) -> list[ResultGroup]:
+    """Of a dataset and those drawn from it, only the one with the most rows.
+
+    Of its two splits, the one that lets more models have a mean.
+    """
+    wholes = {group.newest.drawn_from for group in groups} - {None}
+
+    def whole(group: ResultGroup) -> str:
+        entry = group.newest
         source = str((entry.data or {}).get("dataset"))  # a suite may have renamed it
-        whole = entry.drawn_from or (source if source in wholes else entry.dataset)
-        largest.setdefault(whole, one.group.name)
-    return [one for one in datasets if one.group.name in largest.values()]
+        return entry.drawn_from or (source if source in wholes else entry.dataset)
+
+    def size(group: ResultGroup) -> tuple[int, int]:
+        elsewhere = {model for one in groups if whole(one) != whole(group) for model in one.models}
+        return len(group.benchmark.row_ids), len(elsewhere & group.models.keys())
+
+    largest: dict[str, str] = {}
+    for group in sorted(groups, key=size, reverse=True):
+        largest.setdefault(whole(group), group.name)
+    return [group for group in groups if group.name in largest.values()]
 
 
 def _complete_on_all(datasets: list[ScoredGroup]) -> dict[str, list[Entry]]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 from niyet.results.groups import Incomplete, ResultGroup, Status
@@ -48,8 +49,8 @@ class Result(LeaderboardRow):
     scores : dict of str to float
         Each metric that the model has, such as ``"weighted_f1"``.
     rank : int or None
-        By the leaderboard's metric, or None if the model lacks it. Models that a paired test
-        can't tell apart share a rank.
+        By the leaderboard's metric, or None if the model lacks it or was trained on the dataset.
+        Models that a paired test can't tell apart share a rank.
     interval : (float, float) or None
         The 95% interval of the leaderboard's metric.
     ranks, intervals : dict
@@ -60,6 +61,9 @@ class Result(LeaderboardRow):
         By metric, the lead that the top score has over it. Empty for the top score.
     extracts_entities : bool
         Whether the dataset has entities, and the model predicted them.
+    trained_on_dataset : bool
+        Whether its submission declares that it was trained on this dataset's text. It then has
+        scores, but no ranks or gains.
     costs : dict of str to float or None
         Such as ``"fit_seconds"`` and ``"latency_ms"``: means over the jobs that measured them.
     shared_costs : list of str
@@ -142,6 +146,8 @@ class Mean(LeaderboardRow):
         As in `Result`. A metric or a cost is averaged only if every dataset has it.
     trials, search_seconds, gains, behind, drops, extracts_entities, shared_costs, usage
         As in `Result`.
+    trained_on_dataset : bool
+        Whether that holds for any of the datasets.
     """
 
     datasets: list[str]
@@ -220,6 +226,8 @@ class Leaderboard:
         default_factory=dict, repr=False, compare=False
     )
     """Internal: the calibrated predictions, by dataset and model."""
+    folder: Path = field(default=Path(), repr=False, compare=False)
+    """Internal: where the results are, since a dataset's path may start from there."""
 
     def by_dataset(self) -> dict[str, list[Result]]:
         """Return each dataset's results, the best first."""

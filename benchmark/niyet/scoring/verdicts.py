@@ -40,11 +40,15 @@ class Gain:
         Its paired 95% interval.
     p_value : float
         Two-sided, and not corrected for other comparisons.
+    corrected : (float, float) or None
+        Of a lead in a table: the interval after Holm's correction for all the table's pairs. It
+        holds 0 when the model shares the first rank.
     """
 
     value: float
     interval: Interval
     p_value: float
+    corrected: Interval | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,6 +73,7 @@ class LeaderboardRow:
     behind: dict[str, Gain] = field(default_factory=dict)
     drops: dict[str, dict[str, float]] = field(default_factory=dict)
     extracts_entities: bool = False
+    trained_on_dataset: bool = False
 
 
 Priced = list[tuple[LeaderboardRow, float]]
@@ -84,6 +89,8 @@ class Verdict:
         The models that share the first rank, the top score first. Empty if none has the metric.
     cheapest : list of str
         The cheapest of those: one for each kind of hardware on which two can be compared.
+    as_cheap : list of str
+        Those of the best that cost less than the cheapest on their hardware, by too little to tell.
     unbeaten : list of str
         The Pareto-optimal models, of those measured on ``hardware``. A model that one measured
         elsewhere seems to beat on both score and cost is left out.
@@ -104,6 +111,7 @@ class Verdict:
 
     best: list[str]
     cheapest: list[str]
+    as_cheap: list[str]
     unbeaten: list[str]
     unmeasured: list[str]
     hardware: str | None
@@ -122,10 +130,16 @@ def judge(table: Sequence[LeaderboardRow], metric: str, cost: str) -> Verdict:
     hardware = max(groups, key=lambda place: len(groups[place]), default="")
     gaps = {row.model: row.behind[metric] for row in best if metric in row.behind}
     entities = any(row.extracts_entities for row in table)
+    priced = list(_priced(best, cost).values())
+    cheapest = [_frontier(rivals, metric, cost)[-1][0] for rivals in priced]
     return Verdict(
         best=[row.model for row in best],
-        cheapest=[
-            _frontier(rivals, metric, cost)[-1][0].model for rivals in _priced(best, cost).values()
+        cheapest=[row.model for row in cheapest],
+        as_cheap=[
+            row.model
+            for chosen, rivals in zip(cheapest, priced, strict=True)
+            for row, price in rivals
+            if price < _price(chosen, cost)
         ],
         unbeaten=[
             row.model

@@ -50,6 +50,7 @@ class SubmissionDetails:
     author: str
     pretraining: str | None
     included: Sequence[Path]
+    trained_on: Sequence[str] = ()
 
 
 def choose_entries(store: Store, model: str, datasets: Sequence[str]) -> list[Entry]:
@@ -120,6 +121,7 @@ def _draft(store: Store, entry: Entry, details: SubmissionDetails, scratch: Path
     claims = {
         "author": details.author,
         "pretraining": details.pretraining or _evident_pretraining(entry),
+        "trained_on": list(details.trained_on) or None,
         "package": package_of(entry.family),
         "scores": scores_of(jobs),
     }

@@ -15,6 +15,7 @@ from niyet.results.groups import Credit, Status
 from niyet.results.loading import ResultSource, gather
 from niyet.results.store import Store
 from niyet.scoring.leaderboard import build_leaderboard
+from niyet.submissions.references import is_among
 from niyet.submissions.submission import SUBMISSION, Claims, included_files, json_text, read_json
 
 logger = logging.getLogger(__name__)
@@ -68,7 +69,9 @@ def sources(folder: Path) -> list[ResultSource]:
     for place, path in submissions.items():
         claims = read_json(Claims, path / SUBMISSION)
         status = status_of(path, reproductions.get(place))
-        credit = Credit(status, claims.author, claims.pretraining, included_files(path))
+        entries = Store(path).entries() if claims.trained_on else []
+        trained = any(is_among(entry, claims.trained_on or ()) for entry in entries)
+        credit = Credit(status, claims.author, claims.pretraining, included_files(path), trained)
         found.append(ResultSource(Store(path), credit))
     return found
 

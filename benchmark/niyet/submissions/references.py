@@ -1,6 +1,6 @@
 """The datasets that submissions are checked against. A submission never says where to find one."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
@@ -85,6 +85,14 @@ class References:
                 reference.dataset, entry.settings, lambda found: describe(found) == stated
             )
         return self._benchmarks[key]
+
+
+def is_among(entry: Entry, datasets: Iterable[str]) -> bool:
+    """Whether its dataset is one of them, or shares rows with one, as a sample of it does."""
+    cards, names = builtin_cards(), set(datasets)
+    own = [read_card(cards[name]) for name in names if name in cards]
+    names |= {whole for card in own if (whole := card.drawn_from or card.part_of)}
+    return entry.dataset in names or entry.drawn_from in names
 
 
 def stored_benchmark(

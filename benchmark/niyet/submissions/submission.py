@@ -60,9 +60,11 @@ JobsBySeed = dict[int, list[JobResult]]
 class Claims(Section):
     """submission.json: what the submitter says, beside the results folder that backs it."""
 
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     author: Line
     pretraining: Line
+    trained_on: Annotated[list[Line], Field(max_length=100)] | None = None
+    """The datasets whose text the model saw before any fold's training. New in version 2."""
     package: Line | None = None
     """What to install, for a family that comes from an entry point."""
     scores: dict[str, float]

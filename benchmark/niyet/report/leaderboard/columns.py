@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from niyet.errors import InputError, require_choice
-from niyet.report.labels import COSTS, cost_cell
+from niyet.report.labels import COSTS, USAGE, cost_cell
 from niyet.report.text import percent, points
-from niyet.scoring.rows import CurvePoint
 from niyet.scoring.metrics import METRICS
-from niyet.scoring.rows import Leaderboard
+from niyet.scoring.rows import CurvePoint, Leaderboard
 from niyet.scoring.verdicts import LeaderboardRow
 
 GAIN = "gain"
@@ -16,7 +15,7 @@ GAIN = "gain"
 def check_columns(board: Leaderboard, columns: Sequence[str]) -> None:
     scored = {name for result in board.results for name in result.scores}
     for name in columns:
-        require_choice("column", name, {*METRICS, *scored, *COSTS, GAIN})
+        require_choice("column", name, {*METRICS, *scored, *COSTS, *USAGE, GAIN})
         if name == GAIN and board.baseline is None:
             raise InputError("the column gain needs --baseline MODEL")
         if not any(cell(board, result, name) for result in board.results):
@@ -32,13 +31,13 @@ def with_gain(board: Leaderboard, columns: Sequence[str]) -> list[str]:
 
 
 def header(name: str) -> str:
-    if name in COSTS:
-        return COSTS[name].header
+    if cost := COSTS.get(name) or USAGE.get(name):
+        return cost.header
     return METRICS[name].label if name in METRICS else "Gain" if name == GAIN else name
 
 
 def cell(board: Leaderboard, row: LeaderboardRow, name: str) -> str:
-    if name in COSTS:
+    if name in COSTS or name in USAGE:
         return cost_cell(row, name)
     if name != GAIN:
         return score_cell(row, name)

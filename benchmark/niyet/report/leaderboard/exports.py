@@ -5,13 +5,12 @@ from dataclasses import asdict
 from typing import Any
 
 from niyet.report import thesis
-from niyet.report.tables import csv_text, json_text
 from niyet.report.labels import CREDITS
+from niyet.report.tables import csv_text, json_text
 from niyet.report.warnings import warnings_of
-from niyet.scoring.rows import CurvePoint
 from niyet.scoring.fallback import Fallback
 from niyet.scoring.out_of_scope import OutOfScope
-from niyet.scoring.rows import Leaderboard, Result
+from niyet.scoring.rows import CurvePoint, Leaderboard, Result
 from niyet.scoring.verdicts import LeaderboardRow
 
 _ENDS = ((0, "low"), (1, "high"))
@@ -51,6 +50,7 @@ def to_csv(board: Leaderboard) -> str:
     for row, result in zip(rows, board.results, strict=True):
         row |= _gain_cells(board, result) | _seed_cells(result)
         row |= asdict(result.usage) if result.usage else {}
+        row |= {"trained_on_dataset": True} if result.trained_on_dataset else {}
         row |= {"shared_costs": "; ".join(result.shared_costs)} if result.shared_costs else {}
     names |= dict.fromkeys(name for row in rows for name in row)
     warnings = [" | ".join(warnings_of(board, result)) for result in board.results]

@@ -2,7 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from niyet.report.labels import COSTS, PERTURBATION_LABELS, SHARED_NOTE, cost_cell
+from niyet.report.labels import (
+    COSTS,
+    PERTURBATION_LABELS,
+    SHARED_NOTE,
+    USAGE,
+    USAGE_NOTE,
+    cost_cell,
+)
 from niyet.report.leaderboard.columns import gain_note, hardware_codes, header
 from niyet.report.text import in_words, percent, points
 from niyet.runs.train_sizes import describe_size
@@ -30,6 +37,8 @@ def leaderboard_notes(board: Leaderboard, picked: Sequence[str] = ()) -> list[st
             notes.append("Costs that an earlier release measured wrongly are left blank.")
         if len(hardware := list(hardware_codes(board))) == 1:
             notes.append(f"Costs were measured on {hardware[0]}.")
+    if any(cost_cell(result, name) for result in board.results for name in USAGE):
+        notes.append(USAGE_NOTE)
     if any(result.shared_costs for result in board.results):
         notes.append(SHARED_NOTE)
     if any("@" in result.dataset for result in board.results):
@@ -54,6 +63,30 @@ def missing_notes(board: Leaderboard) -> list[str]:
         f"{', '.join(one.settings) or 'their code or files'}."
         for one in board.unaveraged
     ]
+
+
+def usage_notes(rows: Rows, place: str = "") -> list[str]:
+    """What else than an intent the models behind an endpoint answered."""
+    notes = []
+    for row in rows:
+        if not (usage := row.usage):
+            continue
+        facts = []
+        if usage.answered_none:
+            facts.append(f"{_share(usage.answered_none)} of answers were none, and fall back")
+        if usage.invalid_answers:
+            facts.append(
+                f"{_share(usage.invalid_answers)} of answers were no intent, and are wrong"
+            )
+        if usage.shortlist_recall is not None:
+            facts.append(f"the shortlist's recall was {percent(usage.shortlist_recall)}%")
+        notes += [f"{row.model}{place}: {'; '.join(facts)}."] if facts else []
+    return notes
+
+
+def _share(fraction: float) -> str:
+    """One row in thousands must not read as none."""
+    return f"{percent(fraction)}%" if fraction >= 0.001 else "under 0.1%"
 
 
 def _detail_notes(board: Leaderboard) -> list[str]:
@@ -92,13 +125,19 @@ def verdict_lines(board: Leaderboard, table: Rows) -> list[str]:
 def verdict_sentence(board: Leaderboard, table: Rows) -> str:
     verdict, cost = board.verdict(table), COSTS[board.cost]
     label, ranked = header(board.metric), [row for row in table if row.rank]
+    having = [row for row in table if board.metric in row.scores]
     if not ranked:
-        return f"No model has {label} here, so none is ranked."
+        return "No model is ranked." if having else f"No model has {label} here, so none is ranked."
     if len(ranked) == 1:
-        return f"{ranked[0].model} is the only model{f' with {label}' if table[1:] else ''}."
+        which = " that is ranked" if having[1:] else f" with {label}" if table[1:] else ""
+        return f"{ranked[0].model} is the only model{which}."
+    if len(verdict.best) == 1 and len(ranked) == 2:
+        return f"{ranked[0].model} is clearly ahead of {ranked[1].model}."
     if len(verdict.best) == 1:
-        return f"{verdict.best[0]} is best, and clearly ahead of the rest."
-    tied = f"{in_words(verdict.best)} are tied for best"
+        top = f"{verdict.best[0]} is the best of {len(ranked)} models"
+        return f"{top}, and clearly ahead of the others."
+    among = f" among {len(ranked)} models" * (len(ranked) > len(verdict.best))
+    tied = f"{in_words(verdict.best)} are tied for best{among}"
     lacking = verdict.unmeasured
     unknown = f" No {cost.noun} is known for {in_words(lacking)}." if lacking else ""
     if len(verdict.best) - len(lacking) < 2:
@@ -106,7 +145,11 @@ def verdict_sentence(board: Leaderboard, table: Rows) -> str:
     if not verdict.cheapest:
         return f"{tied}; their {cost.noun} wasn't measured on the same hardware.{unknown}"
     best = [row for row in table if row.model in verdict.best]
-    cheapest = in_words([_priced(board, _row(table, model), best) for model in verdict.cheapest])
+    named = [*verdict.cheapest, *verdict.as_cheap]
+    cheapest = in_words([_priced(board, _row(table, model), best) for model in named])
+    if verdict.as_cheap:
+        alike = "and about the same" + " on the same hardware" * (len(verdict.cheapest) > 1)
+        return f"{tied}; {cheapest} are the cheapest of them by {cost.noun}, {alike}.{unknown}"
     return f"{tied}; the cheapest of them by {cost.noun} is {cheapest}.{unknown}"
 
 

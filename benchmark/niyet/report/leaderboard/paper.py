@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import groupby
 from statistics import fmean, stdev
 
-from niyet.report.labels import COSTS, SHARED_NOTE, dataset_marks
+from niyet.report.labels import COSTS, SHARED_NOTE, TRAINED_ON, USAGE, USAGE_NOTE, dataset_marks
 from niyet.report.leaderboard import columns
-from niyet.report.leaderboard.notes import missing_notes
+from niyet.report.leaderboard.notes import missing_notes, usage_notes
 from niyet.report.tables import Table
 from niyet.report.text import in_words, percent
 from niyet.report.warnings import warning_notes
@@ -16,7 +16,7 @@ from niyet.scoring.metrics import METRICS
 from niyet.scoring.rows import Leaderboard, Result
 from niyet.scoring.verdicts import SAME_EVERYWHERE, LeaderboardRow
 
-TIE, ABSENT = "†", "\N{EN DASH}"
+TIE, TRAINED, ABSENT = "†", "‡", "\N{EN DASH}"
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,7 @@ def paper_table(board: Leaderboard, picked: Sequence[str] = ()) -> Table:
         " ".join(_legend(board, names, rows, bool(bold))),
         " ".join(f"{block.name}: {block.about}." for block in blocks),
         *missing_notes(board),
+        *(note for row in board.results for note in usage_notes([row], f" on {row.dataset}")),
         *warning_notes(board, board.results),
     ]
     title = f"{in_words([columns.header(name) for name in names])} by model and dataset"
@@ -86,7 +87,7 @@ def _models(board: Leaderboard, blocks: Sequence[_Block]) -> list[str]:
 
 def _column(board: Leaderboard, block: _Block, name: str) -> tuple[dict[str, str], list[str]]:
     """Each model's cell, and who is in bold."""
-    if name == columns.GAIN or name in COSTS:
+    if name == columns.GAIN or name in COSTS or name in USAGE:
         return {model: _plain(board, row, name) for model, row in block.rows.items()}, []
     having = {m: parts for m, parts in block.parts.items() if all(name in p.scores for p in parts)}
     found = {model: _over_seeds(parts, name) for model, parts in having.items()}
@@ -95,6 +96,7 @@ def _column(board: Leaderboard, block: _Block, name: str) -> tuple[dict[str, str
         model: written(mean) + ("" if deviation is None else f" ± {written(deviation)}")
         for model, (mean, deviation) in found.items()
     }
+    texts |= {m: text + TRAINED for m, text in texts.items() if block.rows[m].trained_on_dataset}
     # Of a metric from `evaluate`, not even the better direction is known.
     ranks = {m: block.rows[m].ranks[name] for m in found if name in block.rows[m].ranks}
     if len(ranks) < 2:
@@ -149,6 +151,10 @@ def _legend(
             f"{TIE} marks a tie with it: not significantly worse by a paired bootstrap, at the 5% "
             "level with Holm's correction over the column's pairs."
         )
+    if any(text.endswith(TRAINED) for text in cells):
+        yield f"{TRAINED} marks a model that was {TRAINED_ON}, and isn't ranked there."
+    if USAGE.keys() & names:
+        yield USAGE_NOTE
     if columns.GAIN in names:
         yield columns.gain_note(board)
     if several and (tied or columns.GAIN in names):

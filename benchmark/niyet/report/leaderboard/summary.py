@@ -7,15 +7,15 @@ from functools import partial
 
 from rich.cells import cell_len, chop_cells
 
-from niyet.report.tables import plain_table
+from niyet.report.labels import COSTS, USAGE
 from niyet.report.leaderboard.notes import leaderboard_notes
 from niyet.report.leaderboard.tables import dataset_table, mean_table
-from niyet.report.tables import Table
+from niyet.report.tables import Table, plain_table
 from niyet.report.text import in_words, printable
 from niyet.scoring.rows import Leaderboard
 
 WIDTH = 100
-_WHERE_THEY_FIT = ("fit_seconds", "size_bytes", "span_f1", "accuracy")
+_WHERE_THEY_FIT = (*USAGE, "fit_seconds", "size_bytes", "span_f1", "accuracy")
 """The last is the first to go."""
 _NARROWEST_NAME = 10
 
@@ -46,7 +46,7 @@ def _fitted(ranking: Callable[[Sequence[str]], Table], board: Leaderboard) -> Ta
     """Columns go before a name is broken, and no name is cut."""
     for count in reversed(range(len(_WHERE_THEY_FIT) + 1)):
         names = dict.fromkeys([board.metric, board.cost, *_WHERE_THEY_FIT[:count]])
-        table = ranking(sorted(names, key=lambda name: name in board.results[0].costs))
+        table = ranking(sorted(names, key=lambda name: (name in USAGE, name in COSTS)))
         rule = plain_table(table).split("\n")[2]
         if len(rule) <= WIDTH:
             return table

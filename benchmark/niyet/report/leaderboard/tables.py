@@ -4,7 +4,15 @@ from collections.abc import Mapping, Sequence
 
 from niyet.errors import first_few
 from niyet.report import thesis
-from niyet.report.labels import COSTS, CREDITS, PERTURBATION_LABELS, dataset_marks, search_columns
+from niyet.report.labels import (
+    COSTS,
+    CREDITS,
+    PERTURBATION_LABELS,
+    TRAINED_ON,
+    USAGE,
+    dataset_marks,
+    search_columns,
+)
 from niyet.report.leaderboard.columns import (
     cell,
     hardware_codes,
@@ -13,7 +21,7 @@ from niyet.report.leaderboard.columns import (
     score_cell,
     with_gain,
 )
-from niyet.report.leaderboard.notes import Rows, verdict_lines
+from niyet.report.leaderboard.notes import Rows, usage_notes, verdict_lines
 from niyet.report.tables import Table, TableColumns, table_of
 from niyet.report.text import in_words, percent, points
 from niyet.report.thresholds import with_interval
@@ -71,8 +79,11 @@ def mean_table(board: Leaderboard, means: list[Mean], picked: Sequence[str] = ()
 def _ranking(
     board: Leaderboard, title: str, rows: Rows, columns: TableColumns, notes: list[str]
 ) -> Table:
-    if 0 < len(unranked := [row.model for row in rows if not row.rank]) < len(rows):
-        notes = [f"Not ranked, for lack of {header(board.metric)}: {first_few(unranked)}.", *notes]
+    notes = [*usage_notes(rows), *notes]
+    if trained := [row.model for row in rows if row.trained_on_dataset]:
+        notes = [f"Not ranked, as {TRAINED_ON}: {', '.join(trained)}.", *notes]
+    if 0 < len(lacking := [r.model for r in rows if board.metric not in r.scores]) < len(rows):
+        notes = [f"Not ranked, for lack of {header(board.metric)}: {first_few(lacking)}.", *notes]
     if any(name == "Hardware" and any(cells) for name, cells in columns):
         notes = [*notes, hardware_legend(board, rows)]
     ranks = [("Rank", [str(row.rank or "") for row in rows]), ("Model", [r.model for r in rows])]
@@ -95,7 +106,7 @@ def _all(board: Leaderboard, rows: Rows, seeds: TableColumns) -> TableColumns:
         *_named(board, rows, with_gain(board, scores)),
         *seeds,
         *search_columns(rows),
-        *_named(board, rows, list(COSTS)),
+        *_named(board, rows, [*COSTS, *USAGE]),
         *_hardware(board, rows),
         ("Pareto", [mark * (row.model in verdict.unbeaten) for row in rows]),
     ]
