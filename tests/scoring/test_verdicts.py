@@ -101,7 +101,7 @@ def test_the_sentence_names_those_tied_for_best_and_the_cheapest_of_them():
 
 def test_a_tied_model_that_costs_a_little_less_is_named_with_the_cheapest():
     data = Simulated()
-    data.add("big", 0.906, latency=11)
+    data.add("big", 0.912, latency=11)
     data.add("small", 0.9, like="big", latency=10)
     text = niyet.render(niyet.leaderboard())
     assert (

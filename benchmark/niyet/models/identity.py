@@ -33,6 +33,15 @@ def pin(spec: ModelSpec, device: str, machine: Machine = HERE) -> ModelSpec:
         resolve_precision(params["precision"], device, family.fp16, machine)
     if params.get("checkpoint") and not names_content(Path(params["checkpoint"])):
         params["revision"] = pin_revision(params["checkpoint"], params["revision"])
+    spec = dataclasses.replace(spec, params=params, device=device)
+    engine = family.engine_version() if family.engine_version else None
+    return dataclasses.replace(spec, identity=builtin_identity(spec, engine))
+
+
+def builtin_identity(spec: ModelSpec, engine: str | None) -> str:
+    """Of a model whose revision is settled. `engine` is the version of the program that it runs."""
+    family, params = builtin_family(spec.family), spec.params
+    assert family
     settings = _without_unset(params)
     if "collocations" in settings:
         settings["collocations"] = _without_unset(params["collocations"])
@@ -41,10 +50,9 @@ def pin(spec: ModelSpec, device: str, machine: Machine = HERE) -> ModelSpec:
         settings["config"] = spec.project.config_digest
         if spec.project.code.files:
             settings["components"] = spec.project.code.digest
-    if family.engine_version:
-        settings["engine"] = family.engine_version()
-    identity = digest([spec.family, family.version, with_paths(settings, content_digest)])
-    return dataclasses.replace(spec, params=params, device=device, identity=identity)
+    if engine:
+        settings["engine"] = engine
+    return digest([spec.family, family.version, with_paths(settings, content_digest)])
 
 
 def _pin_search(spec: ModelSpec, search: Search, device: str, machine: Machine) -> ModelSpec:
