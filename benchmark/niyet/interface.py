@@ -34,6 +34,8 @@ class Context:
         The dataset's entity resources.
     entity_values : mapping of str to mapping of str to sequence of str
         Each entity type's values, each with its synonyms, where the dataset lists them by type.
+    intent_descriptions : mapping of str to str
+        What each intent means, where the dataset's card says so.
     progress : callable
         Call ``progress(epochs_done, epochs)`` to update the progress display.
     warn : callable
@@ -60,6 +62,7 @@ class Context:
     regexes: Mapping[str, Sequence[str]] = field(default_factory=dict)
     lookups: Mapping[str, Sequence[str]] = field(default_factory=dict)
     entity_values: Mapping[str, Mapping[str, Sequence[str]]] = field(default_factory=dict)
+    intent_descriptions: Mapping[str, str] = field(default_factory=dict)
     progress: Callable[[float, int], None] = lambda epochs_done, epochs: None
     warn: Callable[[str], None] = logging.getLogger(__name__).warning
     log_metric: Callable[[str, float], None] = lambda name, value: None

@@ -9,4 +9,5 @@ labelled_by: the same model, which wrote each row for its intent
 model_written: true
 files: [rows/*.jsonl]
 out_of_scope: out_of_scope.jsonl
+intent_descriptions: intents.jsonl
 fingerprint: 97d83077b15bb1d12a4f3e3dd03094e3

@@ -9,4 +9,5 @@ labelled_by: the same model, which wrote each row for its intent
 model_written: true
 files: [rows/*.jsonl]
 out_of_scope: out_of_scope.jsonl
+intent_descriptions: intents.jsonl
 fingerprint: 1e361e9aff5cf08d93e245646cf3ba49

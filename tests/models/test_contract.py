@@ -13,7 +13,10 @@ NAMES = ["10", "2", "NA", "faq/ücret", "no", "şifre"]
 
 
 @pytest.fixture(
-    params=["tfidf-svm", "frozen", "finetune", "instant", "blend", "diet", "diet-fast", "diet-lm"]
+    params=[
+        *("tfidf-svm", "frozen", "finetune", "instant", "blend"),
+        *("diet", "diet-fast", "diet-lm", "knn", "knn-lm"),
+    ]
 )
 def make(request, checkpoint):
     params = {
@@ -22,11 +25,13 @@ def make(request, checkpoint):
         "finetune": {"checkpoint": str(checkpoint()), "learning_rate": 3e-3, "precision": "fp32"},
         "instant": {"checkpoint": str(checkpoint())},
         "blend": {"checkpoint": str(checkpoint()), "learning_rate": 3e-3, "precision": "fp32"},
+        "knn": {},
+        "knn-lm": {"checkpoint": str(checkpoint()), "examples": 1},  # its vectors are random
         "diet": SMALL_DIET,
         "diet-fast": {**read_model("diet-fast").params, "epochs": 30},
         "diet-lm": {**SMALL_DIET, "checkpoint": str(checkpoint())},
     }[request.param]
-    family = builtin_family(request.param) or builtin_family("diet")
+    family = builtin_family(request.param) or builtin_family(request.param.split("-")[0])
 
     def fitted(examples=EXAMPLES, **fields):
         model = import_class(family.target)(**params)
@@ -65,8 +70,8 @@ def test_the_seed_alone_decides_the_result(make, request):
 
     first = predictions(seed=1, global_seed=5)
     np.testing.assert_array_equal(predictions(seed=1, global_seed=6), first)
-    # These two solve a convex problem on all their rows, whose optimum no seed moves.
-    if request.node.callspec.id not in ("tfidf-svm", "frozen"):
+    # These solve a convex problem on all their rows, or none, so no seed moves them.
+    if request.node.callspec.id not in ("tfidf-svm", "frozen", "knn", "knn-lm"):
         assert not np.allclose(predictions(seed=2, global_seed=5), first, rtol=1e-3, atol=0)
 
 

@@ -117,6 +117,8 @@ class Dataset:
     entity_values : mapping of str to mapping of str to sequence of str
         Each entity type's values, each with its synonyms, where the source lists them by type.
         `synonyms` has these too, without their type.
+    intent_descriptions : mapping of str to str
+        What each intent means, where its card says so. They are part of an LLM's prompt.
     out_of_scope : tuple of str
         Texts that belong to no intent. They test the fallback, and no run trains on them.
     out_of_scope_rows : tuple of Row
@@ -150,6 +152,7 @@ class Dataset:
     regexes: Mapping[str, Sequence[str]] = field(default_factory=dict)
     lookups: Mapping[str, Sequence[str]] = field(default_factory=dict)
     entity_values: Mapping[str, Mapping[str, Sequence[str]]] = field(default_factory=dict)
+    intent_descriptions: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
     out_of_scope: tuple[str, ...] = field(default=(), repr=False)
     out_of_scope_rows: tuple[Row, ...] = field(default=(), repr=False)
     model_written: bool = False
@@ -208,6 +211,7 @@ def concatenate(datasets: Sequence[Dataset]) -> Dataset:
             for dataset in datasets
             for kind in dataset.entity_values
         },
+        intent_descriptions={k: v for d in datasets for k, v in d.intent_descriptions.items()},
         out_of_scope=tuple(dict.fromkeys(t for dataset in datasets for t in dataset.out_of_scope)),
         out_of_scope_rows=tuple(row for dataset in datasets for row in dataset.out_of_scope_rows),
         model_written=any(dataset.model_written for dataset in datasets),

@@ -4,6 +4,7 @@ import logging
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,12 +12,13 @@ from niyet.data.card import CARD_NAME, Card, DataFile, HubSource, builtin_cards,
 from niyet.data.dataset import Dataset, Row, concatenate
 from niyet.data.folders import DatasetFile, dataset_files, read_files
 from niyet.data.formats import folder_format
+from niyet.data.formats.columns import LABELLED
 from niyet.data.formats.documents import OtherYaml
 from niyet.data.formats.entity_columns import with_entities
 from niyet.data.formats.input_file import EntityResources, InputFile
-from niyet.data.formats.rows import RawRow, build_rows, in_scope
+from niyet.data.formats.rows import NoExamples, RawRow, build_rows, in_scope
 from niyet.data.formats.spans import filled
-from niyet.data.formats.table import read_out_of_scope
+from niyet.data.formats.table import read_out_of_scope, read_table
 from niyet.data.hub import PREFIX, parse_reference, read_hub
 from niyet.data.labels import resolve_labels
 from niyet.data.out_of_scope import only_part, set_aside
@@ -164,7 +166,9 @@ def _from_card(
     """The rows come from the first of `folders` that has them, and else from the card's source."""
     card = read_card(path)
     beside = [folders[-1] / card.out_of_scope] if card.out_of_scope else []
-    others = [file.resolve() for file in (path, *beside)]
+    described = card.intent_descriptions
+    tables = [folders[-1] / described] if isinstance(described, str) else []
+    others = [file.resolve() for file in (path, *beside, *tables)]
     files = [] if card.hub or card.part_of else _files(card, name, folders, others)
     # Flags meant for a user's file also reach the other datasets of a run.
     options = card if card.fingerprint else options.over(card)
@@ -192,6 +196,7 @@ def _from_card(
         synonyms={**found.synonyms, **card.synonyms},
         regexes={**found.regexes, **card.regexes},
         lookups={**found.lookups, **card.lookups},
+        intent_descriptions={**found.intent_descriptions, **_descriptions(described, folders[-1])},
         out_of_scope=(*found.out_of_scope, *listed),
         model_written=card.model_written,
         language=card.language if "language" in card.model_fields_set else found.language,
@@ -211,6 +216,18 @@ def _from_card(
         # A download that passed its checksum is the publisher's file, whatever the card says.
         logger.warning("%s; scores may differ from published ones", mismatch)
     return dataset
+
+
+def _descriptions(given: dict[str, str] | str, folder: Path) -> dict[str, str]:
+    if not isinstance(given, str):
+        return given
+    for column in ("description", "definition", "açıklama"):
+        options = ReadOptions(text_column=column)
+        with suppress(NoExamples):
+            table = read_table(InputFile(folder / given, options), LABELLED)
+            rows = (raw.fields for raw in table.raw_rows(options))
+            return {(row.get("intent") or "").strip(): row.get("text") or "" for row in rows}
+    raise InputError(f"{folder / given}: expected the columns 'intent' and 'description'")
 
 
 def _few_shot(rows: tuple[Row, ...], shots: int, name: str) -> tuple[Row, ...]:

@@ -16,6 +16,7 @@ BUILTINS = {
     "blend": "blend",
     "diet": "diet",
     "rasa": "rasa",
+    "knn": "knn",
 }
 """Each family's module in `families/`, and its `FamilySpec` there unless that is `FAMILY`."""
 

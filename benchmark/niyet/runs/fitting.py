@@ -53,6 +53,8 @@ def training_inputs(
     dataset = job.benchmark.dataset
     if micro_batches > 1:
         warn(f"ran out of memory, and then trained in {micro_batches} parts a batch")
+    if job.copies:
+        warn(f"left out {len(job.copies)} training rows that are near copies of test rows")
     context = Context(
         labels=list(dataset.intents),
         seed=job.seed,
@@ -62,12 +64,13 @@ def training_inputs(
         regexes=dataset.regexes,
         lookups=dataset.lookups,
         entity_values=dataset.entity_values,
+        intent_descriptions=dataset.intent_descriptions,
         progress=progress,
         warn=warn,
         log=log,
         micro_batches=micro_batches,
     )
-    return [dataset.rows[i].example() for i in job.rows.train], context
+    return [dataset.rows[i].example() for i in job.rows.train if i not in job.copies], context
 
 
 @contextmanager

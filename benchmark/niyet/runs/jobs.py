@@ -7,10 +7,13 @@ from functools import cached_property
 from typing import Any
 
 from niyet.data.dataset import Dataset
+from niyet.data.duplicates import Duplicates
 from niyet.data.folds import Fold, Partition, cross_validation, official_split
 from niyet.data.out_of_scope import scored_texts
 from niyet.data.perturbations import VERSION as PERTURBATIONS_VERSION
 from niyet.files import digest
+from niyet.models.families import NeighbourParameters
+from niyet.models.registry import builtin_family
 from niyet.models.spec import ModelSpec
 from niyet.results.schema import OUT_OF_SCOPE, TYPED, SearchRecord
 from niyet.runs.train_sizes import TrainSize, describe_size, subsample
@@ -44,6 +47,11 @@ class Benchmark:
     @cached_property
     def id(self) -> str:
         return digest(self.fold_digests)
+
+    @cached_property
+    def near_copy_groups(self) -> Sequence[str]:
+        """Unlike the partition's, these hold near copies for a built-in dataset too."""
+        return Duplicates.of(self.dataset.rows).groups
 
     @cached_property
     def out_of_scope(self) -> tuple[str, ...]:
@@ -95,7 +103,16 @@ class Job:
 
     @cached_property
     def key(self) -> str:
-        parts = [self.model.identity, self.benchmark.fold_digests[self.fold], self.seed]
+        parts: list[object] = [
+            self.model.identity,
+            self.benchmark.fold_digests[self.fold],
+            self.seed,
+        ]
+        family, described = builtin_family(self.model.family), self.benchmark.dataset
+        if family and family.remote:
+            parts.append([described.intent_descriptions.get(name) for name in described.intents])
+        if self.copies:
+            parts.append({"left out": sorted(self.copies)})
         whole = self.rows == self.benchmark.partition.folds[self.fold]
         return digest(parts if whole else [*parts, self.rows.train])
 
@@ -103,6 +120,19 @@ class Job:
     def rows(self) -> Fold:
         # A trial's benchmark was made from the rows that its size leaves.
         return self.benchmark.fold(self.fold, None if self.trial else self.train_size)
+
+    @cached_property
+    def copies(self) -> frozenset[int]:
+        """Training rows that would give a test row's answer away to a model that looks rows up.
+
+        An official split may have some, and so may the published folds of a built-in dataset.
+        """
+        family = builtin_family(self.model.family)
+        if not (family and issubclass(family.parameters, NeighbourParameters) and self.rows.test):
+            return frozenset()
+        groups = self.benchmark.near_copy_groups
+        tested = {groups[i] for i in self.rows.test}
+        return frozenset(i for i in self.rows.train if groups[i] in tested)
 
     @property
     def training_rows(self) -> int:

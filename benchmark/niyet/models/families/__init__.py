@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, NonNegativeInt, model_validator
 
 from niyet.collocations.query import FeatureQuery
 from niyet.config import Section
@@ -20,6 +20,10 @@ class FamilyParameters(Section):
 
     retired: ClassVar[tuple[str, ...]] = ()
     """Parameters that no longer do anything, which stored results and saved models still name."""
+    access: ClassVar[tuple[str, ...]] = ()
+    """Parameters that say how to reach an endpoint. They are in no job's key, and in no result."""
+    unkeyed: ClassVar[tuple[str, ...]] = ()
+    """Parameters that results give, but that change no prediction, and so are in no job's key."""
 
     collocations: FeatureQuery | None = None  #: Collocations as features; `{}` for the defaults.
 
@@ -27,6 +31,22 @@ class FamilyParameters(Section):
     @classmethod
     def _without_retired(cls, given: dict[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in given.items() if name not in cls.retired}
+
+
+class NeighbourParameters(FamilyParameters):
+    """What the families take that look up the training rows nearest to a text."""
+
+    examples: NonNegativeInt = 10  #: How many of the nearest training rows to use.
+    #: A sentence encoder that finds them; null compares TF-IDF vectors of character trigrams.
+    checkpoint: str | None = None
+    revision: str | None = None  #: As in `frozen`.
+    prefix: str = ""  #: As in `frozen`.
+
+    @model_validator(mode="after")
+    def _has_no_collocations(self) -> Self:
+        if self.collocations:
+            raise ValueError("this family takes no collocations")
+        return self
 
 
 @dataclass(frozen=True)
@@ -45,6 +65,8 @@ class FamilySpec:
     fp16: bool = True
     exportable: bool = False
     """Whether its model has a `predictor`, as `niyet.inference.exported.Predictor` describes it."""
+    remote: bool = False
+    """Whether it prompts a model at an endpoint, which is told the intents' descriptions."""
     engine_version: Callable[[], str] | None = None
     """For a family that runs another program: that program's version, also part of the key."""
     one_worker: bool = False
