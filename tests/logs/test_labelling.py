@@ -48,9 +48,18 @@ def test_the_intent_column_is_empty_and_its_drop_down_takes_new_names():
     sheets = [to_label(ROWS), Sheet("Groups", ["group", "rows"], [[1, 3]])]
     book = openpyxl.load_workbook(io.BytesIO(written(sheets, ["kart", "bilet"], ".xlsx")))
     assert list(book.active.values)[:2] == [
-        ("text", "count", "predicted_intent", "intent", "group", "group_intent", "markup", "confidence"),
+        (
+            "text",
+            "count",
+            "predicted_intent",
+            "intent",
+            "group",
+            "group_intent",
+            "markup",
+            "confidence",
+        ),
         ("İzmir'e bilet", 3, "bilet", None, 1, None, "[İzmir](şehir)'e bilet", None),
-    ]  # fmt: skip
+    ]
     own, _ = book.active.data_validations.dataValidation
     assert (str(own.sqref), own.formula1) == ("D2:D5", "Intents!$A$1:$A$4")
     assert not own.showErrorMessage

@@ -111,7 +111,7 @@ def test_a_workbook_opens_whatever_the_texts_hold_and_keeps_their_line_breaks():
     run_on(" \uffff\ufffe\x0b bir\r\niki\nüç")
     niyet_here("errors", "--model", "m", "--output", "e.xlsx")
     cell = openpyxl.load_workbook("e.xlsx").worksheets[2]["E2"]
-    assert cell.value.endswith("\\uffff\\ufffe\\x0b bir\niki\nüç")
+    assert cell.value.endswith("\\uffff\\ufffe\\u000b bir\niki\nüç")
     assert cell.alignment.wrap_text
 
 

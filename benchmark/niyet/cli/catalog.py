@@ -10,7 +10,10 @@ import niyet
 from niyet.cli.options import Data, TableOrJson, argument, option
 from niyet.cli.output import emit, require_suffix, say
 from niyet.errors import require_choice
+from niyet.files import write_errors
+from niyet.report.outputs import OutputFile
 
+_TO_LABEL = "Also write the rows whose labels are in doubt as .xlsx or .csv, for niyet apply."
 Sources = Annotated[
     list[str], argument("NAME|PATH...", "Datasets' names, files, cards or folders, read as one.")
 ]
@@ -50,13 +53,21 @@ def audit(
     ignore: Annotated[list[str] | None, option("CHECK", "A check to skip; repeatable.")] = None,
     top: Annotated[int, option("N", "Cases to show for each finding.", min=1)] = 5,
     folds: Annotated[int, option("N", "Folds that each intent needs enough rows for.")] = 3,
+    output: Annotated[Path | None, option("FILE", _TO_LABEL)] = None,
     **reading: Any,
 ) -> None:
     """Find label errors, duplicates and leaks in a dataset."""
-    from niyet.report.audit import audit_json, audit_text
+    from niyet.logs.labelling import SUFFIXES, written
+    from niyet.report.audit import audit_json, audit_sheet, audit_text
 
     require_choice("format", format, ["table", "json"])
+    if output:
+        require_suffix(output, SUFFIXES, "rows to label")
+    file = OutputFile(output, "audit") if output else None
     found = niyet.audit(data, folds=folds, ignore=ignore or (), **reading)
+    if file:
+        with write_errors(output):  # openpyxl drafts its sheets on the disk
+            file.write(written([audit_sheet(found)], found.intent_names, file.path.suffix))
     emit(audit_json(found) if format == "json" else audit_text(found, top))
     raise Exit(1 if strict and not found.ok else 0)
 

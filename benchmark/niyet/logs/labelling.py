@@ -25,7 +25,7 @@ INTENT, GROUP, GROUP_INTENT, MARKUP = "intent", "group", "group_intent", "markup
 OUT_OF_SCOPE, SKIP = "out of scope", "skip this row"
 """The drop-down's choices that are no intent. The second keeps a row out of its group's label."""
 _PROMPTS = {
-    INTENT: "Choose an intent, or type a new one's name. An empty cell changes nothing.",
+    INTENT: "Choose an intent, or type a new name or 'out of scope'. Empty changes nothing.",
     GROUP_INTENT: "Fill in one cell to label the whole group. A row's own intent comes first.",
 }
 _CHOICES = "Intents"
@@ -86,7 +86,7 @@ def _markup(row: ToLabel) -> str | None:
 def written(sheets: Sequence[Sheet], intents: Iterable[str], suffix: str) -> str | bytes:
     """A workbook with a drop-down of the `intents`, or else the first sheet as CSV."""
     if suffix.lower() == ".xlsx":
-        return _workbook(sheets, sorted(set(intents) - {out_of_scope.INTENT}))
+        return workbook(sheets, [*sorted(set(intents) - {out_of_scope.INTENT}), OUT_OF_SCOPE, SKIP])
 
     def shown(value: Value) -> str:
         return f"{value:.3f}" if isinstance(value, float) else "" if value is None else str(value)
@@ -98,15 +98,17 @@ def written(sheets: Sequence[Sheet], intents: Iterable[str], suffix: str) -> str
     )
 
 
-def _workbook(sheets: Sequence[Sheet], intents: list[str]) -> bytes:
+def workbook(sheets: Sequence[Sheet], choices: Sequence[str] = ()) -> bytes:
+    """With no `choices`, the drop-down offers the first sheet's first column."""
     from openpyxl import Workbook
 
     book = Workbook()
     book.remove(book.worksheets[0])
-    choices = [*intents, OUT_OF_SCOPE, SKIP]
+    first = f"'{sheets[0].title}'!$A$2:$A${len(sheets[0].rows) + 1}"
+    source = f"{_CHOICES}!$A$1:$A${len(choices)}" if choices else first
     for sheet in sheets:
-        _fill(book.create_sheet(sheet.title), _storable(sheet), len(choices))
-    if any(INTENT in sheet.header for sheet in sheets):
+        _fill(book.create_sheet(sheet.title), _storable(sheet), source)
+    if choices:
         # A list that is typed into the drop-down itself holds 255 characters at most.
         hidden = book.create_sheet(_CHOICES)
         hidden.sheet_state = "hidden"
@@ -130,7 +132,7 @@ def _storable(sheet: Sheet) -> Sheet:
     return Sheet(sheet.title, sheet.header, [row[:-1] for row in rows])
 
 
-def _fill(target: Any, sheet: Sheet, choices: int) -> None:
+def _fill(target: Any, sheet: Sheet, source: str) -> None:
     from openpyxl.styles import Font, PatternFill
     from openpyxl.worksheet.datavalidation import DataValidation
 
@@ -147,7 +149,7 @@ def _fill(target: Any, sheet: Sheet, choices: int) -> None:
                 cell.fill, cell.number_format = yellow, "@"  # or the name 1.10 becomes a date
             drop_down = DataValidation(
                 "list",
-                f"{_CHOICES}!$A$1:$A${choices}",
+                source,
                 allow_blank=True,
                 showErrorMessage=False,  # so it takes a new name too
                 showInputMessage=True,
@@ -197,7 +199,8 @@ def read_labels(path: Path, options: ReadOptions = DEFAULT_READ_OPTIONS) -> list
 
 def _table(path: Path, options: ReadOptions) -> Table:
     """The exact names come first, since the workbook of `errors` also has a column `Intent`."""
-    own = ReadOptions(encoding=_encoding(path, options))
+    # It was written as UTF-8, and Excel on Turkish Windows saves it again as cp1254.
+    own = ReadOptions(encoding="utf-8" if is_utf8(path) else options.encoding or "cp1254")
     given = own.over(options.model_copy(update={"sheet": None}))
     problems = []
     for each in (ReadOptions(text_column="text", intent_column=INTENT).over(own), own, given):
@@ -208,13 +211,9 @@ def _table(path: Path, options: ReadOptions) -> Table:
     raise problems[1]
 
 
-def _encoding(path: Path, options: ReadOptions) -> str:
-    """It was written as UTF-8, and Excel on Turkish Windows saves it again as cp1254."""
-    try:
-        InputFile(path).content().decode()
-    except UnicodeError:
-        return options.encoding or "cp1254"
-    return "utf-8"
+def is_utf8(path: Path) -> bool:
+    content = InputFile(path).content()
+    return content.decode(errors="ignore").encode() == content
 
 
 def _cell(raw: RawRow, name: str) -> str:

@@ -1,4 +1,4 @@
-"""An audit as text, for a terminal or a program."""
+"""An audit for a terminal or a program, and its doubtful rows as a sheet to label."""
 
 import json
 from collections import Counter
@@ -8,11 +8,14 @@ from typing import Any
 from niyet.data.audit.findings import Audit, Case, Finding, counted
 from niyet.data.dataset import Row
 from niyet.data.escaping import spell_out
+from niyet.logs.labelling import INTENT, Sheet
 from niyet.report.text import printable
 
 JSON_VERSION = 1
 ROWS_A_CASE = 4
 TEXT_WIDTH = 100
+_OF_LABELS = ("conflicts", "same_names", "similar_names", "wrong_labels", "overlapping_intents")
+"""The checks whose findings another label can mend."""
 
 
 def audit_text(audit: Audit, top: int) -> str:
@@ -42,6 +45,22 @@ def _case_lines(case: Case) -> Iterator[str]:
         yield f'{row.place}{split}  {row.intent}  "{text}"'
     if len(case.rows) > ROWS_A_CASE:
         yield f"and {counted(len(case.rows) - ROWS_A_CASE, 'more row')}"
+
+
+def audit_sheet(audit: Audit) -> Sheet:
+    """The findings' rows come first, and then the others that a model took for another intent."""
+    predicted = {suspect.row: suspect.suggested for suspect in audit.suspects}
+    findings = (finding for finding in audit.findings if finding.check in _OF_LABELS)
+    listed = [(row, f.check) for f in findings for case in f.cases for row in case.rows]
+    checks: dict[Row, str | None] = {}
+    for row, check in [*listed, *((suspect.row, None) for suspect in audit.suspects)]:
+        checks.setdefault(row, check)
+    rows = [
+        [row.text, row.intent, predicted.get(row), None, check, row.place]
+        for row, check in checks.items()
+    ]
+    header = ["text", "labelled_as", "predicted_intent", INTENT, "check", "place"]
+    return Sheet("To label", header, rows)
 
 
 def audit_json(audit: Audit) -> str:

@@ -1,15 +1,14 @@
 """What `niyet errors` says: for a terminal, a spreadsheet or a program."""
 
-import io
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from niyet.logs.labelling import INTENT, Sheet, workbook
 from niyet.report.tables import Table, csv_text, json_text, plain_table
-from niyet.report.text import for_workbook, percent, printable, shortened
+from niyet.report.text import percent, printable, shortened
 from niyet.scoring.mistakes import ErrorReport
 
-_WIDEST_COLUMN = 70
 _TERMINAL_CHARACTERS = 100
 _HEADERS = {"mistaken_for": "Mostly mistaken for", "answer": "Answered as", "row_id": "Row"}
 """Where it isn't the field's name. Programs read the exported headers, so those never change."""
@@ -64,33 +63,14 @@ def errors_csv(report: ErrorReport, part: str) -> str:
 
 
 def errors_xlsx(report: ErrorReport) -> bytes:
-    from openpyxl import Workbook
-    from openpyxl.styles import Alignment, Font
-    from openpyxl.utils import get_column_letter
-
-    book = Workbook()
-    book.remove(book.worksheets[0])
+    """Mistakes whose texts are at hand get an empty column, where `apply` finds corrections."""
+    sheets = []
     for name, title in _TITLES.items():
-        sheet, lines = book.create_sheet(title), _cells(report, name)
-        for row, line in enumerate(lines, 1):
-            for column, value in enumerate(line, 1):
-                is_text = isinstance(value, str)
-                cell = sheet.cell(row, column, for_workbook(value) if is_text else value)
-                if is_text:
-                    cell.data_type = "s"  # or what starts with = would be a formula
-                    if "\n" in cell.value:
-                        cell.alignment = Alignment(wrap_text=True)  # or Excel shows one line
-                elif isinstance(value, float):
-                    cell.number_format = "0.0%"
-        for column, values in enumerate(zip(*lines, strict=True), 1):
-            longest = max(len(value) for value in values if isinstance(value, str))
-            width = min(longest + 5, _WIDEST_COLUMN)
-            sheet.column_dimensions[get_column_letter(column)].width = width
-            sheet.cell(1, column).font = Font(bold=True)
-        sheet.freeze_panes, sheet.auto_filter.ref = "A2", sheet.dimensions
-    output = io.BytesIO()
-    book.save(output)
-    return output.getvalue()
+        header, *rows = _cells(report, name)
+        if "Text" in header:
+            header, rows = [*header, INTENT], [[*row, None] for row in rows]
+        sheets.append(Sheet(title, header, rows))
+    return workbook(sheets)
 
 
 def _cells(report: ErrorReport, part: str, with_ids: bool = False) -> list[list[Any]]:

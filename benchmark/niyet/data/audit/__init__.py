@@ -26,7 +26,8 @@ def audit_dataset(dataset: Dataset, folds: int, ignore: Collection[str] = ()) ->
         else:
             notes.append(NOT_CHECKED)
     findings = _in_order(finding for finding in found if finding.check in wanted)
-    return Audit(dataset.name, len(dataset), len(dataset.intents), findings, suspects or [], notes)
+    names = dataset.intents
+    return Audit(dataset.name, len(dataset), len(names), findings, suspects or [], notes, names)
 
 
 def quick_summary(dataset: Dataset, folds: int) -> str:

@@ -98,6 +98,7 @@ class Audit:
     suspects: list[Suspect] = field(repr=False)
     """Every row that was predicted as another intent, the most doubtful label first."""
     notes: list[str]
+    intent_names: tuple[str, ...] = field(default=(), repr=False)
 
     @property
     def ok(self) -> bool:
