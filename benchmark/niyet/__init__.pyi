@@ -1,3 +1,4 @@
+from .api.applying import apply as apply
 from .api.auto import auto as auto
 from .api.catalog import audit as audit
 from .api.catalog import available as available

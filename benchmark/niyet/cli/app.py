@@ -12,6 +12,7 @@ from typer.core import TyperCommand, TyperGroup, TyperOption
 
 from niyet import __version__
 from niyet.cli import (
+    applying,
     catalog,
     collocations,
     predicting,
@@ -42,6 +43,7 @@ GROUPS: dict[str, list[Callable[..., None]]] = {
         shipping.export,
         shipping.serve,
     ],
+    "Improve a bot": [applying.apply],
     "Add a model": [
         submitting.new_model,
         submitting.check_model,

@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from niyet.errors import InputError
+
 
 def option(metavar: str | None, text: str, *flags: str, **limits: Any) -> Any:
     return Option(*flags, metavar=metavar, help=text, **limits)
@@ -30,6 +32,17 @@ READ_OPTIONS = {
     "encoding": "A text file's encoding, such as cp1254.  [default: utf-8]",
     "out_of_scope_label": "The label of the rows that belong to no intent, and should fall back.",
 }
+
+
+def parse_renames(given: list[str]) -> dict[str, str]:
+    renames: dict[str, str] = {}
+    for item in given:
+        old, _, new = (part.strip() for part in item.partition("="))
+        if not (old and new):
+            raise InputError(f"--rename: should be FROM=TO, not '{item}'")
+        if renames.setdefault(old, new) != new:
+            raise InputError(f"--rename: '{old}' has two new names")
+    return renames
 
 
 def with_read_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -8,7 +8,7 @@ from typer import Exit
 
 import niyet
 from niyet.cli.interrupt import stoppable
-from niyet.cli.options import TableOrJson, argument, option
+from niyet.cli.options import TableOrJson, argument, option, parse_renames
 from niyet.cli.output import emit, say
 from niyet.errors import InputError, require_choice
 
@@ -54,7 +54,7 @@ def evaluate(
         scores = niyet.evaluate(
             *(folder, data),
             against=against,
-            rename=_renames(rename or []),
+            rename=parse_renames(rename or []),
             metric=metric,
             min_score=_minimums(min_score or [], metric),
             split=split,
@@ -67,17 +67,6 @@ def evaluate(
         for failure in scores.failures if format == "json" else ():
             say(f"failed: {failure}")
         raise Exit(1)
-
-
-def _renames(given: list[str]) -> dict[str, str]:
-    renames: dict[str, str] = {}
-    for item in given:
-        old, _, new = (part.strip() for part in item.partition("="))
-        if not (old and new):
-            raise InputError(f"--rename: should be FROM=TO, not '{item}'")
-        if renames.setdefault(old, new) != new:
-            raise InputError(f"--rename: '{old}' has two new names")
-    return renames
 
 
 def _minimums(given: list[str], metric: str) -> dict[str, float]:

@@ -55,7 +55,7 @@ def dataset_files(folder: Path, exclude: Collection[Path] = ()) -> list[DatasetF
     spares = [
         replace(part, may_be_other=True, spare_in=folder) for part in _with_splits(spare, folder)
     ]
-    domains = (path for each in (folder, *imported) for path in _domain(each) if project)
+    domains = (path for each in (folder, *imported) for path in domain_files(each) if project)
     domain = [DatasetFile(path, is_domain=True) for path in domains]
     parts = _with_splits(main, folder) + spares + domain
     return [part for part in parts if not _is_among(part.path, exclude)]
@@ -158,7 +158,7 @@ def _may_be_nlu(path: Path, project: Path) -> bool:
     return "data" in folders or not (is_setting or _ends(path, (".json",)))
 
 
-def _domain(folder: Path) -> list[Path]:
+def domain_files(folder: Path) -> list[Path]:
     paths = [folder / "domain.yml", folder / "domain.yaml", *_walk(folder / "domain")]
     return [path for path in paths if _ends(path, (".yml", ".yaml")) and path.is_file()]
 

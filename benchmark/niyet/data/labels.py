@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from niyet.data.dataset import Dataset, Row
@@ -22,11 +22,26 @@ MAX_SHARED_FRACTION = 0.05
 _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
 
 
+def as_read(name: str) -> str:
+    """An intent's name that a user typed, as a reader would give it."""
+    return turkish.visible(turkish.compose(name).strip())
+
+
+def cleaned_renames(renames: Mapping[str, str]) -> dict[str, str]:
+    names = {as_read(old): as_read(new) for old, new in renames.items()}
+    for old, new in names.items():
+        if names.get(new, new) != new:
+            raise InputError(
+                f"rename: '{old}' becomes '{new}', which is renamed too; give each its last name"
+            )
+    return names
+
+
 def resolve_labels(dataset: Dataset, options: ReadOptions) -> Dataset:
     dataset = _with_whole_numbers(dataset)
     label, every = options.out_of_scope_label, dataset.rows
     if label is not None:
-        label = turkish.visible(turkish.compose(label).strip())
+        label = as_read(label)
         dataset = _move_to_out_of_scope(dataset, label)
     if options.intent_column is None:
         if not (split := [intent for intent in _split_by_scenario(every) if intent != label]):

@@ -8,12 +8,12 @@ from dataclasses import replace
 
 from niyet.data.dataset import Dataset, Row, mark_unannotated
 from niyet.data.formats.rows import SPLITS, plain_name
+from niyet.data.labels import as_read, cleaned_renames
 from niyet.data.loading import load_dataset
 from niyet.data.out_of_scope import INTENT as OUT_OF_SCOPE
 from niyet.data.read_options import ReadOptions
 from niyet.errors import InputError, first_few, suggest
 from niyet.inference.refusals import is_fallback_intent
-from niyet.text import turkish
 
 logger = logging.getLogger(__name__)
 
@@ -51,22 +51,14 @@ def read_labelled(
 
 def checked_renames(renames: Mapping[str, str], known: Collection[str]) -> dict[str, str]:
     """`known` has the intents of the rows and of the models."""
-    names = {_typed(old): _typed(new) for old, new in renames.items()}
+    names = cleaned_renames(renames)
     for old, new in names.items():
         for name in (old, new):
             if name not in known and not is_fallback_intent(name):
                 raise InputError(
                     f"rename: no row or model has the intent '{name}'; {suggest(name, known)}"
                 )
-        if names.get(new, new) != new:
-            raise InputError(
-                f"rename: '{old}' becomes '{new}', which is renamed too; give each its last name"
-            )
     return names
-
-
-def _typed(name: str) -> str:
-    return turkish.visible(turkish.compose(name).strip())
 
 
 def _outside(dataset: Dataset) -> list[Row]:
@@ -89,7 +81,7 @@ def _named_as(dataset: Dataset, known: Collection[str]) -> Sequence[Row]:
 
 
 def _marked(rows: list[Row], label: str) -> list[Row]:
-    label = _typed(label)
+    label = as_read(label)
     if not any(row.intent == label for row in rows):
         logger.warning("no row has the out-of-scope label '%s'", label)
     return [replace(row, intent=OUT_OF_SCOPE) if row.intent == label else row for row in rows]

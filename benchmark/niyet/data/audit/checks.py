@@ -157,6 +157,13 @@ def similar_names(data: IndexedDataset) -> Found:
     return title, [_case(data, spellings[one] + spellings[other]) for one, other in sorted(pairs)]
 
 
+def typo_keys(name: str) -> set[str]:
+    """Two names share one if they are a letter apart, besides case, diacritics and separators."""
+    words = _words(name)
+    shorter = _less_a_letter(words) if len(name) <= MAX_NAME_LETTERS else ()
+    return {"".join(words), *(key for key, _ in shorter)}
+
+
 def _words(name: str) -> list[str]:
     parted = re.sub(r"(?<=[a-zçğıöşü])(?=[A-ZÇĞİÖŞÜ])", " ", name)
     plain = turkish.ascii_fold(turkish.lower(parted))

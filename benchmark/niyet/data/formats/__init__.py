@@ -76,7 +76,7 @@ def folder_format(path: Path) -> Format | None:
 
 
 def read_rows(file: InputFile, file_format: str | None = None) -> Iterator[RawRow]:
-    kind = FORMATS[file_format] if file_format else folder_format(file.path) or _format_of(file)
+    kind = FORMATS[file_format] if file_format else folder_format(file.path) or format_of(file)
     raw_rows = kind.get("read")(file)
     if len(file.together) > 1 and not kind.spread:
         raw_rows = (raw._replace(source=file.path) for raw in raw_rows)
@@ -87,7 +87,7 @@ def write_dataset(dataset: Dataset, file_format: str) -> str:
     return str(resolve_name(f"{__name__}.{WRITERS[file_format]}")(dataset))
 
 
-def _format_of(file: InputFile) -> Format:
+def format_of(file: InputFile) -> Format:
     name = file.path.stem.lower() + file.ending
     for kind in FORMATS.values():
         if name.endswith(kind.endings) and kind.get("matches", lambda _: True)(file):

@@ -182,11 +182,8 @@ def object_rows(objects: Iterable[tuple[str, Any]], file: InputFile) -> Iterator
     sample = list(islice(rest, OBJECTS_SAMPLED))
     if not sample:
         return
-    names = list({_plain(key): key for _, value in sample for key in value}.values())
-    options = _for_groups(sample[0][1], names, file.options)
-    lists = _tag_and_token_lists([value for _, value in sample])
-    positions = entity_columns.find_columns_beside_tags(names, lists, options, sample[0][0])
-    keys = {kind: _plain(names[at]) for kind, at in positions.items()}
+    columns, options, lists = find_keys(sample, file.options)
+    keys = {kind: _plain(name) for kind, name in columns.items()}
     # The first row with entities may come long after the sample.
     keys |= {kind: kind for kind in (*OPTIONAL, ANNOTATED_KEY) if kind not in keys.values()}
 
@@ -195,7 +192,7 @@ def object_rows(objects: Iterable[tuple[str, Any]], file: InputFile) -> Iterator
         for place, value in chain(sample, rest):
             named = {_plain(key): item for key, item in value.items()}
             fields = {kind: named.get(key) for kind, key in keys.items()}
-            fields["intent"] = one_intent(fields["intent"], names[positions["intent"]], place)
+            fields["intent"] = one_intent(fields["intent"], columns["intent"], place)
             if keys["text"] == "utt":
                 fields |= _massive_fields(named, place)
             if columns["text"] in lists and isinstance(fields["text"], list):
@@ -208,12 +205,22 @@ def object_rows(objects: Iterable[tuple[str, Any]], file: InputFile) -> Iterator
                 extra = {k: v for k, v in named.items() if k not in taken and column_kind(k)}
                 yield RawRow(place, fields, extra=extra)
 
-    columns = {kind: names[at] for kind, at in positions.items()}
     taken = {keys["intent"], None if columns["text"] in lists else keys["text"]}
     grouped = isinstance(sample[0][1].get(columns["text"]), list) and columns["text"] not in lists
     yield from (
         raw_rows() if grouped else reject_row_numbers(raw_rows(), columns, options, file.path)
     )
+
+
+def find_keys(
+    sample: list[tuple[str, dict[str, Any]]], options: ReadOptions
+) -> tuple[dict[str, str], ReadOptions, list[str]]:
+    """The key of each of a row's fields, the options that found them, and the keys of any tags."""
+    names = list({_plain(key): key for _, value in sample for key in value}.values())
+    options = _for_groups(sample[0][1], names, options)
+    lists = _tag_and_token_lists([value for _, value in sample])
+    positions = entity_columns.find_columns_beside_tags(names, lists, options, sample[0][0])
+    return {kind: names[at] for kind, at in positions.items()}, options, lists
 
 
 def group_rows(fields: Mapping[str, Any], place: str, file: InputFile) -> Iterator[RawRow]:

@@ -4,6 +4,8 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +16,7 @@ from niyet.data.formats.rows import clean_texts
 from niyet.data.formats.trees import SeveralDocuments, parse_json, place_of, value_at
 from niyet.data.read_options import DEFAULT_READ_OPTIONS, ReadOptions
 from niyet.errors import InputError, first_few
-from niyet.files import decode, read_bytes
+from niyet.files import decode, read_bytes, real_path
 
 logger = logging.getLogger(__name__)
 
@@ -30,6 +32,17 @@ _ADVICE = (
     "name its encoding: --encoding cp1254 for a file from Turkish Windows, "
     "or utf-16 for Excel's 'Unicode Text'"
 )
+_DRAFTS: ContextVar[Mapping[Path, bytes] | None] = ContextVar("drafts", default=None)
+
+
+@contextmanager
+def reading_drafts(drafts: Mapping[Path, bytes]) -> Iterator[None]:
+    """Readers get these contents in place of the files at those real paths, to check an edit."""
+    token = _DRAFTS.set(drafts)
+    try:
+        yield
+    finally:
+        _DRAFTS.reset(token)
 
 
 class EntityResources:
@@ -104,6 +117,8 @@ class InputFile:
 
     def content(self) -> bytes:
         self.resources.files.append(self.path)
+        if (drafts := _DRAFTS.get()) and real_path(self.path) in drafts:
+            return drafts[real_path(self.path)]
         return read_bytes(self.path, limits.MAX_MEGABYTES)
 
     @cached_property

@@ -103,9 +103,7 @@ def build_rows(
 def in_scope(raw_rows: Iterable[RawRow], aside: list[Row]) -> Iterator[RawRow]:
     """Adds those that the file itself marks as out of scope to `aside`, and passes on the rest."""
     for raw in raw_rows:
-        mark = str(raw.fields.get(OUT_OF_SCOPE_COLUMN)).strip().lower()
-        # A Turkish Excel saves true as DOĞRU, and pandas as 1.0 in a column with gaps.
-        if not (raw.out_of_scope or mark in ("true", "doğru", "1", "1.0")):
+        if not (raw.out_of_scope or is_marked(raw.fields.get(OUT_OF_SCOPE_COLUMN))):
             yield raw
             continue
         # CLINC150's parts are oos_train, oos_val and oos_test.
@@ -114,6 +112,11 @@ def in_scope(raw_rows: Iterable[RawRow], aside: list[Row]) -> Iterator[RawRow]:
         if row["text"]:
             row["intent"] = row["intent"] or out_of_scope.INTENT
             aside.append(Row(**row))
+
+
+def is_marked(cell: object) -> bool:
+    """A Turkish Excel saves true as DOĞRU, and pandas as 1.0 in a column with gaps."""
+    return str(cell).strip().lower() in ("true", "doğru", "1", "1.0")
 
 
 def clean_texts(values: Iterable[Any], name: str, place: object) -> list[str]:

@@ -23,18 +23,18 @@ _STRING_COUNT = re.compile(rb"""uniqueCount=["'](\d{1,30})""")
 
 
 def read(file: InputFile) -> Iterator[RawRow]:
-    tables = _tables(file, LABELLED)
+    tables = read_tables(file, LABELLED)
     for name, table in tables.items():
         for raw in table.raw_rows(file.options):
             yield raw.with_fields(split=name) if len(tables) > 1 else raw
 
 
 def read_table(file: InputFile, kinds: Kinds) -> Table:
-    [table] = _tables(file, kinds, whole=True).values()
+    [table] = read_tables(file, kinds, whole=True).values()
     return table
 
 
-def _tables(file: InputFile, kinds: Kinds, whole: bool = False) -> dict[str, Table]:
+def read_tables(file: InputFile, kinds: Kinds, whole: bool = False) -> dict[str, Table]:
     """The sheet with those columns, or one for each split. If `whole`, one with its formats."""
     sheets = {name: rows for name, rows in _sheets(file).items() if rows}
     if not sheets:

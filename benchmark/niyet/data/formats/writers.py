@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from niyet.data.dataset import Dataset, Row
+from niyet.data.dataset import Dataset, Example, Row
 from niyet.data.escaping import CONTROL, as_csv, quoted, spell_out, with_guards
 from niyet.data.formats.rasa_markup import ORIGINAL, VALUE_TYPES, annotate
 from niyet.data.formats.rows import ANNOTATED_KEY, OUT_OF_SCOPE_COLUMN
@@ -69,11 +69,11 @@ def to_rasa(dataset: Dataset) -> str:
     for intent, rows in by_intent.items():
         examples = list(map(annotate, rows))
         altered += [row.place for row, (_, exact) in zip(rows, examples, strict=True) if not exact]
-        blocks.append(f"- intent: {_scalar(intent)}\n  examples:{_examples(rows, examples)}")
+        blocks.append(f"- intent: {yaml_name(intent)}\n  examples:{_examples(rows, examples)}")
     resources = {"synonym": dataset.synonyms, "regex": dataset.regexes, "lookup": dataset.lookups}
     for kind, named in resources.items():
         blocks += [
-            f"- {kind}: {_scalar(name)}\n  examples:{_dashed(items)}"
+            f"- {kind}: {yaml_name(name)}\n  examples:{_dashed(items)}"
             for name, items in named.items()
             if items
         ]
@@ -87,29 +87,31 @@ def to_rasa(dataset: Dataset) -> str:
 
 
 def _examples(rows: Sequence[Row], examples: Sequence[tuple[str, bool]]) -> str:
-    if all(exact and _fits_a_line(annotated) for annotated, exact in examples):
+    if all(exact and fits_a_line(annotated) for annotated, exact in examples):
         return _dashed([annotated for annotated, _ in examples])
-    lines = ["\n"]
-    for row, (annotated, exact) in zip(rows, examples, strict=True):
-        lines.append(f"  - text: {quoted(annotated)}\n")
-        if not exact:
-            original = {"text": row.text, "entities": [span.fields() for span in row.entities]}
-            lines.append(f"    metadata: {quoted({ORIGINAL: original})}\n")
-    return "".join(lines)
+    return "\n" + "".join(f"  {line}\n" for row in rows for line in rasa_item(row))
+
+
+def rasa_item(row: Example) -> list[str]:
+    """The lines of an example in the form that can hold any text."""
+    annotated, exact = annotate(row)
+    original = {"text": row.text, "entities": [span.fields() for span in row.entities]}
+    metadata = [] if exact else [f"  metadata: {quoted({ORIGINAL: original})}"]
+    return [f"- text: {quoted(annotated)}", *metadata]
 
 
 def _dashed(items: Sequence[str]) -> str:
-    if all(map(_fits_a_line, items)):
+    if all(map(fits_a_line, items)):
         return " |\n" + "".join(f"    - {item}\n" for item in items)
     lines = "\n".join(f"- {' '.join(item.splitlines())}" for item in items)
     return f" {quoted(lines)}\n"
 
 
-def _fits_a_line(text: str) -> bool:
+def fits_a_line(text: str) -> bool:
     return "\n" not in text and not CONTROL.search(text)
 
 
-def _scalar(name: str) -> str:
+def yaml_name(name: str) -> str:
     return name if _PLAIN.fullmatch(name) else quoted(name)
 
 
