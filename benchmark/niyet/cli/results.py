@@ -9,7 +9,7 @@ import niyet
 from niyet.cli.options import TableOrJson, argument, option
 from niyet.cli.output import emit, require_suffix, say
 from niyet.errors import InputError, require_choice
-from niyet.files import real_path, write_errors
+from niyet.files import write_errors
 from niyet.report.outputs import OutputFile
 
 Folder = Annotated[Path, argument("DIR", "A results or leaderboard folder.")]
@@ -158,12 +158,7 @@ def _format(given: str | None, output: Path | None, formats: Collection[str]) ->
 
 
 def _output_file(output: Path, command: str, folder: Path) -> OutputFile:
-    """Among the results, even a new file would be read as one of them."""
-    from niyet.results.store import FOLDERS
-    from niyet.submissions.board import own_paths
+    from niyet.submissions.board import require_outside
 
-    folder = folder.expanduser()
-    own = own_paths(folder) or [folder / name for name in FOLDERS]
-    if any(real_path(output).is_relative_to(real_path(path)) for path in own):
-        raise InputError(f"{output} is part of the results in {folder}; name another file to write")
+    require_outside(output, folder)
     return OutputFile(output, command)

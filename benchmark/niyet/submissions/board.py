@@ -13,7 +13,7 @@ from niyet.report.leaderboard.tables import leaderboard_tables
 from niyet.report.tables import as_markdown
 from niyet.results.groups import Credit, Status
 from niyet.results.loading import ResultSource, gather
-from niyet.results.store import Store
+from niyet.results.store import FOLDERS, Store
 from niyet.scoring.leaderboard import build_leaderboard
 from niyet.submissions.references import is_among
 from niyet.submissions.submission import SUBMISSION, Claims, included_files, json_text, read_json
@@ -74,6 +74,14 @@ def sources(folder: Path) -> list[ResultSource]:
         credit = Credit(status, claims.author, claims.pretraining, included_files(path), trained)
         found.append(ResultSource(Store(path), credit))
     return found
+
+
+def require_outside(output: Path, folder: Path) -> None:
+    """Among the results, even a new file would be read as one of them."""
+    folder = folder.expanduser()
+    own = own_paths(folder) or [folder / name for name in FOLDERS]
+    if any(real_path(output).is_relative_to(real_path(path)) for path in own):
+        raise InputError(f"{output} is part of the results in {folder}; name another file to write")
 
 
 def own_paths(folder: Path) -> list[Path]:
