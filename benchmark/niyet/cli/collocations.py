@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from niyet.cli.options import argument, option
 from niyet.cli.output import emit, require_suffix, say
 from niyet.errors import InputError, require_choice
+from niyet.report import figures
 from niyet.report.outputs import OutputFile
 
 _METHODS = (
@@ -76,12 +77,17 @@ def collocations(
     }
     if gold:
         if plot:
-            require_choice("picture format", plot.suffix.lower(), report.PLOT_SUFFIXES)
+            require_choice(
+                "picture format", plot.suffix.lower(), [f".{f}" for f in figures.FORMATS]
+            )
         file = plot and OutputFile(plot, "collocations")
         evaluation = api.evaluate_collocations(*sources, gold=gold, methods=methods, **options)
         emit(report.render_evaluation(evaluation, output_format))
         if file:
-            file.write(report.draw_curves(evaluation, file.path.suffix))
+            from niyet.report.figures.canvas import picture
+            from niyet.report.figures.collocations import draw_curves
+
+            file.write(picture(lambda: draw_curves(evaluation), file.path.suffix.lower()[1:]))
     elif pool:
         require_suffix(pool, (".csv", ".txt"), "a pool")
         file = OutputFile(pool, "collocations")

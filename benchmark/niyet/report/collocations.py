@@ -1,13 +1,10 @@
-"""Collocations and their evaluation, as text or as a plot."""
+"""Collocations and their evaluation, as text."""
 
-import io
 import json
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, fields
 from typing import Any
-
-import numpy as np
 
 from niyet.collocations.gold import POOL_HEADER, Evaluation, WordPair
 from niyet.collocations.ranking import Collocation
@@ -17,9 +14,6 @@ FORMATS = ("table", "json", "csv")
 _ALWAYS = ("w1", "w2", "count", "score")
 _TEXT = ("w1", "w2", "intent", "distances")
 _PERCENTS = (10, 25, 50, 75, 100)
-PLOT_SUFFIXES = (".png", ".svg", ".pdf")
-# Methods often share a stretch of curve, and dashes let the one below show.
-_DASHES = ("-", "--", "-.")
 
 
 def render_collocations(found: Sequence[Collocation], method: str, output_format: str) -> str:
@@ -98,30 +92,3 @@ def _cell(name: str, value: Any) -> str:
 
 def _flat(value: Any) -> Any:
     return " ".join(map(str, value)) if isinstance(value, tuple) else value
-
-
-def draw_curves(evaluation: Evaluation, suffix: str) -> bytes:
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(7, 4.5), dpi=150, layout="constrained")
-    axes = figure.subplots()
-    percents = 100 * np.arange(1, evaluation.candidates + 1) / evaluation.candidates
-    for number, curve in enumerate(evaluation.curves):
-        axes.plot(percents, curve.f, _DASHES[number % len(_DASHES)], label=curve.method)
-    axes.plot(percents, evaluation.base.f, ":", color="black", label="random order")
-    axes.axhline(
-        evaluation.base_f, color="grey", linewidth=0.8, label=f"base F {evaluation.base_f:.3f}"
-    )
-    axes.set(
-        title=f"{evaluation.collocations} collocations in a pool of {evaluation.candidates} "
-        f"({evaluation.unit})",
-        xlabel="Fraction of the list taken (%)",
-        ylabel="F",
-        xlim=(0, 100),
-        ylim=(0, None),
-    )
-    axes.grid(alpha=0.3)
-    figure.legend(loc="outside right center", frameon=False)
-    picture = io.BytesIO()
-    figure.savefig(picture, format=suffix.lower().removeprefix("."))
-    return picture.getvalue()

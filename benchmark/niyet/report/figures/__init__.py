@@ -1,0 +1,3 @@
+"""Figures for a paper, drawn with matplotlib, each with its numbers."""
+
+FORMATS = ("pdf", "svg", "png")
