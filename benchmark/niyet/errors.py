@@ -44,10 +44,6 @@ class FatalError(NiyetError):
     """No other job of this model can succeed either, so a run starts none of them."""
 
 
-class EndpointError(NiyetError):
-    """No more can be sent to a model's endpoint, so its other jobs would fail in the same way."""
-
-
 @contextmanager
 def error_context(*place: object) -> Iterator[None]:
     """Starts any InputError from inside with the file and key that led to it."""

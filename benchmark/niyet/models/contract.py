@@ -24,7 +24,7 @@ from niyet.interface import (
     checked_probabilities,
 )
 from niyet.models.hardware import seed_everything
-from niyet.models.identity import fetch, pin
+from niyet.models.identity import fetch, pin, under_one_limit
 from niyet.models.spec import read_model
 
 # Unsorted, and easy to take for numbers or missing values. The first and last get no example.
@@ -61,7 +61,7 @@ def check_model(model: str | os.PathLike[str], *, device: str = "cpu") -> list[R
     >>> [check.rule for check in niyet.check_model("tfidf-svm") if check.outcome == "broken"]
     []
     """
-    spec = pin(read_model(os.fspath(model)), device)
+    spec = pin(under_one_limit([read_model(os.fspath(model))])[0], device)
     fetch(spec)
     demo = load_dataset("bnkd-mini")
     examples = [row.example() for row in demo.rows if row.intent in demo.intents[::7]]

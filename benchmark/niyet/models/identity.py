@@ -1,7 +1,9 @@
 """Settles what a model's jobs rest on: hashes all that decides its predictions, and fetches it."""
 
 import dataclasses
-from collections.abc import Mapping
+import uuid
+from collections.abc import Mapping, Sequence
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +44,9 @@ def builtin_identity(spec: ModelSpec, engine: str | None) -> str:
     """Of a model whose revision is settled. `engine` is the version of the program that it runs."""
     family, params = builtin_family(spec.family), spec.params
     assert family
-    settings = _without_unset(params)
+    settings = _without_unset(params | dict.fromkeys(family.parameters.unkeyed))
+    if family.remote:  # a name, even where it is also a path here
+        settings["model"] = digest(settings["model"])
     if "collocations" in settings:
         settings["collocations"] = _without_unset(params["collocations"])
         settings["collocations"]["version"] = FEATURES_VERSION
@@ -70,6 +74,31 @@ def _pin_search(spec: ModelSpec, search: Search, device: str, machine: Machine) 
         identity=digest(["search", space, [model.identity for model in models]]),
         search=dataclasses.replace(search, models=models),
     )
+
+
+def under_one_limit(specs: Sequence[ModelSpec]) -> list[ModelSpec]:
+    """The models of one run, whose LLMs share the lowest of their spending limits."""
+    remote = [spec for spec in specs if spec.access]
+    for one, other in combinations(remote, 2):
+        alike = {**one.params, "price": None} == {**other.params, "price": None}
+        if alike and one.access["base_url"] != other.access["base_url"]:
+            raise InputError(
+                f"{one.name} and {other.name} differ only in their endpoints, so they would share "
+                "their results; give one a model_version"
+            )
+    if not (limits := [limit for spec in remote if (limit := spec.access["spending_limit"])]):
+        return list(specs)
+    for spec in (spec for spec in remote if not spec.params["price"]):
+        raise InputError(f"{spec.name}: this run has a spending_limit, so it needs a price, or 0s")
+    shared = {"spending_limit": min(limits), "run": uuid.uuid4().hex}
+
+    def limited(spec: ModelSpec) -> ModelSpec:
+        search = spec.search and dataclasses.replace(
+            spec.search, models=list(map(limited, spec.search.models))
+        )
+        return dataclasses.replace(spec, access={**spec.access, **shared}, search=search)
+
+    return [limited(spec) if spec.access else spec for spec in specs]
 
 
 def _without_unset(params: Mapping[str, Any]) -> dict[str, Any]:

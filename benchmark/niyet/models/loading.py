@@ -98,6 +98,8 @@ def saved_class(folder: Path, family: str, target: str | None, trust_code: bool)
     builtin = builtin_family(family)
     if not (target or builtin):
         raise InputError(f"{folder}: unknown family '{family}'; {suggest(family, BUILTINS)}")
+    if builtin and builtin.remote:
+        raise InputError(f"{folder}: a model of the family '{family}' can't be saved or opened")
     own = [target] if target else archived_components(folder) if family == "rasa" else []
     if own and not trust_code:
         raise InputError(

@@ -17,6 +17,7 @@ BUILTINS = {
     "diet": "diet",
     "rasa": "rasa",
     "knn": "knn",
+    "llm": "llm",
 }
 """Each family's module in `families/`, and its `FamilySpec` there unless that is `FAMILY`."""
 

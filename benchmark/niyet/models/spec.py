@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from pydantic import JsonValue
 
@@ -82,6 +82,8 @@ class ModelSpec:
     """A custom class's. Jobs run this, whatever has become of its files."""
     project: RasaProject | None = None
     """Likewise for a Rasa pipeline of the user's."""
+    access: Mapping[str, Any] = dataclasses.field(default_factory=dict, repr=False)
+    """How to reach its endpoint. Apart from `params`, so that no key or result can hold it."""
     device: str = "cpu"
     identity: str = ""
     """Set by `pin`."""
@@ -99,6 +101,8 @@ class ModelSpec:
         if self.code:
             return load_class(self.target, self.code)
         family = import_class(self.target)
+        if self.access:
+            return cast("type[Model]", partial(family, **self.access))
         return family.of(self.project) if self.project else family
 
 
@@ -119,12 +123,11 @@ def read_model(
         path = find_config(reference, MODELS_FOLDER, "model", base)
         file = _model_file(path)
     name = name or file.name or path.stem
-    layers = [Overrides(with_absolute_paths(file.params, path.parent), path, "params")]
-    if overrides and overrides.params:
-        layers.append(
-            dataclasses.replace(overrides, params=with_absolute_paths(overrides.params, base))
-        )
     family = builtin_family(file.family)
+    layers = [Overrides(_located(file.params, path.parent, family), path, "params")]
+    if overrides and overrides.params:
+        located = _located(overrides.params, base, family)
+        layers.append(dataclasses.replace(overrides, params=located))
     is_encoder = family is not None and issubclass(family.parameters, TrainingParameters)
     applying = [one for one in searches if is_encoder or not one.encoders_only]
     search = _requested([SearchChoice(file, path), *applying])
@@ -138,6 +141,12 @@ def read_model(
             code = read_code(target, folders, strings_in(given))
         build = partial(_custom, ModelSpec(name, file.family, target, {}, code))
     return _searching(search, build, layers) if search else build(layers)
+
+
+def _located(params: Mapping[str, Any], base: Path, family: FamilySpec | None) -> dict[str, Any]:
+    """An endpoint's name for a model stays as it is, even if it is also a file here."""
+    kept = {"model": params["model"]} if family and family.remote and "model" in params else {}
+    return {**with_absolute_paths(params, base), **kept}
 
 
 def _requested(choices: Sequence[SearchChoice]) -> SearchRequest | None:
@@ -208,7 +217,8 @@ def _builtin(name: str, kind: str, family: FamilySpec, layers: list[Overrides]) 
     _require_corpus(params, layers)
     config = params["config"] if kind == "rasa" else None
     project = read_project(Path(config)) if config else None
-    return ModelSpec(name, kind, family.target, params, project=project)
+    access = {key: params.pop(key) for key in family.parameters.access}
+    return ModelSpec(name, kind, family.target, params, project=project, access=access)
 
 
 def _model_file(path: Path) -> ModelFile:

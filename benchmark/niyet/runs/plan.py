@@ -13,7 +13,7 @@ from niyet.data.loading import load_dataset, storable
 from niyet.data.perturbations import PERTURBATIONS
 from niyet.errors import InputError, UnavailableError, error_context, require_choice
 from niyet.models.hardware import HERE, Machine, resolve_device
-from niyet.models.identity import fetch, pin
+from niyet.models.identity import fetch, pin, under_one_limit
 from niyet.models.search_space import SearchChoice
 from niyet.models.spec import MODELS_FOLDER, ModelSpec, Overrides, read_model
 from niyet.results.schema import TYPED
@@ -93,6 +93,7 @@ def make_plan(
         resolve_device(device, machine)
     specs = [_read(choice, origin, suite) for choice, origin in suite.models]
     _refuse_repeats("model", [spec.name for spec in specs], [origin for _, origin in suite.models])
+    specs = under_one_limit(specs)
     if (suite.settings.search or suite.settings.trials) and not any(s.search for s in specs):
         logger.warning("%s: no encoder here has a search, so nothing is searched", suite.file)
     plan = Plan()

@@ -45,6 +45,11 @@ Display = Callable[[list[Job]], AbstractContextManager[Observer]]
 
 
 def require_saveable(spec: ModelSpec) -> None:
+    if spec.access:
+        raise InputError(
+            f"{spec.name} runs at its endpoint, so there is no model to save; compare it with "
+            "`niyet run`, and train a model of another family"
+        )
     if spec.family not in BUILTINS and not isinstance(spec.load_class(), Saveable):
         missing = "load" if hasattr(spec.load_class(), "save") else "save"
         raise InputError(f"{spec.target} has no method {missing}, so it can't be shipped")

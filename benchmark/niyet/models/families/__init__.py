@@ -1,6 +1,6 @@
 """The built-in families. Each module has a `FAMILY`, and keeps torch out of its own imports."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Self
 
@@ -8,11 +8,8 @@ from pydantic import Field, NonNegativeInt, model_validator
 
 from niyet.collocations.query import FeatureQuery
 from niyet.config import Section
-from niyet.data.dataset import Example
 
 Fraction = Annotated[float, Field(ge=0, lt=1)]
-Workload = tuple[Sequence[Example], Sequence[str]]
-"""A job's training rows, and every text that it will be asked about."""
 
 
 class FamilyParameters(Section):
@@ -65,13 +62,9 @@ class FamilySpec:
     fp16: bool = True
     exportable: bool = False
     """Whether its model has a `predictor`, as `niyet.inference.exported.Predictor` describes it."""
-    remote: bool = False
-    """Whether it prompts a model at an endpoint, which is told the intents' descriptions."""
     engine_version: Callable[[], str] | None = None
     """For a family that runs another program: that program's version, also part of the key."""
     one_worker: bool = False
     """Whether a dataset's folds take turns in one process, to share its cache of vectors."""
     remote: bool = False
-    """Whether its jobs wait on an endpoint. They take no core, and a model's run one at a time."""
-    forecast: Callable[[Mapping[str, Any], Sequence[Workload]], str] | None = None
-    """From a model's parameters and pending jobs: what a dry run says that they will use up."""
+    """Whether it prompts a model at an endpoint. Its jobs take no core, and run one at a time."""

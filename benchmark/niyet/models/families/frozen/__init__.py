@@ -17,5 +17,6 @@ FAMILY = FamilySpec(
     version=3,
     seconds_per_row=0.002,
     usual_epochs=1,
+    one_worker=True,
     exportable=True,
 )

@@ -15,5 +15,6 @@ FAMILY = FamilySpec(
     version=1,
     seconds_per_row=0.0001,
     usual_epochs=1,
+    one_worker=True,
     uses_device=False,
 )
