@@ -15,8 +15,9 @@ from niyet.inference.entities.patterns import Regex
 from niyet.inference.entities.tagger import Candidate, EntityTagger, best_spans, word_vectors
 from niyet.models.contract import ODD_TEXTS
 from niyet.models.entities import fit_tagger
-from niyet.models.entities.network import TaggedRow, TaggerNetwork, collate, log_partition
+from niyet.models.entities.network import MARGIN, TaggerNetwork, log_partition
 from niyet.models.entities.resolving import without_slow_regexes
+from niyet.models.entities.training import DROPOUT, Collator, Dropout, TaggedRow
 from support.tagging import Tagging
 from support.utterances import EXAMPLES, WITH_ENTITIES, context
 
@@ -52,16 +53,19 @@ def choices(length, start=0):
 
 @pytest.mark.parametrize("length", [1, 2, 5])
 def test_the_crf_agrees_with_trying_every_choice(length):
-    scores = torch.randn(1, 5, 5, generator=torch.Generator().manual_seed(length))
-    totals = {tuple(c): sum(scores[0][span].item() for span in c) for c in choices(length)}
-    total = log_partition(scores, torch.arange(5)[None] < length)
-    assert total.item() == pytest.approx(np.logaddexp.reduce(list(totals.values())), abs=1e-4)
-    assert tuple(best_spans(scores[0, :length, :length].tolist())) == max(totals, key=totals.get)
+    scores = torch.randn(length, length, generator=torch.Generator().manual_seed(length))
+    totals = {tuple(c): sum(scores[span].item() for span in c) for c in choices(length)}
+    padded = torch.full((1, 5, 5), -1e4)
+    padded[0, :length, :length] = scores.T
+    expected = np.logaddexp.reduce(list(totals.values()))
+    assert log_partition(padded).item() == pytest.approx(expected, abs=1e-4)
+    assert tuple(best_spans(scores.tolist())) == max(totals, key=totals.get)
 
 
-def test_numpy_scores_a_text_as_torch_does_in_a_batch():
+def random_batch(device="cpu"):
+    """A network with random weights, three rows, their batch, and the same network in numpy."""
     random, generator = np.random.default_rng(0), torch.Generator().manual_seed(0)
-    network = TaggerNetwork(12, 9, torch.zeros(3, 2), generator).eval().requires_grad_(False)
+    network = TaggerNetwork(12, 9, torch.zeros(3, 2), generator).requires_grad_(False)
     for weights in network.parameters():
         weights.normal_(std=0.1, generator=generator)
     network.embeddings[0] = 0
@@ -72,16 +76,44 @@ def test_numpy_scores_a_text_as_torch_does_in_a_batch():
             random.integers(10, size=(length, 8)),
             intent,
             [Candidate(0, length - 1, 1, intent)],
-            [],
+            [(1, length - 1, 0)] * (length > 1),
         )
         for intent, length in enumerate([4, 1, 3])
     ]
     rows[0].vectors[-1] = 0
     weights = {name: one.numpy() for name, one in network.weights().items()}
     tagger = EntityTagger([], None, weights | {"mean": mean, "scale": scale}, None)
-    for row, expected in zip(rows, network(collate(rows, mean, scale)), strict=True):
+    order = np.array([2, 0, 1])
+    batch = Collator(rows, mean, scale, device)(order, order, np.ones(3, bool), np.True_)
+    return network.to(device).requires_grad_(), [rows[i] for i in order], batch, tagger
+
+
+def test_numpy_scores_a_text_as_torch_does_in_a_batch():
+    network, rows, batch, tagger = random_batch()
+    expected, loss = [], 0
+    for row in rows:
         scores = tagger.span_scores(row.terms, row.vectors, row.intent, row.candidates)
-        np.testing.assert_allclose(scores, expected[: len(scores), : len(scores)], atol=1e-4)
+        expected += list(scores.swapaxes(0, 1)[np.tril_indices(len(scores))])
+        for span in row.gold:
+            scores[span] -= MARGIN
+            loss -= scores[span]
+        any_type = np.logaddexp.reduce(scores, axis=2)
+        loss += np.logaddexp.reduce([sum(any_type[s] for s in c) for c in choices(len(scores))])
+    np.testing.assert_allclose(network(batch, torch.clone).detach(), expected, atol=1e-3)
+    assert network.loss(batch, torch.clone).item() == pytest.approx(loss, abs=1e-3)
+
+
+def test_a_step_keeps_to_the_jobs_device():
+    network, _, batch, _ = random_batch("meta")
+    network.loss(batch, Dropout(2000, np.random.default_rng(0), "meta")).backward()
+    assert all(weights.grad.is_meta for weights in network.parameters())
+
+
+def test_dropout_keeps_the_mean_and_differs_each_time():
+    dropout = Dropout(10_000, np.random.default_rng(0), "cpu")
+    first, second = dropout(torch.ones(100, 100)), dropout(torch.ones(100, 100))
+    assert first.mean().item() == pytest.approx(1, abs=0.03)
+    assert (first + second == 0).float().mean().item() == pytest.approx(DROPOUT**2, abs=0.01)
 
 
 def test_a_word_has_the_mean_of_its_tokens_or_zeros():
@@ -95,7 +127,7 @@ def test_a_word_has_the_mean_of_its_tokens_or_zeros():
 
 
 def test_unannotated_rows_teach_the_tagger_nothing(monkeypatch, tmp_path):
-    monkeypatch.setattr("niyet.models.entities.network.FEWEST_STEPS", 1)
+    monkeypatch.setattr("niyet.models.entities.training.FEWEST_STEPS", 1)
     unmarked = [Example(row.text, row.intent, annotated=False) for row in WITH_ENTITIES]
     saved = []
     for rows in (WITH_ENTITIES, [*unmarked, *WITH_ENTITIES]):
@@ -118,7 +150,7 @@ def test_there_is_no_tagger_without_entities():
 
 
 def test_the_seed_fixes_the_weights(tmp_path, monkeypatch):
-    monkeypatch.setattr("niyet.models.entities.network.FEWEST_STEPS", 1)
+    monkeypatch.setattr("niyet.models.entities.training.FEWEST_STEPS", 1)
     saved = []
     for seed in (1, 1, 2):
         fitted(seed=seed).save(tmp_path)
@@ -127,7 +159,7 @@ def test_the_seed_fixes_the_weights(tmp_path, monkeypatch):
 
 
 def test_rows_past_the_encoders_length_leave_the_weights_finite(monkeypatch):
-    monkeypatch.setattr("niyet.models.entities.network.FEWEST_STEPS", 1)
+    monkeypatch.setattr("niyet.models.entities.training.FEWEST_STEPS", 1)
     tagger = fitted([*WITH_ENTITIES, *ODD_ROWS]).tagger
     assert all(np.isfinite(weights).all() for weights in tagger._weights.values())
 

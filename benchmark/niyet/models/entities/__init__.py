@@ -34,7 +34,7 @@ def fit_tagger(
     if not any(example.entities for example in examples):
         return None
     # Imported here, so that data without entities doesn't wait for torch.
-    from niyet.models.entities.network import TaggedRow, train
+    from niyet.models.entities.training import TaggedRow, train
 
     vectors = [own for own, example in zip(vectors, examples, strict=True) if example.annotated]
     examples = without_overlaps([example for example in examples if example.annotated], context)
@@ -66,7 +66,7 @@ def fit_tagger(
         matches = resolver.matches(Unchanged().aligned(example.text), example.text, own)
         candidates += sorted(matched(matches, types))
         rows.append(TaggedRow(dense, features.rows(own), intent, candidates, spans))
-    weights = train(rows, len(features.vocabulary), len(context.labels), len(types), context.seed)
+    weights = train(rows, len(features.vocabulary), len(types), context)
     return EntityTagger(types, features, weights, resolver)
 
 
