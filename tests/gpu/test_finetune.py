@@ -11,7 +11,7 @@ from niyet.models.families.blend.tuned import Blend
 from niyet.models.families.finetune.model import FinetunedEncoder
 from niyet.models.families.frozen.model import FrozenEncoder
 from niyet.models.hardware import unsupported_gpu
-from niyet.models.nn import trainer
+from niyet.models.nn import graphs
 from support.checkpoints import PACKED, build, vocabulary
 from support.equivalence import assert_same_logits_and_gradients, loss_curves
 from support.synchronisation import waiting_forbidden
@@ -91,7 +91,7 @@ def test_replays_draw_fresh_dropout_masks(checkpoint, replays):
 
 def test_steps_never_wait_for_the_device(checkpoint, monkeypatch):
     """Without graphs, so that each step's Python really runs."""
-    monkeypatch.setattr(trainer, "MAX_GRAPHS", 0)
+    monkeypatch.setattr(graphs, "MAX_GRAPHS", 0)
     with waiting_forbidden() as (watch, watched):
         fitted(checkpoint(), "cuda", watch, precision="bf16", calibrate=False)
     assert sum(watched) == 24
