@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+_MANY = 50  # figures, which take some seconds
 _KINDS = {
     "scores": "no finished model has {metric}",
     "confidence": "no finished model has confidences",
@@ -104,6 +105,8 @@ def plot(
         [OutputFile(target / f"{name}.{suffix}", "plot") for suffix in (format, "csv")]
         for name in plots
     ]
+    if len(plots) > _MANY:
+        logger.info("drawing %d figures; --dataset, --model and --kind draw fewer", len(plots))
     for found, (figure, numbers) in zip(plots.values(), files, strict=True):
         figure.write(picture(found.draw, format))
         numbers.write(csv_text([found.numbers[0], *(row.values() for row in found.numbers)]))

@@ -10,7 +10,6 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -20,6 +19,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import LogLocator, NullLocator
 from scipy.optimize import isotonic_regression
@@ -31,6 +31,7 @@ SIZE, SMALL = 8.5, 7.5
 LINE = 9.5
 """From one line of text to the next."""
 NAME_WIDTH = 92
+_LEFT = 42  # an axis's name, and ticks such as 72.25
 INK, GREY, PALE = "#0072b2", "0.4", "0.88"
 # Okabe and Ito's colours, without yellow. The counts are coprime, so 16 models never repeat.
 _COLOURS = (INK, "#d55e00", "#009e73", "#000000", "#cc79a7", "#e69f00", "#56b4e9")
@@ -77,8 +78,9 @@ def picture(draw: Callable[[], Axes], file_format: str) -> bytes:
     with style.context(["default", _STYLE]):  # type: ignore[list-item]
         figure = draw().figure
         assert isinstance(figure, Figure)
-        for text in chain(figure.texts, *(axes.texts for axes in figure.axes)):
+        for text in figure.findobj(Text):
             text.set_linespacing(1.1)  # the font's own is 1.5
+            text.set_fontfeatures(["-liga"])  # joined, "fi" would read as the Turkish "fı"
         figure.savefig(content, format=file_format, metadata=_METADATA.get(file_format))
     return content.getvalue()
 
@@ -88,7 +90,7 @@ def new_axes(
     height: float = 115,
     *,
     notes: Sequence[str] = (),
-    left: float = 38,
+    left: float = _LEFT,
     right: float = 8,
     bottom: float = 30,
 ) -> Axes:
@@ -105,11 +107,13 @@ def new_axes(
     )
 
 
-def axes_with_names(title: str, names: Sequence[str], notes: Sequence[str] = ()) -> Axes:
+def axes_with_names(
+    title: str, names: Sequence[str], notes: Sequence[str], left: float = _LEFT
+) -> Axes:
     """With room at their right for `name_points`."""
     labels = [fitted(name) for name in names]
     height = max(125, LINE * sum(map(lines_in, labels)))
-    return new_axes(title, height, notes=notes, right=max(map(width_of, labels)) + 21)
+    return new_axes(title, height, notes=notes, left=left, right=max(map(width_of, labels)) + 21)
 
 
 def name_points(axes: Axes, names: Sequence[str], lines: Sequence[Line2D]) -> None:

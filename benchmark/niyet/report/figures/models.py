@@ -25,6 +25,7 @@ from niyet.scoring.rows import Leaderboard
 
 _MOST_INTENTS = 20  # what a column has room for, with short names and two digits in a cell
 _MARKERS_ON_A_LINE = 15  # more would hide it
+_LOSS_MARGIN = 52  # for ticks such as 0.00025 and 1.5e+04
 _Cells = Mapping[tuple[str, str], int]
 
 
@@ -215,9 +216,9 @@ def _draw_loss(title: str, series: Sequence[tuple[str, Array]], words: Words) ->
     names = list(dict(series))
     notes = [words("note.jobs")] * (len(series) > len(names))
     if named := names != [LOSS]:
-        axes = canvas.axes_with_names(title, names, notes)
+        axes = canvas.axes_with_names(title, names, notes, _LOSS_MARGIN)
     else:
-        axes = canvas.new_axes(title, notes=notes)
+        axes = canvas.new_axes(title, notes=notes, left=_LOSS_MARGIN)
     lines = {}
     for name, values in series:
         line = canvas.line_style(names.index(name)) | {"linewidth": 0.7, "markersize": 2.5}

@@ -114,6 +114,12 @@ def _trained_on_note(rows: Sequence[LeaderboardRow], words: Words) -> list[str]:
     return [words("note.trained_on", _TRAINED_ON)] * any(row.trained_on_dataset for row in rows)
 
 
+def _style_of(model: str, board: Leaderboard) -> dict[str, Any]:
+    """The same in every figure."""
+    models = {name for group in board.groups for name, _ in group.everyone}
+    return canvas.line_style(sorted(models).index(model))
+
+
 def _heading(ranking: _Ranking) -> str:
     return fitted(ranking.title, canvas.WIDTH - 4, 3, canvas.SIZE)
 
@@ -172,9 +178,9 @@ def _draw_cost(
     ]
     axes, points = canvas.axes_with_names(ranking.title, names, notes), []
     costs = [(row.costs[board.cost] or 0) / scale for row in rows]
-    for number, (row, x) in enumerate(zip(rows, costs, strict=True)):
+    for row, x in zip(rows, costs, strict=True):
         score, low, high = _in_percent(row, board.metric)
-        line = canvas.line_style(number)
+        line = _style_of(row.model, board)
         axes.plot([x, x], [low, high], color=line["color"], linewidth=0.5)
         fill = line["color"] if row.model in optimal else "white"
         points += axes.plot(x, score, **line, markerfacecolor=fill, markersize=4.5, zorder=3)
@@ -190,12 +196,11 @@ def _draw_learning(
     title: str, points: Sequence[CurvePoint], board: Leaderboard, words: Words
 ) -> Axes:
     models = list(dict.fromkeys(point.model for point in points))
-    everywhere = sorted({point.model for point in board.curves})  # so that each keeps its style
     axes, lines = canvas.axes_with_names(title, models, [words("note.intervals")]), []
     for model in models:
         own = [(p.training_rows, *_in_percent(p, board.metric)) for p in points if p.model == model]
         x, score, low, high = zip(*own, strict=True)
-        line = canvas.line_style(everywhere.index(model))
+        line = _style_of(model, board)
         axes.vlines(x, low, high, color=line["color"], linewidth=0.5)
         lines += axes.plot(x, score, **line)
     canvas.log_x(axes, [point.training_rows for point in points])
