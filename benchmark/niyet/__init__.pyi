@@ -31,6 +31,7 @@ from .errors import NiyetError as NiyetError
 from .errors import UnavailableError as UnavailableError
 from .interface import Context as Context
 from .interface import Model as Model
+from .interface import Reply as Reply
 from .models.contract import check_model as check_model
 from .models.loading import load_model as load_model
 from .models.starter import new_model as new_model

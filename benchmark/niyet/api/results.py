@@ -9,7 +9,7 @@ from typing import Unpack
 from niyet.data.read_options import ReadKeywords, ReadOptions
 from niyet.errors import InputError, require_choice
 from niyet.files import Location, several
-from niyet.report import tables
+from niyet.report import comparison, tables
 from niyet.report.leaderboard import exports
 from niyet.report.leaderboard.columns import check_columns
 from niyet.report.leaderboard.notes import leaderboard_notes
@@ -21,7 +21,7 @@ from niyet.results.groups import ResultGroup
 from niyet.results.loading import Sources, gather
 from niyet.results.store import Store
 from niyet.results.texts import choose_group, texts_for
-from niyet.scoring.comparison import Difference, compare_models
+from niyet.scoring.comparison import Comparison, compare_models
 from niyet.scoring.leaderboard import build_leaderboard
 from niyet.scoring.metrics import DEFAULT_METRIC, METRICS
 from niyet.scoring.mistakes import ErrorReport, analyse
@@ -96,7 +96,7 @@ def leaderboard(
 
 
 def render(
-    board: Leaderboard,
+    board: Leaderboard | Comparison,
     format: str = "table",
     *,
     columns: str | Sequence[str] = (),
@@ -104,15 +104,15 @@ def render(
     texts: bool | Sequence[Location] = False,
     **reading: Unpack[ReadKeywords],
 ) -> str:
-    """Format a leaderboard as text or as an HTML page.
+    """Format a leaderboard or a comparison as text, or a leaderboard as an HTML page.
 
     Parameters
     ----------
-    board : Leaderboard
-        What `leaderboard` returned.
+    board : Leaderboard or Comparison
+        What `leaderboard` or `compare` returned.
     format : {"table", "summary", "json", "csv", "markdown", "latex", "html"}, default="table"
         "summary" is the rankings and verdicts, in 100 columns. "markdown" and "latex" are one table
-        of models by datasets.
+        of models by datasets. A comparison has "table", "json", "markdown" and "latex".
     columns : str or sequence of str, default=()
         For "table", "markdown" and "latex", the only columns to show: metrics, costs or "gain".
     details : bool, default=False
@@ -133,6 +133,11 @@ def render(
     >>> "tfidf-svm" in niyet.render(niyet.leaderboard("results"), "markdown")
     True
     """
+    if isinstance(board, Comparison):
+        require_choice("format", format, comparison.FORMATS)
+        if columns or texts:
+            raise InputError("columns and texts are for a leaderboard, not for a comparison")
+        return comparison.render_comparison(board, format, details)
     require_choice("format", format, FORMATS)
     picked = several(columns)
     if (picked or details) and format not in _DRAWN:
@@ -152,23 +157,32 @@ def render(
 
 
 def compare(
-    folder: Location, model_a: str, model_b: str, *, metric: str = DEFAULT_METRIC
-) -> list[Difference]:
-    """Test the difference between two models, on each dataset that both have finished.
+    folder: Location,
+    model_a: str | Sequence[str],
+    model_b: str | Sequence[str],
+    *,
+    metric: str = DEFAULT_METRIC,
+    datasets: str | Sequence[str] = (),
+) -> Comparison:
+    """Test the difference between two models, on each dataset and on their mean.
 
     Parameters
     ----------
     folder : str or path
         A results folder, or a leaderboard folder of submissions.
-    model_a, model_b : str
-        The models' names in the leaderboard.
+    model_a, model_b : str or sequence of str
+        The models' names in the leaderboard. Two sequences give several pairs.
     metric : str, default="weighted_f1"
         "accuracy", "span_f1", or "macro_" or "weighted_" with "f1", "precision" or "recall".
+    datasets : str or sequence of str, default=()
+        Only these, with one mean over them. By default, all that both models have finished, with
+        the means that the leaderboard takes.
 
     Returns
     -------
-    list of Difference
-        One per dataset, with the `difference` (A minus B), its paired 95% `interval` and `p_value`.
+    Comparison
+        A list with a `Difference` per dataset: the `difference` (A minus B), its paired 95%
+        `interval` and `p_value`, and the `cascade`. Its `means` are over the datasets.
 
     Examples
     --------
@@ -180,8 +194,15 @@ def compare(
     True
     """
     require_choice("metric", metric, METRICS)
-    groups, _ = gather(_sources(folder), models=[model_a, model_b])
-    return compare_models(groups, model_a, model_b, metric)
+    sides = [[side] if isinstance(side, str) else list(side) for side in (model_a, model_b)]
+    if not sides[0] or len(sides[0]) != len(sides[1]):
+        raise InputError("models are compared in pairs, so give as many for A as for B")
+    pairs = list(dict.fromkeys(zip(sides[0], sides[1], strict=True)))
+    models = several([*sides[0], *sides[1]])
+    groups, _ = gather(_sources(folder), models=models)
+    if datasets:
+        groups = _picked_groups(groups, several(datasets), models)
+    return compare_models(groups, pairs, metric, picked=bool(datasets))
 
 
 def mistakes(

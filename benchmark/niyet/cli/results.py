@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import niyet
-from niyet.cli.options import TableOrJson, argument, option
+from niyet.cli.options import argument, option
 from niyet.cli.output import emit, require_suffix, say
 from niyet.errors import InputError, require_choice
 from niyet.files import write_errors
@@ -24,6 +24,7 @@ _COST = (
 )
 _COLUMN = "Only this column: a metric, a cost or gain; repeatable."
 _DETAILS = "In Markdown or LaTeX, write every table, in place of one of models by datasets."
+_EVERY_PAIR = "Add the cascades and intents to Markdown, LaTeX or several pairs."
 _FORMAT_OF_SUFFIX = {
     ".txt": "table",
     ".json": "json",
@@ -101,16 +102,30 @@ def compare(
     folder: Folder,
     model_a: Annotated[str, argument("MODEL_A", "A model's name in the leaderboard.")],
     model_b: Annotated[str, argument("MODEL_B", "The model whose score is subtracted.")],
+    more: Annotated[list[str] | None, argument("[A B]...", "More pairs, for one table.")] = None,
+    dataset: Annotated[
+        list[str] | None, option("NAME", "Only this dataset; repeatable, for their mean.")
+    ] = None,
     metric: Metric = "weighted_f1",
-    output_format: TableOrJson = "table",
+    output_format: Annotated[
+        str | None, option("table|json|markdown|latex", _FORMAT, "--format")
+    ] = None,
+    output: OutputPath = None,
+    details: Annotated[bool, option(None, _EVERY_PAIR, "--details")] = False,
     top: Annotated[int, option("N", "Intents to list for each model.", min=0)] = 5,
 ) -> None:
-    """Test the difference between two models' scores."""
-    from niyet.report.comparison import comparison_json, comparison_text
+    """Test the difference between two models, and show their cascade."""
+    from niyet.report.comparison import FORMATS, render_comparison
 
-    require_choice("format", output_format, ("table", "json"))
-    found = niyet.compare(folder, model_a, model_b, metric=metric)
-    emit(comparison_json(found) if output_format == "json" else comparison_text(found, top))
+    chosen = _format(output_format, output, FORMATS)
+    file = _output_file(output, "compare", folder) if output else None
+    names = [model_a, model_b, *(more or ())]
+    if len(names) % 2:
+        raise InputError(
+            f"'{names[-1]}' has no partner: name models in pairs, datasets by --dataset"
+        )
+    found = niyet.compare(folder, names[::2], names[1::2], metric=metric, datasets=dataset or ())
+    emit(render_comparison(found, chosen, details, top), file)
 
 
 def errors(

@@ -106,7 +106,7 @@ def _verdict(report: AutoReport, selection: ModelSelection) -> Iterator[str]:
 def _gaps(board: Leaderboard, own: Result) -> Iterator[str]:
     gaps = defaultdict(list)
     for rival in (row for row in board.results if row is not own):
-        [found] = compare_models(board.groups, own.model, rival.model, board.metric)
+        [found] = compare_models(board.groups, [(own.model, rival.model)], board.metric)
         side = "behind" if found.difference < 0 else "ahead of"
         size, margin = abs(found.difference), (found.interval[1] - found.interval[0]) / 2
         # The ranks allow for the number of models, and the page shows them.

@@ -3,12 +3,13 @@
 import logging
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 
 from niyet.errors import InputError, require_choice, summarize
+from niyet.results.arrays import SeedPredictions
 from niyet.results.groups import Credit, EntryResults, Incomplete, ResultGroup
 from niyet.results.migrations import without_wrong_costs
 from niyet.results.predictions import read_predictions
@@ -17,6 +18,7 @@ from niyet.results.store import DAMAGE, Store
 from niyet.threads import in_threads
 
 logger = logging.getLogger(__name__)
+_PRICED_TOKENS = 1e6
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +90,7 @@ def read_entry(
         return Incomplete(entry.model, entry.dataset, count, planned)
     try:
         runs = [
-            read_predictions(seed, [result.predictions for result in folds], row_ids)
+            _priced(read_predictions(seed, [job.predictions for job in folds], row_ids), entry)
             for seed, folds in zip(entry.jobs, finished, strict=True)
         ]
     except DAMAGE as error:
@@ -100,6 +102,15 @@ def read_entry(
         for result in folds
     ]
     return EntryResults(entry, records, runs, credit or Credit())
+
+
+def _priced(run: SeedPredictions, entry: Entry) -> SeedPredictions:
+    """An LLM's prices are no part of a job's key, so those of its last run count."""
+    if entry.family != "llm" or not (replies := run.replies):
+        return run
+    rates = entry.params.get("price") or {"input": np.nan, "output": np.nan}
+    spent = replies.input_tokens * rates["input"] + replies.output_tokens * rates["output"]
+    return replace(run, replies=replace(replies, price=spent / _PRICED_TOKENS))
 
 
 def _named(

@@ -151,7 +151,7 @@ def rank_margins(estimates: Sequence[Estimate]) -> Array:
     pairs = np.triu_indices(len(values), k=1)
     p_values = np.sort(_p_values(np.subtract.outer(values, values)[pairs], errors[pairs]))
     passed = np.logical_and.accumulate(p_values * np.arange(len(p_values), 0, -1) < ALPHA)
-    return np.asarray(-ndtri(ALPHA / 2 / max(np.count_nonzero(~passed), 1)) * errors)
+    return np.asarray(-ndtri(ALPHA / 2 / max(int((~passed).sum()), 1)) * errors)
 
 
 def _p_values(differences: Array, errors: Array) -> Array:
