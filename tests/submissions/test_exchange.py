@@ -87,6 +87,9 @@ def test_the_folds_are_those_of_a_run(answers):
         (lambda rows: rows[1].update(id="77"), "line 2: no test row has the id '77'"),
         (lambda rows: rows[0].update(intent="kart iptal"), "did you mean 'kart_iptal'?"),
         (lambda rows: rows[0].update(confidence=87), "from 0 to 1, not '87'"),
+        (lambda rows: rows[0].update(latency_ms="2 s"), "line 1: latency_ms is a number from 0"),
+        (lambda rows: rows[0].update(price=-1), "line 1: price is a number from 0"),
+        (lambda rows: rows[0].update(input_tokens=1.5), "input_tokens is a whole number"),
         (lambda rows: rows[0].update(confidence=0.5), "every row a confidence, or none"),
     ],
 )
@@ -94,6 +97,25 @@ def test_bad_answers_store_nothing(answers, change, complaint):
     change(answers)
     assert complaint in refusal(*IMPORT, write_jsonl(Path("a.jsonl"), answers))
     assert not Path("results").exists()
+
+
+def test_answers_may_carry_costs_and_say_none(answers):
+    for number, row in enumerate(answers):
+        row |= {"confidence": 0.9, "latency_ms": 100 * number, "price": 2e-4, "input_tokens": 800}
+    answers[0] |= {"intent": "None", "confidence": None, "cost_usd": 1}
+    done = niyet_here(*IMPORT, write_jsonl(Path("a.jsonl"), answers))
+    assert "left out cost_usd" in done.stderr
+    niyet.submit("results", "llm", author="A", pretraining="the web")
+    assert niyet.verify(data="own.jsonl").ok
+    board = niyet.leaderboard("leaderboard")
+    [result], [predictions] = board.results, board.out_of_fold.values()
+    assert (result.costs["latency_ms"], result.usage.answered_none) == (250, 1 / 6)
+    assert predictions.operating_point(0).precision == 1 > result.scores["accuracy"]
+    for format in ("table", "summary"):
+        text = niyet.render(board, format)
+        assert "$0.200" in text and " 800" in text and "16.7% of answers were none" in text
+    assert r"\$0.200" in niyet.render(board, "latex", columns="price_per_1000")
+    assert "price_per_1000" in niyet.render(board, "csv")
 
 
 def test_data_that_changed_since_the_export_is_refused(answers):

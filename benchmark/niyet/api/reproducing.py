@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from niyet.api.running import run
+from niyet.config import read_yaml
 from niyet.data.escaping import quoted
 from niyet.data.folds import exact_duplicates
 from niyet.data.loading import load_dataset
@@ -15,6 +16,8 @@ from niyet.errors import InputError, NiyetError, require_choice
 from niyet.files import Location, write_errors
 from niyet.models.hardware import DEVICES
 from niyet.models.spec import with_absolute_paths
+from niyet.report.endpoints import why_not_rerun
+from niyet.report.privacy import texts_in
 from niyet.report.recipe import Rerun, read_portable
 from niyet.results.schema import Entry
 from niyet.results.store import Store
@@ -54,6 +57,7 @@ def reproduce(
     """
     require_choice("device", device, DEVICES)
     wanted = read_portable(entry)
+    _require_local(wanted.family, [wanted.params, wanted.search])
     source = wanted.data.dataset if data is None else os.fspath(data)
     dataset = load_dataset(source, reading=wanted.data)
     found, exact = stored_benchmark(dataset, dict(wanted), lambda one: one.id == wanted.benchmark)
@@ -92,6 +96,10 @@ def retrain(
             config.write_text(quoted(model), encoding="utf-8")
             for file in files:
                 shutil.copyfile(file, Path(scratch, file.name))
+        if model["family"] == "rasa":
+            for key, name in texts_in([model["params"], model.get("search")]):
+                if key == "config" and Path(scratch, name).is_file():
+                    _require_local("rasa", read_yaml(Path(scratch, name)))
         try:
             report = run(models=config, out=store.folder, **settings)
         except InputError as error:
@@ -101,3 +109,12 @@ def retrain(
             raise NiyetError(f"the rerun failed: {reason}")
         [entry] = store.entries()
         return entry, finished_jobs(store, entry)
+
+
+def _require_local(family: str, config: Any) -> None:
+    """Texts and keys go only where this machine's user has said, and never where an entry does."""
+    if reason := why_not_rerun(family, config):
+        raise InputError(
+            f"the entry isn't rerun, since {reason}; to repeat it, write the model's YAML with an "
+            "endpoint of your own, and use `niyet run`"
+        )

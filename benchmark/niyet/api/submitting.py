@@ -95,6 +95,7 @@ def verify(
     models: str | Sequence[str] = (),
     device: str = "auto",
     allow_unchecked: bool = False,
+    require_current: bool = False,
     **reading: Unpack[ReadKeywords],
 ) -> Verification:
     """Check each submission's scores against its predictions and its dataset.
@@ -115,6 +116,8 @@ def verify(
         Where to train. "auto" takes a GPU if there is one.
     allow_unchecked : bool, default=False
         Don't fail a submission whose dataset is missing.
+    require_current : bool, default=False
+        Fail a built-in model's entry that no longer matches that model's recipe.
     **reading
         How to read a data file; see `load_dataset`.
 
@@ -137,7 +140,7 @@ def verify(
     verifier = Verifier(leaderboard_root(_path(folder), update or rerun), references)
     if rerun:
         verifier.rerun(several(models), partial(retrain, device=device))
-    return verifier.conclude(update or rerun, allow_unchecked)
+    return verifier.conclude(update or rerun, allow_unchecked, require_current)
 
 
 def export_folds(
@@ -196,7 +199,8 @@ def import_answers(
     folds : str or path
         The folder that `export_folds` wrote.
     answers : str, path or sequence of them
-        JSONL files with an `id`, an `intent` and optionally a `confidence` for every test row.
+        JSONL files with an `id` and an `intent`, or "none", for every test row. Each may also have
+        a `confidence`, `latency_ms`, `price` in dollars, `input_tokens` and `output_tokens`.
     model : str
         What to call the model.
     out : str or path, default="results"

@@ -25,7 +25,7 @@ def new_model(
     files = niyet.new_model(name, family=family, checkpoint=checkpoint)
     _emit_lines(files)
     included = "".join(f" --include {file}" for file in files[1:])
-    say(f"Next: niyet run --model {files[0]} --data bnkd-mini")
+    say(f"Next: niyet run --model {files[0]} --data scld-synth")
     say(f"Then: niyet submit results --model {files[0].stem}{included}")
 
 
@@ -79,6 +79,9 @@ def verify(
     allow_unchecked: Annotated[
         bool, option(None, "Don't fail for a missing dataset.", "--allow-unchecked")
     ] = False,
+    require_current: Annotated[
+        bool, option(None, "Fail a built-in model's entry of an older recipe.", "--require-current")
+    ] = False,
     update: Annotated[bool, option(None, "Rewrite the leaderboard's README.", "--update")] = False,
     rerun: Annotated[
         bool,
@@ -99,20 +102,27 @@ def verify(
         models=model or (),
         device=device,
         allow_unchecked=allow_unchecked,
+        require_current=require_current,
         **reading,
     )
     lines = []
     for verdict in result.verdicts:
         outcome = "FAILED" if verdict.problems else "partly" if verdict.unchecked else "ok"
-        lines.append(f"{outcome:<6}  {verdict.submission}  {verdict.status or ''}".rstrip())
+        older = f", outdated: {verdict.outdated}" if verdict.outdated else ""
+        lines.append(f"{outcome:<6}  {verdict.submission}  {verdict.status or ''}{older}".rstrip())
         unchecked = [f"not checked: {part}" for part in verdict.unchecked]
         lines += [f"{'':<8}{line}" for line in [*verdict.problems, *unchecked, *verdict.notes]]
     lines += [f"FAILED  {problem}" for problem in result.problems]
+    lines += [f"{name} is missing: {why}" for name, why in result.missing.items()]
     failed = sum(bool(verdict.problems) for verdict in result.verdicts)
     partly = sum(bool(verdict.unchecked) for verdict in result.verdicts if not verdict.problems)
     passed = len(result.verdicts) - failed - partly
     counts = f"{passed} passed, {partly} partly checked, {failed} failed."
+    if outdated := sum(bool(verdict.outdated) for verdict in result.verdicts):
+        counts += f" No longer of their built-in recipe: {outdated}."
     _emit_lines([*lines, counts if result.verdicts else f"{folder} holds no submissions yet."])
+    if outdated and require_current:
+        say("Run each outdated model again, and submit it.")
     if partly and not allow_unchecked:
         say("What wasn't checked doesn't pass. Supply its data, or pass --allow-unchecked.")
     raise typer.Exit(not result.ok)
@@ -146,7 +156,8 @@ def export_folds(
     """Write a dataset's folds, for a model that runs elsewhere."""
     tests = niyet.export_folds(data, out, folds=folds, fold_seed=fold_seed, split=split, **reading)
     _emit_lines(tests)
-    say("Predict those rows, and write an id, an intent and optionally a confidence, in JSONL.")
+    say("Predict those rows, and write each one's id and intent, or none, in JSONL.")
+    say("Optional: confidence, latency_ms, price, input_tokens and output_tokens.")
     say(f"Then: niyet import-answers {shlex.quote(str(out))} FILE... --model NAME")
 
 

@@ -11,6 +11,7 @@ from pydantic import Field, JsonValue, field_validator
 from niyet.config import Section, validate
 from niyet.data.escaping import quoted
 from niyet.errors import InputError
+from niyet.report.endpoints import why_not_rerun
 from niyet.report.labels import PERTURBATION_LABELS
 from niyet.report.leaderboard.columns import header
 from niyet.report.privacy import without_paths
@@ -59,7 +60,7 @@ class Recipe:
     files: dict[str, str]
     """The config, to read or adapt, and a submission's own files, which the command needs."""
     command: str | None
-    """None for predictions that were made elsewhere, or on folds that aren't known."""
+    """None for predictions that were made elsewhere, by an endpoint, or on unknown folds."""
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,8 @@ def recipe_of(loaded: EntryResults) -> Recipe:
     for path in loaded.credit.included:
         if path.stat().st_size <= _MAX_SHOWN_BYTES:
             files[path.name] = path.read_text(encoding="utf-8", errors="replace")
+    if why_not_rerun(entry.family, [entry.params, entry.search]):
+        return Recipe(files, None)
     scores = claimed_scores(loaded.runs)
     portable = {
         "format_version": 1,

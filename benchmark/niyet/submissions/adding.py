@@ -2,6 +2,7 @@
 
 import logging
 import tempfile
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from niyet.data.card import builtin_cards
 from niyet.errors import InputError, NiyetError, first_few, suggest
 from niyet.files import creating_folder, read_bytes, write_errors
 from niyet.models.custom.search import Search
-from niyet.models.registry import BUILTINS, package_of
+from niyet.models.registry import builtin_family, package_of
 from niyet.report.privacy import last_part, texts_in, without_paths
 from niyet.results.schema import LOSS, Entry, JobResult, SearchRecord
 from niyet.results.store import Store
@@ -126,6 +127,9 @@ def _draft(store: Store, entry: Entry, details: SubmissionDetails, scratch: Path
         "scores": scores_of(jobs),
     }
     (draft.folder / SUBMISSION).write_bytes(json_text(validate(Claims, claims, "")).encode())
+    family = builtin_family(entry.family)
+    if family and family.remote and any(f.suffix in (".yaml", ".yml") for f in details.included):
+        raise InputError("the model's YAML names your endpoint, so it can't be included")
     _include(details.included, draft.folder / INCLUDED)
     try:
         return open_submission(draft.folder)
@@ -138,13 +142,20 @@ def _publishable(job: JobResult, sets: Sequence[str]) -> JobResult:
     stamps = {name: stamp for name, stamp in job.record.extra_sets.items() if name in sets}
     search = job.record.search and SearchRecord(**without_paths(job.record.search.model_dump()))
     history = {name: values for name, values in job.record.history.items() if name == LOSS}
-    public = {"warnings": [], "extra_sets": stamps, "search": search, "history": history}
+    public: dict[str, object] = {
+        "warnings": [],
+        "extra_sets": stamps,
+        "search": search,
+        "history": history,
+    }
     return JobResult(job.record.model_copy(update=public), slimmed(job, sets))
 
 
 def _evident_pretraining(entry: Entry) -> str:
+    family = builtin_family(entry.family)
     if (
-        entry.family not in BUILTINS
+        family is None
+        or family.remote
         or entry.params.get("config")
         or "checkpoint" in (entry.search or {})
     ):
@@ -226,6 +237,11 @@ def _advice(submission: Submission, details: SubmissionDetails) -> list[str]:
             f"{entry.dataset} isn't built in: the submission shows its intent names and row ids, "
             "and nobody without its rows can check it. --data chooses the datasets to submit"
         )
+    place, results = submission.folder, submission.folder.parents[1]
+    others = Counter(path.name for path in results.glob("*/*") if path.parent != place.parent)
+    if others and place.name not in others:
+        fullest = first_few([name for name, _ in others.most_common()])
+        advice.append(f"no other model has an entry on {place.name}; they have on {fullest}")
     needed = {
         text[2:] for _, text in texts_in([entry.params, entry.search]) if text.startswith("./")
     }

@@ -14,6 +14,7 @@ from niyet.data.dataset import Dataset
 from niyet.data.out_of_scope import scored_texts
 from niyet.errors import InputError, first_few
 from niyet.files import digest
+from niyet.report.endpoints import credentials_in
 from niyet.report.privacy import leaks
 from niyet.results.predictions import REPLY_FIELDS, stored_spans
 from niyet.results.schema import (
@@ -75,6 +76,7 @@ def _entry_problems(submission: Submission) -> Iterator[str]:
     if entry.extra_metrics:
         yield f"it states metrics that can't be recomputed: {first_few(list(entry.extra_metrics))}"
     yield from leaks([entry.params, entry.search, entry.data])
+    yield from credentials_in([entry.params, entry.search])
 
 
 def _fold_shape_problems(submission: Submission) -> Iterator[str]:

@@ -11,26 +11,22 @@ import pyarrow as pa
 from niyet.config import Section
 from niyet.data.card import builtin_cards
 from niyet.data.dataset import Dataset, Row
-from niyet.data.formats.documents import keyed_lines
-from niyet.data.formats.rows import plain_name
 from niyet.data.formats.writers import to_jsonl
 from niyet.data.loading import load_dataset, storable, supplied_folders
 from niyet.data.read_options import DEFAULT_READ_OPTIONS, ReadOptions
-from niyet.errors import InputError, error_context, first_few, nearest
+from niyet.errors import InputError, error_context
 from niyet.files import digest, real_path, write_files
 from niyet.models.spec import ModelSpec
 from niyet.results.predictions import PREDICTIONS, stored_spans
-from niyet.results.schema import NO_PREDICTION, JobRecord, JobResult
+from niyet.results.schema import JobRecord, JobResult
 from niyet.results.store import Store
 from niyet.runs.entries import register
 from niyet.runs.jobs import Job, benchmark_for
+from niyet.submissions.answers import Answer, identity_of, read_answers
 from niyet.submissions.references import stored_benchmark
 from niyet.submissions.submission import IMPORTED, json_text, read_json
-from niyet.text import turkish
 
 MANIFEST = "folds.json"
-Predicted = tuple[str, float | None]
-"""An intent and its confidence."""
 
 
 class ExportedFolds(Section):
@@ -91,8 +87,8 @@ def import_answers(
     if benchmark.id != manifest.benchmark:
         raise InputError(f"{manifest.data} has changed since {folds} was exported from it")
     tests = [[benchmark.dataset.rows[i] for i in fold.test] for fold in benchmark.partition.folds]
-    predictions = _read(files, [row.id for rows in tests for row in rows], manifest.intents)
-    spec = ModelSpec(model, IMPORTED, "", {}, identity=digest(predictions))
+    predictions = read_answers(files, [row.id for rows in tests for row in rows], manifest.intents)
+    spec = ModelSpec(model, IMPORTED, "", {}, identity=identity_of(predictions))
     jobs = [Job(spec, benchmark, fold, seed=0) for fold in range(len(tests))]
     with store.writing():
         [entry] = register(jobs, store)
@@ -100,69 +96,12 @@ def import_answers(
         for job, rows in zip(jobs, tests, strict=True):
             unknown = dict.fromkeys(["precision", "device", "hardware", "costs"])
             record = JobRecord(key=job.key, seed=job.seed, versions={}, warnings=[], **unknown)
-            stored = [_prediction(row, *predictions[row.id]) for row in rows]
+            stored = [_prediction(row, predictions[row.id]) for row in rows]
             store.save_job(JobResult(record, pa.Table.from_pylist(stored, PREDICTIONS)))
 
 
-def _read(files: Sequence[Path], ids: list[str], intents: list[str]) -> dict[str, Predicted]:
-    wanted, spellings = set(ids), _spellings(intents)
-    found: dict[str, Predicted] = {}
-    for place, fields in (line for file in files for line in keyed_lines(file, "id", "intent")):
-        row_id = _cell(fields, "id")
-        if row_id not in wanted:
-            raise InputError(f"{place}: no test row has the id '{row_id}'")
-        if row_id in found:
-            raise InputError(f"{place}: a second prediction for the id '{row_id}'")
-        with error_context(place):
-            intent = _intent(_cell(fields, "intent"), spellings)
-            found[row_id] = intent, _confidence(_cell(fields, "confidence"))
-    if missing := [row_id for row_id in ids if row_id not in found]:
-        raise InputError(
-            f"no prediction for {len(missing):,} of {len(ids):,} test rows: "
-            f"ids {first_few(missing)}. Pass all the folds at once; an empty intent counts as wrong"
-        )
-    given = {key: value for key, (intent, value) in found.items() if intent != NO_PREDICTION}
-    lacking = [row_id for row_id, confidence in given.items() if confidence is None]
-    if len(lacking) == len(given):
-        return {row_id: (intent, None) for row_id, (intent, _) in found.items()}
-    if lacking:
-        raise InputError(f"give every row a confidence, or none: ids {first_few(lacking)} lack it")
-    return {row_id: (intent, value or 0.0) for row_id, (intent, value) in found.items()}
-
-
-def _cell(fields: Mapping[str, Any], name: str) -> str:
-    value = fields.get(name)
-    return "" if value is None else turkish.compose(str(value)).strip()
-
-
-def _spellings(intents: list[str]) -> dict[str, str]:
-    """Each intent by its own name and, unless that could be another's, in any letter case."""
-    plain = [plain_name(intent) for intent in intents]
-    relaxed = {key: name for key, name in zip(plain, intents, strict=True) if plain.count(key) == 1}
-    return {**relaxed, **dict(zip(intents, intents, strict=True)), "": NO_PREDICTION}
-
-
-def _intent(given: str, spellings: dict[str, str]) -> str:
-    if found := spellings.get(given) or spellings.get(plain_name(given)):
-        return found
-    near = nearest(given, list(spellings))
-    hint = f"did you mean '{spellings[near]}'? Or " if near else ""
-    raise InputError(f"'{given:.80}' is no intent; {hint}leave it empty to count it as wrong")
-
-
-def _confidence(given: str) -> float | None:
-    if not given:
-        return None
-    try:
-        confidence = float(given.replace(",", ".").strip("%")) / (100 if "%" in given else 1)
-    except ValueError:
-        confidence = -1
-    if not 0 <= confidence <= 1:
-        raise InputError(f"a confidence is a number from 0 to 1, not '{given:.80}'")
-    return confidence
-
-
-def _prediction(row: Row, intent: str, confidence: float | None) -> dict[str, Any]:
+def _prediction(row: Row, answer: Answer) -> dict[str, Any]:
+    intent, confidence, costs = answer
     return {
         "set": "test",
         "row_id": row.id,
@@ -172,4 +111,5 @@ def _prediction(row: Row, intent: str, confidence: float | None) -> dict[str, An
         "probabilities": None if confidence is None else [confidence],
         "gold_entities": stored_spans(row.entities),
         "entities": None,
+        **costs,
     }

@@ -9,6 +9,7 @@ from statistics import fmean
 
 from niyet.errors import InputError, NiyetError, suggest
 from niyet.files import content_digest, is_leftover
+from niyet.report.endpoints import why_not_rerun
 from niyet.results.groups import Status
 from niyet.results.schema import TYPED, Entry
 from niyet.runs.jobs import benchmark_for
@@ -31,6 +32,7 @@ from niyet.submissions.checks import (
     problems_of,
     setup_of,
 )
+from niyet.submissions.recipes import difference_from_recipe
 from niyet.submissions.references import Reference, References
 from niyet.submissions.submission import (
     JobsBySeed,
@@ -64,6 +66,8 @@ class SubmissionCheck:
         What couldn't be checked, for lack of the dataset.
     notes : list of str
         Remarks that don't fail it, such as how closely a rerun agreed.
+    outdated : str or None
+        How a built-in model's entry differs from that model's recipe today.
     """
 
     submission: str
@@ -71,6 +75,7 @@ class SubmissionCheck:
     problems: list[str] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    outdated: str | None = None
 
 
 @dataclass(frozen=True)
@@ -85,11 +90,14 @@ class Verification:
         Those of the leaderboard itself, such as a README that is out of date.
     ok : bool
         Nothing failed, and nothing was left unchecked unless that was allowed.
+    missing : dict of str to str
+        The datasets that couldn't be found or downloaded, each with how to supply it.
     """
 
     verdicts: list[SubmissionCheck]
     problems: list[str]
     ok: bool
+    missing: dict[str, str]
 
 
 class Verifier:
@@ -98,6 +106,7 @@ class Verifier:
     def __init__(self, root: Path, references: References) -> None:
         self._root, self._references = root, references
         self._problems: list[str] = []
+        self._missing: dict[str, str] = {}
         self._checks: dict[Path, SubmissionCheck] = {}
         try:
             self._reproductions = read_reproductions(root)
@@ -127,8 +136,11 @@ class Verifier:
                 except NiyetError as error:
                     check.problems.append(str(error))
 
-    def conclude(self, update: bool, allow_unchecked: bool) -> Verification:
+    def conclude(self, update: bool, allow_unchecked: bool, require_current: bool) -> Verification:
         checks, problems = list(self._checks.values()), list(self._problems)
+        for check in checks:
+            if check.outdated and require_current:
+                check.problems.append("it no longer matches its built-in recipe")
         # The table can be built only from files that have passed.
         if not problems and all(check.status for check in checks):
             if update:
@@ -138,7 +150,7 @@ class Verifier:
                     f"{self._root / README} is out of date; `niyet verify --update` rewrites it"
                 )
         failed = (v.problems or (v.unchecked and not allow_unchecked) for v in checks)
-        return Verification(checks, problems, ok=not problems and not any(failed))
+        return Verification(checks, problems, not problems and not any(failed), self._missing)
 
     def _submission_folders(self) -> list[Path]:
         own = [self._root / name for name in (README, REPRODUCED, RESULTS)]
@@ -165,10 +177,9 @@ class Verifier:
         reference = self._references.find(submission.entry, submission.benchmark.fingerprint)
         if reference.dataset is None:
             parts = "folds" if reference.fingerprint else "fingerprint, folds"
-            check.unchecked.append(
-                f"its {parts} and gold labels, for lack of {reference.name} "
-                f"({reference.why_missing})"
-            )
+            check.unchecked.append(f"its {parts} and gold labels, for lack of {reference.name}")
+            self._missing[reference.name] = reference.why_missing
+        check.outdated = difference_from_recipe(submission.entry)
         if reference.other_copy:
             check.notes.append(differing_rows(submission, reference.other_copy))
         check.status = status_of(folder, self._reproductions.get(place))
@@ -178,7 +189,11 @@ class Verifier:
 
     def _rerun(self, folder: Path, check: SubmissionCheck, retrain: Retrain) -> None:
         submission = open_submission(folder)
-        reference = self._references.find(submission.entry, submission.benchmark.fingerprint)
+        entry = submission.entry
+        if reason := why_not_rerun(entry.family, [entry.params, entry.search]):
+            check.notes.append(f"not rerun: {reason}")
+            return
+        reference = self._references.find(entry, submission.benchmark.fingerprint)
         logger.info("rerunning %s", check.submission)
         reproduction = _reproduction(submission, reference, retrain)
         stated = submission.claims.scores
