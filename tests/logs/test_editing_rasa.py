@@ -104,6 +104,12 @@ def test_an_old_name_stays_in_the_domain_while_another_file_has_its_examples():
     assert {"selam", "hey"} <= set(niyet.load_dataset("bot").declared_intents)
 
 
+def test_a_text_under_two_intents_is_left_once_under_the_right_one():
+    nlu = write("nlu.yml", NLU.replace("- bilet lazım", "- bilet lazım\n    - merhaba"))
+    niyet.apply(labels(("merhaba", "selam")), nlu)
+    assert nlu.read_text("utf-8") == NLU
+
+
 def test_a_row_that_is_there_keeps_its_own_entities(caplog):
     file = labels(("İzmir'e bilet", "selam", "İzmir'e [bilet](urun)"), header=MARKUP)
     niyet.apply(file, project())
@@ -137,4 +143,5 @@ def test_real_rasa_accepts_the_edited_project(rasa):
         env=os.environ | {"RASA_TELEMETRY_ENABLED": "false", "HOME": str(Path.cwd())},
     )
     assert done.returncode == 0, done.stdout + done.stderr
+    assert "Validating intents" in done.stderr
     assert "will be skipped" not in done.stderr

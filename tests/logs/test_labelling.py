@@ -94,6 +94,11 @@ def test_unclear_labels_are_refused_with_their_row(path, labels, message):
         read_labels(filled_in(path, ROWS, labels))
 
 
+def test_a_groups_label_is_found_under_a_retyped_header(tmp_path):
+    (tmp_path / "a.csv").write_text("Text,Intent,Group,Group intent\na,,1,x\nb,,1,\n")
+    assert pairs(tmp_path / "a.csv") == [("a", "x"), ("b", "x")]
+
+
 def test_a_csv_file_is_read_as_turkish_excel_saves_it(tmp_path):
     lines = "text;count;intent;group;confidence\r\nşifrem, kayıp;1;şifre;;0,25\r\n;;;;\r\n"
     (tmp_path / "a.csv").write_bytes(lines.encode("cp1254"))

@@ -81,7 +81,7 @@ def apply_labels(
     )
     with _quietly():
         added = files.edit(changes)
-    expected = [*_changed(files.rows, changes), *added]
+    expected = [*_changed(files, changes), *added]
     sizes = Counter(row.intent for row in expected)
     uses = project.uses(changes.renames, dataset.files)
     remaining = {*sizes, *(name for name, _, user in uses if user == "nlu")}
@@ -94,6 +94,9 @@ def apply_labels(
         with _quietly(), reading_drafts(drafts):
             _check(data, reading, expected, dataset, project, listed)
     _warn(files.rows, changes, added, sizes)
+    if files.merged:
+        places = first_few([row.place for row in files.merged])
+        logger.info("Not written twice, as their new intents have the same examples: %s", places)
     if drafts and not dry_run:
         _write(drafts, originals)
     before = {row.intent for row in files.rows}
@@ -158,7 +161,9 @@ def _quietly() -> Iterator[None]:
         readers.setLevel(level)
 
 
-def _changed(rows: Sequence[Row], changes: Changes) -> list[Row]:
+def _changed(files: DatasetFiles, changes: Changes) -> list[Row]:
+    merged = set(map(id, files.merged))
+    rows = (row for row in files.rows if id(row) not in merged)
     new = {id(change.row): change.intent for change in (*changes.relabelled, *changes.renamed)}
     return [replace(row, intent=new[id(row)]) if id(row) in new else row for row in rows]
 
@@ -208,8 +213,9 @@ def _warn(
         logger.warning("no row is left for %s", first_few(emptied))
     names = {c.intent for c in (*changes.added, *changes.relabelled) if c.is_out_of_scope}
     for name in names - {row.intent for row in rows}:
-        users = "niyet run" if is_fallback_intent(name) else "any command that reads them"
-        logger.info("Out-of-scope rows are '%s'. Tell %s with --out-of-scope-label.", name, users)
+        command = "run" if is_fallback_intent(name) else "train"  # the others know Rasa's name
+        message = "The out-of-scope rows are labelled '%s'; pass --out-of-scope-label to niyet %s."
+        logger.info(message, name, command)
 
 
 def _write(drafts: Mapping[Path, bytes], originals: Mapping[Path, bytes]) -> None:

@@ -80,7 +80,7 @@ def _markup(row: ToLabel) -> str | None:
         for span in row.entities
     )
     annotated, is_exact = rasa_markup.annotate(Example(row.text, "", spans))
-    return annotated if is_exact else None
+    return annotated if spans and is_exact else None
 
 
 def written(sheets: Sequence[Sheet], intents: Iterable[str], suffix: str) -> str | bytes:
@@ -183,7 +183,7 @@ def read_labels(path: Path, options: ReadOptions = DEFAULT_READ_OPTIONS) -> list
     `options` describe the team's data, and hold here only where the usual ones don't fit.
     """
     table = _table(path, options)
-    others = {name: at for at, name in enumerate(map(plain_name, table.header))}
+    others = {re.sub(r"[ -]", "_", plain_name(name)): at for at, name in enumerate(table.header)}
     kinds = {name: others[name] for name in (GROUP, GROUP_INTENT, MARKUP) if name in others}
     kinds |= {kind: table.columns[kind] for kind in LABELLED}
     kinds |= {name: at for name, at in others.items() if column_kind(name) == "entities"}
@@ -200,7 +200,8 @@ def read_labels(path: Path, options: ReadOptions = DEFAULT_READ_OPTIONS) -> list
 def _table(path: Path, options: ReadOptions) -> Table:
     """The exact names come first, since the workbook of `errors` also has a column `Intent`."""
     # It was written as UTF-8, and Excel on Turkish Windows saves it again as cp1254.
-    own = ReadOptions(encoding="utf-8" if is_utf8(path) else options.encoding or "cp1254")
+    resaved = "cp1254" if path.suffix.lower() == ".csv" else None
+    own = ReadOptions(encoding="utf-8" if is_utf8(path) else options.encoding or resaved)
     given = own.over(options.model_copy(update={"sheet": None}))
     problems = []
     for each in (ReadOptions(text_column="text", intent_column=INTENT).over(own), own, given):

@@ -1,6 +1,7 @@
 """The checks that need no model. Each is named as in `CHECKS`."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
@@ -159,7 +160,7 @@ def similar_names(data: IndexedDataset) -> Found:
 
 def typo_keys(name: str) -> set[str]:
     """Two names share one if they are a letter apart, besides case, diacritics and separators."""
-    words = _words(name)
+    words = _words(unicodedata.normalize("NFKC", name))
     shorter = _less_a_letter(words) if len(name) <= MAX_NAME_LETTERS else ()
     return {"".join(words), *(key for key, _ in shorter)}
 

@@ -26,6 +26,8 @@ class DatasetFiles:
         self._data, self._options = data, options
         self.rows = (*dataset.out_of_scope_rows, *dataset.rows)
         self.editors: dict[Path, Editor] = {}
+        self.merged: list[Row] = []
+        """Those that a label made the twin of another in Rasa's YAML. Rasa reads twins as one."""
         self._renames: Mapping[str, str] = {}
         self._paths = {row.place: self._path_in(row.place) for row in self.rows}
         self._files = {path: InputFile(path, options) for path in set(self._paths.values())}
@@ -36,12 +38,15 @@ class DatasetFiles:
         return sorted(path for path, kind in self._kinds.items() if kind is RasaFile)
 
     def edit(self, changes: Changes) -> list[Row]:
-        """Returns the new rows as their files hold them."""
+        """Returns the new rows as their files hold them, and notes the `merged` ones."""
         self._renames = changes.renames
         homes = self._homes(changes)
         for change in changes.renamed:
             if not isinstance(editor := self._editor(change.row), RasaFile):  # it renames blocks
                 editor.relabel(change, homes.get(change.intent, change.row))
+        moving = {id(change.row) for change in changes.relabelled}
+        staying = (row for row in self.rows if moving and id(row) not in moving)
+        held = {_twin(row, changes.renames.get(row.intent, row.intent)) for row in staying}
         for change in changes.relabelled:
             row, editor = change.row, self._editor(change.row)
             like = homes.get(change.intent, row)
@@ -50,7 +55,12 @@ class DatasetFiles:
                 is_open = like.split == row.split and self._kind(like) is RasaFile
                 other = self._editor(like) if is_open else editor
                 target = other if isinstance(other, RasaFile) else editor
-                target.put(change.intent, editor.take(row))
+                piece = editor.take(row)
+                if _twin(row, change.intent) in held and not piece.is_item:  # that has metadata
+                    self.merged.append(row)
+                else:
+                    target.put(change.intent, piece)
+                held.add(_twin(row, change.intent))
             else:
                 editor.relabel(change, like)
         added = []
@@ -91,6 +101,10 @@ class DatasetFiles:
 
     def _kind(self, row: Row) -> type[Editor] | None:
         return self._kinds[self._paths[row.place]] if _PLACE.fullmatch(row.place) else None
+
+
+def _twin(row: Row, intent: str) -> tuple[object, ...]:
+    return row.text, row.entities, row.split, intent
 
 
 def _editor_of(file: InputFile) -> type[Editor] | None:
