@@ -10,6 +10,7 @@ from .api.collocations import find_collocations as find_collocations
 from .api.collocations import pool_collocations as pool_collocations
 from .api.evaluating import evaluate as evaluate
 from .api.exporting import export as export
+from .api.plotting import plot as plot
 from .api.reproducing import reproduce as reproduce
 from .api.results import compare as compare
 from .api.results import leaderboard as leaderboard

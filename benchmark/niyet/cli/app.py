@@ -15,6 +15,7 @@ from niyet.cli import (
     applying,
     catalog,
     collocations,
+    plotting,
     predicting,
     results,
     running,
@@ -34,7 +35,7 @@ GROUPS: dict[str, list[Callable[..., None]]] = {
     "Start here": _FIRST,
     "Prepare data": [catalog.audit, catalog.convert, collocations.collocations],
     "Run a benchmark": [catalog.list_names, catalog.init, running.run, running.merge],
-    "Read the results": [results.leaderboard, results.compare, results.errors],
+    "Read the results": [results.leaderboard, results.compare, results.errors, plotting.plot],
     "Ship a model": [
         training.train,
         training.threshold,
