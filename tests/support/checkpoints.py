@@ -10,6 +10,14 @@ from niyet.text import turkish
 from support.utterances import TEXTS
 
 PACKED = ["bert", "distilbert", "albert", "xlm-roberta", "roberta", "electra", "modernbert"]
+# EmbeddingGemma's own settings, at a tiny size.
+GEMMA = {
+    "use_bidirectional_attention": True,
+    "layer_types": ["sliding_attention", "full_attention"],
+    "sliding_window": 512,
+    "num_key_value_heads": 1,
+    "head_dim": 8,
+}
 UNSEEN_WORD = "zürafa"
 _LETTERS = "abcçdefgğhıijklmnoöpqrsştuüvwxyz0123456789'.,?!"
 _TINY = {

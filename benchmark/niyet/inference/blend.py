@@ -1,8 +1,9 @@
 """What the families `instant` and `blend` predict with: an encoder's layers and n-grams, mixed."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,8 +14,8 @@ from scipy.special import softmax
 
 from niyet.data.dataset import Entity
 from niyet.inference.calibration import Calibration
-from niyet.inference.encoding import Encoded, Encoder, Vectors
-from niyet.inference.entities.tagger import EntityTagger, word_vectors
+from niyet.inference.encoding import Encoded, Encoder, Pool, Vectors
+from niyet.inference.entities.tagger import EntityTagger, WordVectors, word_vectors
 from niyet.inference.heads import LinearHead
 from niyet.inference.ngrams import NgramFeatures
 from niyet.inference.ngrams import load_predictor as load_ngram_predictor
@@ -24,10 +25,28 @@ from niyet.text.normalizer import DiacriticRestorer
 
 WORD_NGRAMS, CHARACTER_NGRAMS = (1, 2), (2, 5)
 _WEIGHTS, _TAGGER = "blend.safetensors", "entities"
-_TEXTS_A_PASS = 512  # their tokens' states, and their cosines with every row, are held together
+_TEXTS_A_PASS = 512  # their words' vectors, and their cosines with every row, are held together
 # Of format 1.
 _PROTOTYPES, _NGRAMS = "encoder/prototypes.safetensors", "ngrams"
 _COSINE_SCALE, _UNLIKELIEST = 16, 1e-12
+
+
+class Embedded(NamedTuple):
+    """What is kept of a text's token states."""
+
+    means: Vectors
+    """For each layer, over the text's own tokens."""
+    words: WordVectors
+    """They are empty unless a tagger reads them."""
+
+    @classmethod
+    def of(cls, text: str, encoded: Encoded, tagged: bool) -> "Embedded":
+        own = encoded.spans[:, 1] > 0
+        means = (encoded.states[:, own] if own.any() else encoded.states).mean(axis=1)
+        return cls(means, word_vectors(text, encoded) if tagged else np.empty(0, np.float16))
+
+
+Embed = Callable[[Sequence[str], Pool[str, Embedded]], list[Embedded]]
 
 
 class DistancePenalty(NamedTuple):
@@ -58,14 +77,19 @@ class BlendPredictor:
     tagger: EntityTagger | None
     _last: threading.local = field(default_factory=threading.local, init=False)
 
-    def predict_proba(self, texts: Sequence[str]) -> NDArray[np.float64]:
+    def predict_proba(
+        self, texts: Sequence[str], embed: Embed | None = None
+    ) -> NDArray[np.float64]:
+        """`embed` may stand for the encoder's `pooled`, to answer from a cache."""
+        embed, pool = embed or self.encoder.pooled, partial(Embedded.of, tagged=bool(self.tagger))
         probabilities: list[NDArray[np.float64]] = []
         entities: list[list[Entity]] = []
-        for part in in_passes(texts):
+        for start in range(0, len(texts), _TEXTS_A_PASS):
+            part = texts[start : start + _TEXTS_A_PASS]
             aligned = list(map(self.ngrams.normalizer.aligned, part))
             normalized = [one.text for one in aligned]
-            encoded = self.encoder(normalized)
-            vectors = unit_vectors(np.stack(list(map(mean_states, encoded))), self.centres)
+            embedded = embed(normalized, pool)
+            vectors = unit_vectors(np.stack([one.means for one in embedded]), self.centres)
             scores = self.dense_head.scores(vectors.reshape(len(part), -1))
             scores += self.ngram_head.scores(self.ngrams.transform(normalized))
             doubt = self.distance((vectors[:, -1] @ self.rows.T).max(axis=1).astype(np.float64))
@@ -73,8 +97,7 @@ class BlendPredictor:
             if not self.tagger:
                 continue
             for i, intent in enumerate(scores.argmax(axis=1).tolist()):
-                words = word_vectors(normalized[i], encoded[i])
-                entities.append(self.tagger(part[i], aligned[i], words, intent))
+                entities.append(self.tagger(part[i], aligned[i], embedded[i].words, intent))
         # Callers ask for the entities next, which then need no second pass through the encoder.
         self._last.found = dict(zip(texts, entities, strict=False))
         return np.vstack(probabilities)
@@ -155,16 +178,6 @@ def load_predictor(folder: Path, encoder: Encoder) -> BlendPredictor | BlendV1Pr
         distance,
         EntityTagger.load(tagger, ngrams.normalizer) if tagger.is_dir() else None,
     )
-
-
-def in_passes(texts: Sequence[str]) -> Iterator[Sequence[str]]:
-    return (texts[start : start + _TEXTS_A_PASS] for start in range(0, len(texts), _TEXTS_A_PASS))
-
-
-def mean_states(encoded: Encoded) -> Vectors:
-    """For each layer, over the text's own tokens."""
-    own = encoded.spans[:, 1] > 0
-    return np.asarray((encoded.states[:, own] if own.any() else encoded.states).mean(axis=1))
 
 
 def unit_vectors(means: Vectors, centres: Vectors) -> Vectors:

@@ -5,8 +5,10 @@ import pytest
 import transformers
 
 from niyet import Example
+from niyet.models.families.blend.heads import _prototypes
 from niyet.models.families.blend.model import Instant, intent_names, kept_rows
-from support.checkpoints import build
+from niyet.models.spec import read_model
+from support.checkpoints import GEMMA, build
 from support.utterances import EXAMPLES, TEXTS, WITH_ENTITIES, context
 
 
@@ -49,7 +51,7 @@ def test_a_saved_model_finds_entities_in_the_text_as_typed(tagging, tmp_path):
 def test_intents_and_entities_take_one_pass_through_the_encoder(tagging):
     passes, texts = [], ["param ne kadar Van"]
     with tagging.encoder.model.register_forward_hook(lambda *_: passes.append(1)):
-        tagging.predict_proba(texts)
+        tagging.predict_proba_uncached(texts)
         assert tagging.predict_entities(texts)[0][0].value == "Van"
         assert len(passes) == 1
         assert tagging.predict_entities(["param ne kadar Ankara"])[0][0].value == "Ankara"
@@ -67,11 +69,49 @@ def test_without_entities_it_claims_none(checkpoint):
     assert fitted(checkpoint(), WITH_ENTITIES, slots=False).predict_entities(TEXTS) is None
 
 
-def test_its_progress_rises_over_all_the_passes(checkpoint, monkeypatch):
-    monkeypatch.setattr("niyet.inference.blend._TEXTS_A_PASS", 40)
-    reports, model = [], Instant(checkpoint=str(checkpoint()), intent_names=False)
+def test_its_progress_rises_to_the_end(tmp_path):
+    reports, model = [], Instant(checkpoint=str(build(tmp_path)))
     model.fit(EXAMPLES, context(progress=lambda *report: reports.append(report)))
-    assert reports == [(32 / 60, 1), (40 / 60, 1), (1, 1)]
+    assert len(reports) > 1 and reports == sorted(reports) and reports[-1] == (1, 1)
+
+
+def test_a_later_fold_encodes_no_text_again_and_gives_the_digits_of_a_fresh_one(tmp_path):
+    one, other, passes = build(tmp_path / "one"), build(tmp_path / "other"), []
+    first = fitted(one)
+    with first.encoder.model.register_forward_hook(lambda *_: passes.append(1)):
+        later = fitted(one, EXAMPLES[::2]).predict_proba(TEXTS[1::2])
+        assert not passes
+        first.predict_proba_uncached(TEXTS[:1])
+        assert passes
+    np.testing.assert_array_equal(later, fitted(other, EXAMPLES[::2]).predict_proba(TEXTS[1::2]))
+
+
+def test_intents_that_share_directions_lend_each_other_their_rows():
+    """300 intents vary along 8 of 200 directions, and their 3 rows each along all of them."""
+    random = np.random.default_rng(0)
+    means = random.normal(size=(300, 8)) @ np.linalg.qr(random.normal(size=(200, 8)))[0].T * 3
+    targets = np.repeat(np.arange(300), 3)
+    train, test = (means[targets] + random.normal(size=(2, 900, 200))).astype(np.float32)
+    own_means = train.reshape(300, 3, -1).mean(axis=1)
+    nearest = test @ (own_means / np.linalg.norm(own_means, axis=1, keepdims=True)).T
+    scores = _prototypes(train, targets, 300, Instant.shrinkage).scores(test)
+    plain, pooled = ((one.argmax(axis=1) == targets).mean() for one in (nearest, scores))
+    assert pooled > plain + 0.1
+
+
+def test_embeddinggemmas_architecture_learns_behind_its_prompt_and_is_saved(tmp_path):
+    folder, params = build(tmp_path / "gemma", "gemma3_text", **GEMMA), read_model("instant-gemma")
+    model = fitted(folder, WITH_ENTITIES, prefix=params.params["prefix"])
+    first, second = model.encoder(["param ne kadar", "param ne kart"])
+    own = np.flatnonzero(first.spans[:, 1])
+    assert own[0] > 1 and first.spans[own[0]].tolist() == [0, 5]
+    assert not np.allclose(first.states[-1, own[0]], second.states[-1, own[0]])  # bidirectional
+    (tmp_path / "saved").mkdir()
+    model.save(tmp_path / "saved")
+    loaded, texts = Instant.load(tmp_path / "saved"), ["param ne kadar Van"]
+    np.testing.assert_allclose(loaded.predict_proba(texts), model.predict_proba(texts), atol=1e-5)
+    assert loaded.labels[loaded.predict_proba(texts).argmax()] == "bakiye"
+    assert [entity.value for entity in loaded.predict_entities(texts)[0]] == ["Van"]
 
 
 def test_words_past_the_encoders_length_are_entities_only_if_they_are_known(tagging):
@@ -107,5 +147,5 @@ def test_many_texts_are_not_all_held_at_once(tagging, monkeypatch):
     expected, sizes, batches = tagging.predict_proba(TEXTS), [], tagging.encoder.batches
     monkeypatch.setattr("niyet.inference.blend._TEXTS_A_PASS", 40)
     monkeypatch.setattr(tagging.encoder, "batches", lambda t: sizes.append(len(t)) or batches(t))
-    np.testing.assert_allclose(tagging.predict_proba(TEXTS), expected, atol=1e-4)
+    np.testing.assert_allclose(tagging.predict_proba_uncached(TEXTS), expected, atol=1e-4)
     assert sizes == [40, 20]

@@ -11,7 +11,7 @@ from niyet.models.nn.encoder import TorchEncoder
 from niyet.models.nn.networks import Network
 from niyet.models.nn.packing import MASKS_PADDING
 from niyet.models.nn.parameters import EncoderParameters
-from support.checkpoints import build
+from support.checkpoints import GEMMA, build
 from support.utterances import EXAMPLES, context
 
 # ConvBERT's convolutions and FNet's Fourier transform both reach into the padding.
@@ -19,6 +19,7 @@ UNMASKED = ["convbert", "fnet"]
 MIXED = ["kartımı iptal et lütfen hemen şimdi", "kart", "bakiye ne kadar", "iptal", "kart iptal"]
 _SETTINGS = {
     "deberta-v2": {"conv_kernel_size": 3},
+    "gemma3_text": GEMMA,
     "qwen3": {"num_key_value_heads": 4},
     "modernbert": dict.fromkeys(
         ["bos_token_id", "eos_token_id", "cls_token_id", "sep_token_id"], 2

@@ -11,7 +11,7 @@ from transformers import AutoModel
 from transformers.utils import logging as transformers_logging
 
 from niyet.errors import NiyetError, first_few
-from niyet.inference.encoding import Encoded, Encoder, Pool, Progress, Text, Vectors, joined
+from niyet.inference.encoding import Encoded, Encoder, Kept, Pool, Progress, Text, Vectors, joined
 from niyet.models.nn.checkpoints import is_saved_model, read_config
 from niyet.models.nn.packing import Sequences, by_length, masks_padding, one_per_row
 from niyet.models.nn.parameters import EncoderParameters
@@ -33,7 +33,7 @@ class TorchEncoder(Encoder):
         self.model, self.tokenizer = model, tokenizer
         depth = model.config.num_hidden_layers
         self.layers = sorted({0, 2 * depth // 3, depth}) if lower_layers else [depth]
-        self.cache: dict[Any, Vectors] | None = None
+        self.cache: dict[Any, Any] | None = None
 
     @classmethod
     def open(
@@ -60,8 +60,8 @@ class TorchEncoder(Encoder):
             }
 
     def cached(
-        self, texts: Sequence[Text], pool: Pool[Text, Vectors], progress: Progress = lambda _: None
-    ) -> list[Vectors]:
+        self, texts: Sequence[Text], pool: Pool[Text, Kept], progress: Progress = lambda _: None
+    ) -> list[Kept]:
         """Like `pooled`, but no text is encoded twice. Each type of text must keep to one `pool`.
 
         The batches have fixed shapes. Otherwise a vector's last digits would depend on which folds

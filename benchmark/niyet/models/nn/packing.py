@@ -19,6 +19,7 @@ MASKS_PADDING = (
     "deberta-v2",
     "distilbert",
     "electra",
+    "gemma3_text",
     "modernbert",
     "mpnet",
     "qwen3",

@@ -18,7 +18,7 @@ class InstantParameters(EncoderParameters, FamilyParameters):
 
 
 class BlendParameters(TrainingParameters, InstantParameters):
-    epochs: PositiveInt | None = 7  #: null is as for `finetune` with `pooling: cls`.
+    epochs: PositiveInt | None = None  #: null is 7, or fewer with over 100 rows an intent.
     word_dropout: Fraction = 0.15  #: The fraction of tokens blanked in training.
     word_noise: Annotated[float, Field(ge=0)] = 0.15  #: Noise on the token embeddings.
 
@@ -26,9 +26,11 @@ class BlendParameters(TrainingParameters, InstantParameters):
 INSTANT = FamilySpec(
     f"{__name__}.model:Instant",
     InstantParameters,
-    version=2,
+    version=3,
     seconds_per_row=0.004,
     usual_epochs=1,
     exportable=True,
 )
-FAMILY = FamilySpec(f"{__name__}.tuned:Blend", BlendParameters, version=5, exportable=True)
+FAMILY = FamilySpec(
+    f"{__name__}.tuned:Blend", BlendParameters, version=6, usual_epochs=7, exportable=True
+)

@@ -11,6 +11,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 from niyet.inference.calibration import Floats
@@ -18,16 +19,16 @@ from niyet.inference.encoding import Vectors
 from niyet.inference.heads import NEVER, LinearHead, fit_linear
 
 Targets = NDArray[np.int64]
-# These four were chosen on the dev parts of MASSIVE and CLINC150, and on small draws from bots.
-USUAL_WEIGHTS = np.array([12.0, 0.5, 1.8])
+# These were chosen on MASSIVE's dev part, and on inner folds of other datasets and of bots' files.
+USUAL_WEIGHTS = np.array([12.0, 0.3, 0.8])
 """Of the prototypes, the regression and the SVM. Held-out rows move them as far as they justify."""
-_SHRINKAGE = 7.0
+_NOISE = 6.0
 _C = 10.0
 _STEPS = 40
 
 
 def fit_heads(
-    dense: Vectors, ngrams: Any, targets: Targets, width: int, seed: int
+    dense: Vectors, ngrams: Any, targets: Targets, width: int, seed: int, shrinkage: float
 ) -> list[LinearHead]:
     """The first two read `dense`, and the last `ngrams`."""
     regression = LogisticRegression(C=_C, max_iter=_STEPS)
@@ -35,7 +36,7 @@ def fit_heads(
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # stopping early only regularises
         return [
-            _prototypes(dense, targets, width),
+            _prototypes(dense, targets, width, shrinkage),
             fit_linear(regression, dense, targets, width),
             fit_linear(svm, ngrams, targets, width),
         ]
@@ -74,11 +75,13 @@ def best_weights(scores: Floats, golds: Targets, usual: Floats) -> Floats:
     return weights_at(minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x)
 
 
-def _prototypes(dense: Vectors, targets: Targets, width: int) -> LinearHead:
-    """The cosine with each intent's mean, once the spread within intents is partly whitened away.
+def _prototypes(dense: Vectors, targets: Targets, width: int, shrinkage: float) -> LinearHead:
+    """The cosine with each intent's mean, in a space that favours what tells intents apart.
 
-    It is linear discriminant analysis with shrinkage, but for the unit prototypes, which keep an
-    intent with few or varied rows from losing to a compact one.
+    As in linear discriminant analysis, the spread within intents is partly whitened away. As in
+    its probabilistic form (Ioffe, 2006), a direction then counts for less the less the means vary
+    along it, since that is mostly the noise of their few rows. The means are unit vectors, which
+    keeps an intent with few or varied rows from losing to a compact one.
     """
     counts = np.bincount(targets, minlength=width)
     means = np.zeros((width, dense.shape[1]), dtype=np.float32)
@@ -86,11 +89,15 @@ def _prototypes(dense: Vectors, targets: Targets, width: int) -> LinearHead:
     means /= counts.clip(min=1)[:, None]
     within = dense - means[targets]
     covariance = within.T @ within / len(dense)
-    covariance[np.diag_indices_from(covariance)] += _SHRINKAGE * covariance.diagonal().mean() + 1e-6
+    covariance[np.diag_indices_from(covariance)] += shrinkage * covariance.diagonal().mean() + 1e-6
     root = linalg.cholesky(covariance, lower=True)
-    prototypes = linalg.solve_triangular(root, means.T, lower=True)
-    prototypes /= np.linalg.norm(prototypes, axis=0).clip(min=1e-6)
+    whitened = normalize(linalg.solve_triangular(root, means.T, lower=True), axis=0)
+    directions, spreads, coordinates = linalg.svd(whitened, full_matrices=False)
+    # The gain is 1 at a spread of 1, which is the mean.
+    gains = spreads * np.sqrt((1 + _NOISE) / (spreads**2 + _NOISE))
+    prototypes = directions * gains @ normalize((gains * spreads)[:, None] * coordinates, axis=0)
     sample = linalg.solve_triangular(root, dense[:: len(dense) // 100 + 1].T, lower=True)
     length = max(float(np.linalg.norm(sample, axis=0).mean()), 1e-6)
     weights = linalg.solve_triangular(root, prototypes, lower=True, trans="T") / length
-    return LinearHead(weights, np.where(counts > 0, 0, NEVER).astype(np.float32))
+    seen = counts > 0
+    return LinearHead(weights * seen, np.where(seen, 0, NEVER).astype(np.float32))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -18,15 +19,13 @@ from niyet.inference.blend import (
     BlendPredictor,
     BlendV1Predictor,
     DistancePenalty,
-    in_passes,
+    Embedded,
     load_predictor,
-    mean_states,
     unit_vectors,
 )
 from niyet.inference.calibration import Calibration, Floats
 from niyet.inference.encoding import Vectors
 from niyet.inference.entities.resolver import normalized
-from niyet.inference.entities.tagger import WordVectors, word_vectors
 from niyet.inference.exported import ENCODER
 from niyet.inference.heads import NEVER, LinearHead
 from niyet.inference.ngrams import NgramFeatures
@@ -40,8 +39,9 @@ from niyet.models.families.blend.heads import (
     fit_heads,
     mixed,
 )
-from niyet.models.nn.checkpoints import checkpoint_folder
+from niyet.models.nn.checkpoints import checkpoint_folder, last_change
 from niyet.models.nn.encoder import TorchEncoder
+from niyet.models.nn.parameters import EncoderParameters
 from niyet.text.normalizer import Normalizer
 
 Mask = NDArray[np.bool_]
@@ -57,13 +57,15 @@ class Instant:
     parameters: ClassVar[type[InstantParameters]] = InstantParameters
     frozen: ClassVar[bool] = True
     """If not, the encoder has learned every row, so none is left to weigh the heads on."""
+    shrinkage: ClassVar[float] = 1.0
+    """Of the covariance within intents, in units of its mean variance."""
     predictor: BlendPredictor | BlendV1Predictor
 
     def __init__(self, **params: Any) -> None:
         self.params = self.parameters(**params)
 
     def prepare(self) -> None:
-        self._pretrained("cpu")
+        self._pretrained()
 
     def fit(self, examples: Sequence[Example], context: Context) -> None:
         self.labels = list(context.labels)
@@ -71,10 +73,15 @@ class Instant:
         names = intent_names(examples) if self.params.intent_names else []
         rows = [normalized(example, normalizer) for example in (*examples, *names)]
         texts = [row.text for row in rows]
-        self.encoder = self._fit_encoder(rows, context)
-
         tagged = self.params.slots and any(row.entities for row in rows)
-        vectors, words = self._encode(texts, tagged, context)
+        self.encoder = self._fit_encoder(rows, tagged, context)
+
+        def report(fraction: float) -> None:
+            if self.frozen:  # or the progress would start again after the last epoch
+                context.progress(fraction, 1)
+
+        embedded = self.encoder.cached(texts, partial(Embedded.of, tagged=tagged), report)
+        vectors, words = np.stack([one.means for one in embedded]), [one.words for one in embedded]
         centres = vectors.mean(axis=0)
         vectors = unit_vectors(vectors, centres)
         lexicon = mine(self.params.collocations, texts, context.warn)
@@ -99,6 +106,12 @@ class Instant:
         )
 
     def predict_proba(self, texts: Sequence[str]) -> Probabilities:
+        if isinstance(self.predictor, BlendV1Predictor):
+            return self.predictor.predict_proba(texts)
+        return self.predictor.predict_proba(texts, self.encoder.cached)
+
+    def predict_proba_uncached(self, texts: Sequence[str]) -> Probabilities:
+        """What a deployed model would have to do, and so what is timed."""
         return self.predictor.predict_proba(texts)
 
     def predict_entities(self, texts: Sequence[str]) -> list[list[Entity]] | None:
@@ -113,33 +126,20 @@ class Instant:
     def load(cls, folder: Path) -> Self:
         saved = read_description(folder)
         model = cls(checkpoint=str(folder / ENCODER), **saved["params"])
-        model.labels, model.encoder = saved["labels"], model._pretrained("cpu")
+        model.labels, model.encoder = saved["labels"], model._pretrained()
         model.predictor = load_predictor(folder, model.encoder)
         return model
 
-    def _pretrained(self, device: str) -> TorchEncoder:
+    def _pretrained(self) -> TorchEncoder:
         folder = checkpoint_folder(self.params.checkpoint, self.params.revision)
-        return TorchEncoder.open(folder, self.params, device, lower_layers=True)
+        return TorchEncoder.open(folder, self.params, "cpu", lower_layers=True)
 
-    def _fit_encoder(self, rows: Sequence[Example], context: Context) -> TorchEncoder:
-        return self._pretrained(context.device)
-
-    def _encode(
-        self, texts: Sequence[str], tagged: bool, context: Context
-    ) -> tuple[Vectors, list[WordVectors]]:
-        """The texts' mean states, and for a tagger their words' vectors."""
-        means: list[Vectors] = []
-        words: list[WordVectors] = []
-
-        def report(fraction: float) -> None:
-            if self.frozen:  # or the progress would start again after the last epoch
-                context.progress((len(means) + fraction * len(part)) / len(texts), 1)
-
-        for part in in_passes(texts):
-            encoded = self.encoder(part, report)
-            means += map(mean_states, encoded)
-            words += map(word_vectors, part, encoded) if tagged else ()
-        return np.stack(means), words
+    def _fit_encoder(self, rows: Sequence[Example], tagged: bool, context: Context) -> TorchEncoder:
+        folder = checkpoint_folder(self.params.checkpoint, self.params.revision)
+        own = self.params.model_dump(include=set(EncoderParameters.model_fields))
+        return _shared(
+            folder, EncoderParameters(**own), context.device, tagged, last_change(folder)
+        )
 
     def _fit_heads(
         self,
@@ -152,17 +152,18 @@ class Instant:
         """The heads learn from every row. Their weights come from the folds."""
         dense, targets = vectors.reshape(len(rows), -1), context.targets(rows)
         sparse = ngrams.transform([row.text for row in rows], fit=True)
-        width, seed = len(context.labels), context.seed
+        width = len(context.labels)
+        fit = partial(fit_heads, width=width, seed=context.seed, shrinkage=self.shrinkage)
         parts = [(np.empty((0, width, 3)), targets[:0])]
         for held in folds:
-            heads = fit_heads(dense[~held], sparse[~held], targets[~held], width, seed)
+            heads = fit(dense[~held], sparse[~held], targets[~held])
             inputs = dense[held], dense[held], sparse[held]
             own = np.stack([head.scores(x) for head, x in zip(heads, inputs, strict=True)], axis=-1)
             parts.append((own, targets[held]))
         scores, golds = map(np.concatenate, zip(*parts, strict=True))
         usable = scores[np.arange(len(golds)), golds, 0] > NEVER / 2
         weights = self._weights(scores[usable], golds[usable])
-        *for_dense, svm = fit_heads(dense, sparse, targets, width, seed)
+        *for_dense, svm = fit(dense, sparse, targets)
         return mixed(for_dense, weights[:2]), mixed([svm], weights[2:])
 
     def _weights(self, scores: Floats, golds: NDArray[np.int64]) -> Floats:
@@ -172,6 +173,12 @@ class Instant:
         dense = best_weights(scores[..., :2], golds, usual[:2])
         ngrams = best_weights(scores[..., 2:], golds, usual[2:])
         return np.append((1 - fraction) * dense, fraction * ngrams)
+
+
+@lru_cache(maxsize=1)
+def _shared(folder: Path, params: EncoderParameters, device: str, *_: object) -> TorchEncoder:
+    """The last fold's encoder, with its cache, unless one of the arguments has changed."""
+    return TorchEncoder.open(folder, params, device, lower_layers=True)
 
 
 def fit_distance_penalty(rows: Vectors, groups: NDArray[np.int64]) -> DistancePenalty:

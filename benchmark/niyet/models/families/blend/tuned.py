@@ -23,10 +23,12 @@ from niyet.models.nn.kernels import dropout
 from niyet.models.nn.networks import PackedNetwork, mean_states
 from niyet.models.nn.packing import Batch, Sequences
 from niyet.models.nn.tokenization import load_tokenizer
-from niyet.models.nn.trainer import compact_embeddings, train
+from niyet.models.nn.trainer import compact_embeddings, default_epochs, train
 
-# Like the family's defaults, chosen on subsets of MASSIVE's train part, scored on its dev part.
-_COSINE_SCALE = 16
+# Like the family's defaults, chosen on MASSIVE's dev part, and on inner folds of other datasets.
+_COSINE_SCALE = 7  # low enough that the loss keeps drawing rows to their prototypes
+_ENTITY_WEIGHT = 0.25
+_MOST_EPOCHS = 7
 _DROPOUT = 0.1
 
 
@@ -66,7 +68,7 @@ class PrototypeNetwork(PackedNetwork):
         tags = batch.side_inputs[segment_ids - 1, positions] * (segment_ids > 0) - 1
         guesses = self.model.tagger(states).float()
         summed = functional.cross_entropy(guesses, tags, ignore_index=-1, reduction="sum")
-        return logits, summed / (tags >= 0).sum().clamp(min=1)
+        return logits, _ENTITY_WEIGHT * summed / (tags >= 0).sum().clamp(min=1)
 
     def _scores(self, vectors: Tensor) -> Tensor:
         with torch.autocast(vectors.device.type, enabled=False):
@@ -92,13 +94,16 @@ class PrototypeEncoder:
     def fit(self, examples: Sequence[Example], context: Context) -> None:
         sequences, targets = self.tokenizer([e.text for e in examples]), context.targets(examples)
         tags = self._tags(examples, max(map(len, sequences))) if self.types else None
+        usual = default_epochs(len(targets), len(set(targets)), self.params.batch_size)
+        epochs = self.params.epochs or min(usual, _MOST_EPOCHS)
+        params = self.params.model_copy(update={"epochs": epochs})
         with compact_embeddings(self.model, sequences) as inputs:
             self.model.to(context.device)
             self._start_prototypes(inputs, targets)
             # Trained word vectors learn the rows by heart, and leave unseen words behind.
             words = self.model.get_input_embeddings().requires_grad_(False)
             with words.register_forward_hook(self._disturb_words):
-                history = train(self.network, inputs, targets, self.params, context, tags)
+                history = train(self.network, inputs, targets, params, context, tags)
         self.model.to(context.device).eval()
         history.warn_if_undertrained(context)
 
@@ -131,13 +136,14 @@ class PrototypeEncoder:
 class Blend(Instant):
     parameters = BlendParameters
     frozen = False
+    shrinkage = 7.0  # the rows that the encoder has learned lie closer together than new ones
     params: BlendParameters
 
     def prepare(self) -> None:
         self._open(labels=2, types=[])
 
-    def _fit_encoder(self, rows: Sequence[Example], context: Context) -> TorchEncoder:
-        types = sorted({span.type for row in rows for span in row.entities if self.params.slots})
+    def _fit_encoder(self, rows: Sequence[Example], tagged: bool, context: Context) -> TorchEncoder:
+        types = sorted({span.type for row in rows for span in row.entities if tagged})
         torch.manual_seed(context.seed)
         tuned = self._open(len(context.labels), types)
         tuned.fit(rows, context)
