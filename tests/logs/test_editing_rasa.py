@@ -104,6 +104,13 @@ def test_an_old_name_stays_in_the_domain_while_another_file_has_its_examples():
     assert {"selam", "hey"} <= set(niyet.load_dataset("bot").declared_intents)
 
 
+def test_a_retrieval_intents_response_is_named_as_using_it():
+    write(project() / "data/faq.yml", "nlu:\n- intent: faq/a\n  examples: |\n    - ne\n")
+    write("bot/data/answers.yml", "responses:\n  utter_faq/a:\n  - text: Şu\n")
+    applied = niyet.apply(to="bot", rename={"faq/a": "faq/b"})
+    assert applied.old_names == ("bot/data/answers.yml: line 2: 'faq/a' in responses",)
+
+
 def test_a_text_under_two_intents_is_left_once_under_the_right_one():
     nlu = write("nlu.yml", NLU.replace("- bilet lazım", "- bilet lazım\n    - merhaba"))
     niyet.apply(labels(("merhaba", "selam")), nlu)

@@ -1,10 +1,12 @@
 import csv
 import io
+from pathlib import Path
 
 import openpyxl
 import pytest
 
 from niyet.data.dataset import Entity
+from niyet.data.read_options import ReadOptions
 from niyet.errors import InputError
 from niyet.logs.labelling import Sheet, ToLabel, read_labels, to_label, written
 
@@ -97,6 +99,12 @@ def test_unclear_labels_are_refused_with_their_row(path, labels, message):
 def test_a_groups_label_is_found_under_a_retyped_header(tmp_path):
     (tmp_path / "a.csv").write_text("Text,Intent,Group,Group intent\na,,1,x\nb,,1,\n")
     assert pairs(tmp_path / "a.csv") == [("a", "x"), ("b", "x")]
+
+
+@pytest.mark.parametrize(("column", "label"), [("doğru", "y"), ("Konu", "x"), ("3", "x")])
+def test_the_datas_intent_column_counts_where_the_labels_have_one_of_that_name(column, label):
+    (path := Path("a.csv")).write_text("text,intent,doğru\na,x,y\n", "utf-8")
+    assert read_labels(path, ReadOptions(intent_column=column))[0].intent == label
 
 
 def test_a_csv_file_is_read_as_turkish_excel_saves_it(tmp_path):

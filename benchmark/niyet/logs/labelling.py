@@ -180,7 +180,7 @@ def _put(cell: Any, value: Value) -> None:
 def read_labels(path: Path, options: ReadOptions = DEFAULT_READ_OPTIONS) -> list[Row]:
     """The rows that have a label, their own or their group's. Any table of texts and intents does.
 
-    `options` describe the team's data, and hold here only where the usual ones don't fit.
+    `options` describe the team's data, and hold here only as far as they fit.
     """
     table = _table(path, options)
     others = {re.sub(r"[ -]", "_", plain_name(name)): at for at, name in enumerate(table.header)}
@@ -202,14 +202,18 @@ def _table(path: Path, options: ReadOptions) -> Table:
     # It was written as UTF-8, and Excel on Turkish Windows saves it again as cp1254.
     resaved = "cp1254" if path.suffix.lower() == ".csv" else None
     own = ReadOptions(encoding="utf-8" if is_utf8(path) else options.encoding or resaved)
+    exact = ReadOptions(text_column="text", intent_column=INTENT).over(own)
     given = own.over(options.model_copy(update={"sheet": None}))
-    problems = []
-    for each in (ReadOptions(text_column="text", intent_column=INTENT).over(own), own, given):
+    # A number would fit any file, so only another column's name can come before them.
+    named = plain_name(options.intent_column or INTENT)
+    first = [given] if named != INTENT and not named.isdigit() else []
+    problems = {}
+    for each in (*first, exact, own, given, own.over(options)):
         try:
             return read_table(InputFile(path, each), LABELLED)
         except InputError as error:
-            problems.append(error)
-    raise problems[1]
+            problems[each is own] = error
+    raise problems[True]
 
 
 def is_utf8(path: Path) -> bool:

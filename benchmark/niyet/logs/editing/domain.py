@@ -11,7 +11,7 @@ from yaml import MappingNode, Node
 
 from niyet.data.folders import domain_files
 from niyet.data.formats.input_file import InputFile
-from niyet.data.formats.trees import Scalar, items_in, parse_yaml
+from niyet.data.formats.trees import Object, Scalar, items_in, parse_yaml
 from niyet.data.read_options import ReadOptions
 from niyet.errors import InputError
 from niyet.files import real_path
@@ -142,9 +142,11 @@ def _uses(
     value: Any, key: str, user: str, names: Collection[str]
 ) -> Iterator[tuple[str, int, str]]:
     for item in items_in(value):
-        if isinstance(item, dict):
+        if isinstance(item, Object):
             own = next((f"{k} '{item[k]}'" for k in ("story", "rule") if k in item), user)
             for inner, content in item.items():
+                if "/" in (answered := inner.removeprefix("utter_")) and answered in names:
+                    yield answered, item.line, own
                 yield from _uses(content, inner, own, names)
         elif isinstance(item, Scalar):
             payload = _PAYLOAD.match(item) if key == "payload" else None
