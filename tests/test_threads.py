@@ -39,6 +39,13 @@ def test_a_quota_limits_the_cores_and_the_threads(own, files, cores):
     assert (threads.allowed_cores(), threads.usual_threads()) == (cores, min(cores, 4))
 
 
+def test_a_memory_limit_is_found_above_the_process_too():
+    write("own", "0::/job/step\n")
+    write("cgroups/job/memory.max", "4096\n")
+    write("cgroups/job/step/memory.max", "max\n")
+    assert threads.memory_limits() == [4096]
+
+
 @pytest.mark.parametrize(("chosen", "expected"), [("", [8]), ("16", [])])
 def test_torch_keeps_to_the_cores_unless_the_user_chose(monkeypatch, chosen, expected):
     calls = []

@@ -117,7 +117,7 @@ def test_shards_and_resumed_runs_are_measured_too():
 
 
 def test_where_a_worker_cannot_fork_it_starts_anew(monkeypatch):
-    monkeypatch.setattr("niyet.runs.backends.process.FORKS", False)
+    monkeypatch.setattr("niyet.runs.backends.handle.FORKS", False)
     assert measured("Hoarder", "Light")["Light"]["peak_memory_bytes"] < BALLAST
 
 
@@ -218,7 +218,7 @@ def test_a_processor_without_a_model_number_is_told_from_other_generations(
 
 @pytest.mark.parametrize(
     ("own", "policy"),
-    [({}, "PASSIVE"), ({"OMP_WAIT_POLICY": "active"}, "active"), ({"GOMP_SPINCOUNT": "9"}, "None")],
+    [({}, "Passive"), ({"OMP_WAIT_POLICY": "active"}, "active"), ({"GOMP_SPINCOUNT": "9"}, "None")],
 )
 def test_threads_wait_without_spinning_unless_the_user_says_so(own, policy):
     variables = {name: value for name, value in environment().items() if name != "OMP_WAIT_POLICY"}

@@ -79,7 +79,7 @@ def test_a_model_that_ends_its_process_is_a_line_and_status_1(real_workers):
     done = niyet_here("run", "--data", "bank.jsonl", *flags, "--folds", 2, "--device", "cpu")
     assert (done.returncode, "Traceback" in done.stderr) == (1, False)
     for name, cause in causes.items():
-        start = f"failed: {name} on bank fold 1"
+        start = f"failed: {name}, 2 jobs"
         [line] = [line for line in done.stderr.splitlines() if line.startswith(start)]
         assert cause in line
     assert [result.model for result in niyet.leaderboard().results] == ["Sound"]

@@ -11,7 +11,7 @@ import niyet
 from niyet import InputError
 from niyet.models.hardware import HERE
 from niyet.results.store import Store
-from niyet.runs.backends.process import Allocation
+from niyet.runs.backends.cluster import Allocation
 from support.command import (
     DIARIST,
     PRIOR,
@@ -32,7 +32,7 @@ def diarist(**params):
 
 def test_workers_are_other_processes_that_share_the_cores_and_agree_with_this_one(monkeypatch):
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
-    monkeypatch.setattr("niyet.runs.backends.process.usable_cores", lambda: 7)
+    monkeypatch.setattr("niyet.runs.demands.usable_cores", lambda: 7)
     options = {"data": "bank.jsonl", "models": diarist(), "seeds": [0, 1], "device": "cpu"}
     assert niyet.run(**options, workers=2, out="two").ok
     assert len({process for process, *_ in diary()} - {str(os.getpid())}) == 2
@@ -47,6 +47,7 @@ def test_each_visible_gpu_gets_a_worker_by_default(monkeypatch):
     """With pretended cards, and jobs that fail for lack of real ones."""
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "5,2")
     monkeypatch.setattr(HERE, "gpus", lambda: 2)
+    monkeypatch.setattr(HERE, "gpu_memory", lambda: (2**34, 2**34))
     write("cards.py", _TELLS_ITS_CARD)
     report = niyet.run(data="bank.jsonl", models="cards:Teller", folds=2)
     assert sorted(job.error for job in report.jobs) == ["SystemExit: 2", "SystemExit: 5"]
@@ -132,6 +133,82 @@ def test_out_of_memory_is_tried_again_in_parts_and_recorded(caplog):
     assert "in 4 parts" in caplog.text
     assert [job.model for job in report.failed] == ["never"] * 3
     assert "out of memory, even with" in report.failed[0].error
+
+
+@pytest.mark.parametrize("end", ["raise MemoryError", "os.kill(os.getpid(), 9)"])
+def test_a_job_that_runs_out_of_memory_beside_another_runs_again_alone_and_whole(end):
+    write("crowded.py", _CROWDED.format(end=end))
+    report = niyet.run(data="bank.jsonl", models="crowded:Model", folds=2, workers=2, device="cpu")
+    assert report.ok, report.failed
+    assert Path("fits").read_text().split() == ["crowded"] * 2 + ["1"] * 2
+    [result] = report.leaderboard.results
+    assert result.costs["fit_seconds"]
+    assert not result.shared_costs
+
+
+_CROWDED = """
+import os, time
+from pathlib import Path
+from support.toy_models import Prior
+
+class Model(Prior):
+    def fit(self, examples, context):
+        context.progress(1, 2)
+        first = not Path("fits").exists() or len(Path("fits").read_text().split()) < 2
+        with open("fits", "a") as fits:
+            print("crowded" if first else context.micro_batches, file=fits)
+        while len(Path("fits").read_text().split()) < 2:
+            time.sleep(0.01)
+        if first:
+            {end}
+        super().fit(examples, context)
+"""
+
+
+@pytest.mark.parametrize(("workers", "marked"), [(None, False), (2, True)])
+def test_times_taken_beside_another_job_are_marked(workers, marked, monkeypatch):
+    monkeypatch.setattr("niyet.runs.demands.usable_cores", lambda: 8)
+    report = niyet.run(data="bank.jsonl", models=PRIOR, folds=2, workers=workers, device="cpu")
+    [result] = report.leaderboard.results
+    assert ("latency_ms" in result.shared_costs) == marked
+    assert "peak_memory_bytes" not in result.shared_costs
+
+
+@pytest.mark.parametrize("workers", [None, 1])
+def test_a_fatal_error_stops_that_model_alone(workers, monkeypatch):
+    monkeypatch.setenv("NIYET_IN_PROCESS", "1")
+    write("refused.py", _REFUSED)
+    flags = ["--model", "refused:Model", "--model", PRIOR, *["--workers", 1] * bool(workers)]
+    done = niyet_here("run", "--data", "bank.jsonl", "--device", "cpu", *flags)
+    assert Path("fits").read_text() == "fit\n"
+    assert "3 trained, 3 failed" in done.stderr
+    [line] = [line for line in done.stderr.splitlines() if line.startswith("failed")]
+    assert line.startswith("failed: Model, 3 jobs: ")
+
+
+_REFUSED = """
+from niyet.errors import FatalError
+class Model:
+    def fit(self, examples, context):
+        context.progress(1, 2)
+        print("fit", file=open("fits", "a"), flush=True)
+        raise FatalError("the key was refused")
+    def predict_proba(self, texts): ...
+"""
+
+
+@pytest.mark.slow
+def test_predictions_are_the_same_alone_and_beside_other_jobs(checkpoint, monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.setattr("niyet.runs.demands.usable_cores", lambda: 4)
+    monkeypatch.setattr("niyet.runs.scheduler._SECONDS_WORTH_A_PROCESS", 0)
+    model = write("m.yaml", f"family: finetune\nparams: {{checkpoint: {checkpoint()}, epochs: 2}}")
+    options = {"data": "bank.jsonl", "device": "cpu", "folds": 2}
+    board = niyet.run(**options, models=[model, "tfidf-svm"], out="beside").leaderboard
+    assert all(result.shared_costs for result in board.results if result.model == "m")
+    niyet.run(**options, models=model, out="alone", shard="2/2")
+    [(name, alone)] = predictions("alone").items()
+    assert predictions("beside")[name] == alone
 
 
 def test_doctor_says_what_will_be_used(no_hub):

@@ -19,9 +19,9 @@ from niyet.models.hardware import HERE, resolve_precision, unsupported_gpu
 from niyet.models.nn.checkpoints import has_weights
 from niyet.models.spec import MODELS_FOLDER
 from niyet.runs import costs
-from niyet.runs.backends.process import Allocation
+from niyet.runs.demands import GIGABYTE, Capacity
+from niyet.runs.suite import SuiteFile
 
-_GIGABYTE = 2**30
 Facts = Iterator[tuple[str, str]]
 
 
@@ -35,7 +35,7 @@ def _hardware() -> Facts:
     yield "Memory", _free(memory.available, memory.total)
     for number in range(HERE.gpus()):
         card = torch.cuda.get_device_properties(number)
-        yield f"GPU {number}", f"{card.name}, {card.total_memory / _GIGABYTE:.0f} GB"
+        yield f"GPU {number}", f"{card.name}, {card.total_memory / GIGABYTE:.0f} GB"
     if not HERE.gpus():
         yield "GPU", f"none: {_why_no_gpu()}"
     disk = shutil.disk_usage(Path.cwd())
@@ -54,9 +54,10 @@ def _why_no_gpu() -> str:
 
 def _choices() -> Facts:
     device = "cuda" if HERE.gpus() else "cpu"
-    allocation = Allocation.of(costs.usable_cores(), HERE.gpus(), None)
-    workers = f"workers: {allocation.workers}; threads for each: {allocation.threads}"
-    yield "A run uses", f"{device} in {resolve_precision('auto', device)}; {workers}"
+    capacity, folds = Capacity.here(with_cards=True), SuiteFile().folds
+    threads = capacity.threads(folds, len(capacity.cards), workers=None)
+    share = f"{threads} of {capacity.cores} cores for each job of {folds} folds"
+    yield "A run uses", f"{device} in {resolve_precision('auto', device)}, with {share}"
 
 
 def _software() -> Facts:
@@ -89,4 +90,4 @@ def _is_cached(checkpoint: str) -> bool:
 
 
 def _free(free: int, total: int) -> str:
-    return f"{free / _GIGABYTE:.0f} of {total / _GIGABYTE:.0f} GB free"
+    return f"{free / GIGABYTE:.0f} of {total / GIGABYTE:.0f} GB free"

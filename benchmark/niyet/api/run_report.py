@@ -12,6 +12,7 @@ from niyet.runs.attempt import Failure
 from niyet.runs.estimates import TimeEstimate
 from niyet.runs.jobs import Job
 from niyet.runs.plan import Plan, Skipped
+from niyet.runs.spending import SpendingEstimate
 from niyet.scoring.leaderboard import build_leaderboard
 from niyet.scoring.rows import Leaderboard
 
@@ -79,7 +80,11 @@ class RunReport:
         Those of the searches that were unfinished. One that failed doesn't fail the run.
     estimates : list of TimeEstimate
         Of a dry run: each `model` with pending jobs, their training time in `seconds`, and its
-        `basis`, which is "stored jobs", "family rate" or None.
+        `basis`, which is "stored jobs", "family rate", "H100 rate" or None. On a GPU,
+        `other_seconds` is the time for starting, predicting and saving.
+    spending : list of SpendingEstimate
+        Of a dry run: each LLM's `model`, its `requests`, those that are `cached`, their
+        `input_tokens` and `output_tokens`, and their `price` in dollars, or None.
     failed : list of JobReport
         The jobs that failed.
     ok : bool
@@ -99,6 +104,7 @@ class RunReport:
     skipped: list[Skipped]
     trials: list[JobReport]
     estimates: list[TimeEstimate]
+    spending: list[SpendingEstimate]
     _benchmarks: frozenset[str] = field(repr=False)
     _store: Store = field(repr=False, compare=False)
     _baseline: str | None = field(repr=False)
@@ -124,6 +130,7 @@ def make_report(
     store: Store,
     failures: dict[str, Failure] | None,
     estimates: Sequence[TimeEstimate] = (),
+    spending: Sequence[SpendingEstimate] = (),
     baseline: str | None = None,
 ) -> RunReport:
     """`failures` is None when nothing was run."""
@@ -148,6 +155,5 @@ def make_report(
         for trial, values in zip(own, job.model.search.values, strict=True)
     ]
     jobs = [describe(job) for job in plan.jobs]
-    return RunReport(
-        store.folder, jobs, plan.skipped, trials, list(estimates), ran, store, baseline
-    )
+    forecasts = list(estimates), list(spending)
+    return RunReport(store.folder, jobs, plan.skipped, trials, *forecasts, ran, store, baseline)

@@ -3,7 +3,8 @@
 import logging
 import os
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Unpack
 
@@ -12,17 +13,23 @@ from niyet.data.audit import quick_summary
 from niyet.data.read_options import ReadKeywords, ReadOptions
 from niyet.errors import InputError
 from niyet.files import Location, several
-from niyet.models.hardware import HERE, Machine
+from niyet.models.hardware import HERE, AnyMachine, Machine
 from niyet.report.progress import ProgressDisplay
+from niyet.report.tracking.trackers import require_trackers, tracking
+from niyet.results.schema import JobRecord
 from niyet.results.store import Store, merge_into
-from niyet.runs.backends.base import Backend, Observer
+from niyet.runs import costs
+from niyet.runs.backends.base import Observer
 from niyet.runs.backends.cluster import Cluster, RayBackend, connect
 from niyet.runs.backends.process import local_backend
+from niyet.runs.demands import Capacity, threads_for
 from niyet.runs.entries import register
 from niyet.runs.estimates import estimate_times
 from niyet.runs.extra_metrics import add_metrics, load_metrics
+from niyet.runs.jobs import Job
 from niyet.runs.plan import Plan, Shard, Skipped, make_plan, plan_with_baseline
 from niyet.runs.search import execute_with_searches
+from niyet.runs.spending import estimate_spending
 from niyet.runs.suite import Suite, read_suite
 
 logger = logging.getLogger(__name__)
@@ -47,6 +54,7 @@ def run(
     workers: int | None = None,
     ray: str | None = None,
     shard: str | None = None,
+    track: str | Sequence[str] = (),
     dry_run: bool = False,
     progress: bool = True,
     **reading: Unpack[ReadKeywords],
@@ -85,13 +93,18 @@ def run(
     device : {"auto", "cpu", "cuda"}, default="auto"
         Where to train. "auto" takes a GPU if there is one.
     workers : int, optional
-        Parallel jobs on a machine; by default one, or one per GPU.
+        Jobs at once on a machine, which share its cores evenly. By default, as many as the cores,
+        the memory and the GPUs have room for. With 1, no cost is marked as shared.
     ray : str, optional
         The address of a Ray cluster to run on: "auto", "HOST:PORT" or "ray://HOST:PORT".
     shard : str, optional
         "I/N" runs only the Ith of N parts of the jobs; see `merge`.
+    track : str or sequence of str, default=()
+        Log each job's parameters, losses and scores to "tensorboard", "mlflow" or "wandb". Each
+        needs Niyet's extra of that name, and by default writes in `out`.
     dry_run : bool, default=False
-        Check the configs and the data, list the jobs and estimate their time, and run none.
+        Check the configs and the data, list the jobs and estimate their time, and run none. With
+        ``device="cuda"``, it needs no GPU.
     progress : bool, default=True
         Show progress on standard error.
     **reading
@@ -126,11 +139,17 @@ def run(
     part = Shard.parse(shard)
     if workers is not None and not 1 <= workers <= MAX_WORKERS:
         raise InputError(f"--workers: should be from 1 to {MAX_WORKERS}, not {workers}")
+    require_trackers(several(track))
     metrics = load_metrics(chosen.metrics)
-    with connect(ray) if ray else nullcontext(HERE) as machine:
+    here = AnyMachine() if dry_run and device == "cuda" and not HERE.gpus() else HERE
+    with (
+        connect(ray) if ray else nullcontext(here) as machine,
+        closing(local_backend(workers)) as backend,
+    ):
+        expect = (lambda _: None) if ray else backend.expect
 
         def plan_for(asked: Suite) -> Plan:
-            return make_plan(asked, store, device, not dry_run, machine, part)
+            return make_plan(asked, store, device, not dry_run, machine, part, expect)
 
         if baseline is None:
             plan, over = plan_for(chosen), None
@@ -138,18 +157,19 @@ def run(
             plan, over = plan_with_baseline(plan_for, chosen, os.fspath(baseline), store)
         if dry_run or not plan.whole:
             _log_dataset_summaries(plan, chosen.settings.folds)
-            estimates = estimate_times(plan.pending, plan.trials, store, not ray)
-            return make_report(plan, store, None, estimates)
+            ran_alike = partial(_ran_alike, machine, workers)
+            estimates = estimate_times(plan.pending, plan.trials, store, ran_alike)
+            return make_report(plan, store, None, estimates, estimate_spending(plan.pending))
         pending = plan.pending
         if isinstance(machine, Cluster):
-            backend: Backend = RayBackend(machine, pending, workers)
-        else:
-            backend = local_backend(pending, workers)
-        display = ProgressDisplay(pending, backend.at_once) if progress else nullcontext(Observer())
+            backend = RayBackend(machine, pending, workers)
+        display = ProgressDisplay(pending) if progress else nullcontext(Observer())
         with store.writing(), display as observer:
             _log_dataset_summaries(plan, chosen.settings.folds)
             entries = register(plan.whole, store)
-            failures = execute_with_searches(pending, plan.searches, backend, store, observer)
+            with tracking(several(track), entries, store, observer) as tracked:
+                failures = execute_with_searches(pending, plan.searches, backend, store, tracked)
+                backend.close()
             add_metrics(metrics, entries, store)
     return make_report(plan, store, failures, baseline=over)
 
@@ -186,7 +206,7 @@ def fetch(
     """
     chosen = read_suite(suite, several(models), several(data), reading=ReadOptions.of(reading))
     load_metrics(chosen.metrics)
-    return make_plan(chosen, None, "auto", True, _AnyMachine()).skipped
+    return make_plan(chosen, None, "auto", True, AnyMachine()).skipped
 
 
 def merge(folders: Location | Sequence[Location], out: Location = "results") -> int:
@@ -214,11 +234,13 @@ def merge(folders: Location | Sequence[Location], out: Location = "results") -> 
         return sum(merge_into(target, Store(Path(name).expanduser())) for name in several(folders))
 
 
-class _AnyMachine(Machine):
-    """Downloads are often made on a login node, for a machine that can do more."""
-
-    def gpus(self) -> int:
-        return 1
+def _ran_alike(machine: Machine, workers: int | None, job: Job, record: JobRecord) -> bool:
+    """Whether a stored job had this one's hardware. Any card is like an unseen one."""
+    if job.model.device == "cuda":
+        unseen = machine is not HERE
+        return record.device == "cuda" and (unseen or record.hardware == costs.hardware("cuda"))
+    threads = threads_for(job, Capacity.here(with_cards=False), workers)
+    return not isinstance(machine, Cluster) and record.hardware == costs.hardware("cpu", threads)
 
 
 def _log_dataset_summaries(plan: Plan, folds: int) -> None:

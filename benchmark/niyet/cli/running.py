@@ -1,6 +1,6 @@
 """`niyet run`, `niyet fetch` and `niyet merge`."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -25,6 +25,7 @@ Models = Annotated[
 _RETYPE = "Also score perturbed test rows: plain, upper, slips (typos), chat or bare; repeatable."
 _TRAIN_SIZE = "Also train on K rows per intent, or on P% of them, for a learning curve; repeatable."
 _BASELINE = "Give each model's gain over this one, which is run too if it has no results."
+_TRACK = "Log parameters, losses and scores with this library; repeatable."
 _DRY_RUN = "List the jobs and estimate their time, and run none."
 _SPLIT = "Cross-validation, or the dataset's own train and test parts.  [default: cv]"
 
@@ -44,10 +45,11 @@ def run(
     details: Annotated[bool, option(None, "Print every table.", "--details")] = False,
     device: Device = "auto",
     workers: Annotated[
-        int | None, option("N", "Parallel jobs on a machine.  [default: 1, or 1 per GPU]")
+        int | None, option("N", "Jobs at once on a machine.  [default: as many as fit]")
     ] = None,
     ray: Annotated[str | None, option("ADDRESS", "Run on this Ray cluster.")] = None,
     shard: Annotated[str | None, option("I/N", "Run only the Ith of N parts of the jobs.")] = None,
+    track: Annotated[list[str] | None, option("tensorboard|mlflow|wandb", _TRACK)] = None,
     dry_run: Annotated[bool, option(None, _DRY_RUN, "--dry-run")] = False,
     **reading: Any,
 ) -> None:
@@ -69,6 +71,7 @@ def run(
             workers=workers,
             ray=ray,
             shard=shard,
+            track=track or (),
             dry_run=dry_run,
             **reading,
         )
@@ -115,11 +118,13 @@ def _job_list(report: "RunReport") -> str:
 
 
 def _estimates(report: "RunReport") -> list[str]:
+    from niyet.report.spending import spending_sentence
     from niyet.report.text import duration
 
     bases = {
         "stored jobs": "going by its stored jobs on this hardware",
         "family rate": "going by its family's rough rate on a CPU",
+        "H100 rate": "going by its family's rate on an H100",
     }
     lines = [
         f"{one.model}: about {duration(one.seconds or 0)} of training, {bases[one.basis]}."
@@ -127,11 +132,12 @@ def _estimates(report: "RunReport") -> list[str]:
         else f"{one.model}: no estimate until one of its jobs has run on this hardware."
         for one in report.estimates
     ]
-    known = [one.seconds for one in report.estimates if one.seconds is not None]
+    known = [e.seconds + e.other_seconds for e in report.estimates if e.seconds is not None]
     if known:
         bound = "about" if len(known) == len(lines) else "at least"
-        lines.append(f"Estimated time: {bound} {duration(sum(known))} on one worker.")
-    return lines
+        starts = ", starts included" if any(e.other_seconds for e in report.estimates) else ""
+        lines.append(f"Estimated time: {bound} {duration(sum(known))} on one worker{starts}.")
+    return [*lines, *map(spending_sentence, report.spending)]
 
 
 def _data_of(job: "JobReport") -> str:
@@ -147,11 +153,13 @@ def _list_skipped(missing: list["Skipped"]) -> None:
 
 def _summarize(report: "RunReport", dry_run: bool) -> None:
     _list_skipped(report.skipped)
+    alike: dict[object, list[JobReport]] = defaultdict(list)
     for job in report.failed:
-        say(
-            f"failed: {job.model} on {_data_of(job)} fold {job.fold} seed {job.seed}: "
-            f"{job.error} (see {job.log})"
-        )
+        alike[job.model, job.error].append(job)
+    for job, *others in alike.values():
+        one = f" on {_data_of(job)} fold {job.fold} seed {job.seed}"
+        which = f", {1 + len(others)} jobs" if others else one
+        say(f"failed: {job.model}{which}: {job.error} (see {job.log})")
     for noun, jobs in (("trial", report.trials), ("job", report.jobs)):
         counts = Counter(job.status for job in jobs)
         ran = f"{counts['trained']} trained, {counts['failed']} failed"

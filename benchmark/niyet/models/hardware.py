@@ -25,6 +25,12 @@ class Machine:
         usable = torch.cuda.is_available() and not unsupported_gpu()
         return torch.cuda.device_count() if usable else 0
 
+    def gpu_memory(self) -> tuple[int, ...]:
+        """Each card's bytes. Asking how many are free would take some, for a CUDA context."""
+        import torch
+
+        return tuple(torch.cuda.get_device_properties(n).total_memory for n in range(self.gpus()))
+
     def has_bf16(self, device: str) -> bool:
         """Natively: emulated, it is slower than fp32."""
         import torch
@@ -36,6 +42,13 @@ class Machine:
             return bool(torch.cuda.is_bf16_supported(including_emulation=False))
         native = torch.cpu.get_capabilities().get("avx512_bf16")
         return bool(native and torch.backends.mkldnn.is_available())
+
+
+class AnyMachine(Machine):
+    """Downloads and dry runs are often made on a login node, for a machine that can do more."""
+
+    def gpus(self) -> int:
+        return 1
 
 
 HERE = Machine()

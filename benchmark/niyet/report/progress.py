@@ -32,10 +32,10 @@ class _Running:
 class ProgressDisplay(Observer):
     """A live line per running job on a terminal, and a line now and then in a log."""
 
-    def __init__(self, jobs: Sequence[Job], workers: int = 1, budget: Budget | None = None) -> None:
+    def __init__(self, jobs: Sequence[Job], budget: Budget | None = None) -> None:
         """With a `budget`, a line starts with the time spent, and not with the job's number."""
         self._budget = budget
-        self._total, self._ended, self._workers = len(jobs), 0, workers
+        self._total, self._ended = len(jobs), 0
         self._running: dict[Job, _Running] = {}
         self._waiting_rows: Counter[str] = Counter()
         for job in jobs:
@@ -71,7 +71,15 @@ class ProgressDisplay(Observer):
         if not self._live and time.monotonic() - self._logged > _SECONDS_BETWEEN_LOG_LINES:
             self._log(self._status(job, state))
 
+    def postponed(self, job: Job) -> None:
+        self._waiting_rows[job.model.name] += job.training_rows
+        del self._running[job]
+
     def ended(self, job: Job, failure: Failure | None) -> None:
+        if job not in self._running:  # it failed with an earlier one, which has said why
+            self._waiting_rows[job.model.name] -= job.training_rows
+            self._ended += 1
+            return
         seconds = time.monotonic() - self._running.pop(job).started
         self._ended += 1
         if not failure:
@@ -106,7 +114,8 @@ class ProgressDisplay(Observer):
         waiting = {model: rows for model, rows in self._waiting_rows.items() if rows}
         seconds += sum(pace.get(model, 0) * rows for model, rows in waiting.items())
         bound = "about" if waiting.keys() <= pace.keys() else "at least"
-        return f"{bound} {duration(seconds / self._workers)} in all" if seconds >= 1 else ""
+        seconds /= max(len(self._running), 1)
+        return f"{bound} {duration(seconds)} in all" if seconds >= 1 else ""
 
     def _lines(self) -> Text:
         running = list(self._running.items())

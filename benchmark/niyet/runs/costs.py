@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import os
 import platform
 import re
 import sys
@@ -25,7 +24,6 @@ from niyet.threads import allowed_cores, chosen_threads
 T = TypeVar("T")
 LATENCY_TEXTS = 40
 THROUGHPUT_TEXTS = 256
-JOBS_PER_GPU = "_NIYET_JOBS_PER_GPU"  # how a worker learns that it shares its card
 _SAMPLE_SECONDS = 0.05  # often enough to see a child process's peak, and no load on a fit
 _SAMPLES_BETWEEN_SCANS = 20  # finding child processes means reading every process
 _CPU_INFO = "/proc/cpuinfo"
@@ -113,14 +111,12 @@ def usable_cores() -> int:
 
 
 @cache
-def hardware(device: str) -> str:
+def hardware(device: str, threads: int | None = None) -> str:
     """With the job's allocation, since times on different allocations can't be compared."""
     if device == "cuda":
-        sharing = int(os.environ.get(JOBS_PER_GPU, 1))
-        card = sys.modules["torch"].cuda.get_device_name()
-        return f"{card}, shared by {sharing} jobs" if sharing > 1 else str(card)
+        return str(sys.modules["torch"].cuda.get_device_name())
     cores, allowed = psutil.cpu_count() or 1, allowed_cores()
-    threads = min(chosen_threads() or allowed, allowed)
+    threads = min(threads or chosen_threads() or allowed, allowed)
     whole = allowed == cores and threads >= usable_cores()
     part = "" if whole else f"{threads} of "
     return f"{_processor()}, {part}{cores} cores"

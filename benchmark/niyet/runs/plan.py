@@ -88,7 +88,9 @@ def make_plan(
     download_weights: bool,
     machine: Machine = HERE,
     shard: Shard = WHOLE,
+    expect: Callable[[Job], None] = lambda _: None,
 ) -> Plan:
+    """`expect` hears of each model's first pending job, before its checkpoint is tried."""
     if device != "auto":
         resolve_device(device, machine)
     specs = [_read(choice, origin, suite) for choice, origin in suite.models]
@@ -119,8 +121,10 @@ def make_plan(
             }
             ours = [job for job, place in placed.items() if shard.holds(place)]
             jobs, finished = _check_store(store, ours) if store else (ours, set())
-            searches = plan_trials([job for job in jobs if job.key not in finished])
-            if download_weights and any(job.key not in finished for job in jobs):
+            pending = [job for job in jobs if job.key not in finished]
+            searches = plan_trials(pending)
+            if download_weights and pending:
+                expect(pending[0])
                 fetch(pinned)
             plan.whole += placed
             plan.jobs += jobs

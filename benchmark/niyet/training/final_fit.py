@@ -30,7 +30,7 @@ from niyet.results.store import Store
 from niyet.runs import costs
 from niyet.runs.attempt import Failure
 from niyet.runs.backends.base import Backend, Observer, execute
-from niyet.runs.backends.process import lasting_backend, local_backend
+from niyet.runs.backends.process import local_backend
 from niyet.runs.fitting import Progress, fresh_model, training_inputs
 from niyet.runs.jobs import Job, benchmark_for
 from niyet.runs.search import plan_trials, refit_of
@@ -64,32 +64,38 @@ def train_and_save(
     display: Display,
 ) -> OperatingPoint | None:
     """It first runs the folds that `store` lacks. `store` is only read."""
-    if final.model.search:
-        _folds(final, threshold)  # too few rows for a threshold are refused before any trial
-    with atomic_directory(folder) as draft, tempfile.TemporaryDirectory() as temporary:
+    folds = _folds(final, threshold)
+    with (
+        atomic_directory(folder) as draft,
+        tempfile.TemporaryDirectory() as temporary,
+        closing(local_backend()) as backend,
+    ):
+        backend.takes_costs = False  # they would be thrown away with the folds
+        backend.expect([*folds, final][0])
         save_code(final.model.code, draft)
         fetch(final.model)
         scratch = Store(Path(temporary))
         if final.model.search:
-            final = _after_search(final, scratch, display)
-        folds = _folds(final, threshold)
+            final = _after_search(final, backend, scratch, display)
+            folds = [replace(job, model=final.model) for job in folds]
         done = stored_results(folds, store)
         if pending := [job for job in folds if job not in done]:
             logger.info("cross-validating first, to calibrate the confidences")
         elif not folds:
             logger.warning("too few rows to cross-validate, so the confidences aren't calibrated")
         with scratch.writing(), display([*pending, final]) as observer:
-            execute(pending, local_backend(pending), scratch, observer, fail_fast=True)
+            execute(pending, backend, scratch, observer, fail_fast=True)
             done |= stored_results(pending, scratch)
             predictions, point = out_of_fold(done) if folds else None, None
             if predictions and threshold is None:
                 point = _operating_point(predictions, target_precision)
             chosen = point.threshold if point else threshold or 0
-            with closing(lasting_backend()) as backend:
-                log = scratch.log_path(final.key)
-                if failure := fit_into(draft, final, predictions, chosen, backend, observer, log):
-                    raise failure.error(final)
-                observer.ended(final, None)
+            if final.model.family not in BUILTINS:
+                backend.close()  # a user's class may keep something of the folds in its process
+            log = scratch.log_path(final.key)
+            if failure := fit_into(draft, final, predictions, chosen, backend, observer, log):
+                raise failure.error(final)
+            observer.ended(final, None)
     return point
 
 
@@ -169,11 +175,11 @@ def _operating_point(predictions: OutOfFold, target: float | None) -> OperatingP
     )
 
 
-def _after_search(job: Job, scratch: Store, display: Display) -> Job:
+def _after_search(job: Job, backend: Backend, scratch: Store, display: Display) -> Job:
     """With the best trial's model, under its own identity, so that its stored folds are reused."""
     trials = plan_trials([job])[job]
     with scratch.writing(), display(trials) as observer:
-        failures = execute(trials, local_backend(trials), scratch, observer)
+        failures = execute(trials, backend, scratch, observer)
     refit = refit_of(job, trials, scratch, failures)
     if isinstance(refit, Failure):
         raise refit.error(job)

@@ -133,6 +133,9 @@ class _LoggingObserver(Observer):
     def advanced(self, job: Job, epochs_done: float, epochs: int) -> None:
         self._then.advanced(job, epochs_done, epochs)
 
+    def postponed(self, job: Job) -> None:
+        self._then.postponed(job)
+
     def ended(self, job: Job, failure: Failure | None) -> None:
         self._then.ended(job, failure)
         if not (failure or job.trial):

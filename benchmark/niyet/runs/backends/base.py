@@ -6,9 +6,11 @@ import threading
 import time
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from niyet.models.registry import builtin_family
 from niyet.results.store import Store
 from niyet.runs.attempt import Failure, Outcome, T, Work, as_outcome, attempt
 from niyet.runs.fitting import Progress, fit_and_predict
@@ -29,6 +31,9 @@ class Observer:
     def started(self, job: Job) -> None: ...
 
     def advanced(self, job: Job, epochs_done: float, epochs: int) -> None: ...
+
+    def postponed(self, job: Job) -> None:
+        """It has stopped, and will be started again."""
 
     def ended(self, job: Job, failure: Failure | None) -> None: ...
 
@@ -66,20 +71,29 @@ def watched(progress: Progress, deadline: float, stop: Callable[[], None]) -> Pr
 class Backend:
     """One job after another in this process, where a job can be stopped only as it reports."""
 
-    at_once = 1
-
     def __init__(self) -> None:
         self.deadline = math.inf
         """By `time.monotonic`. On this machine, a job that would end later is `OUT_OF_TIME`."""
+        self.takes_costs = True
         self._measured: set[tuple[str, str]] = set()
+
+    def expect(self, job: Job) -> None:
+        """A hint that this job is coming, so that a worker can start while the run is planned."""
 
     def outcomes(self, jobs: Sequence[Job], observer: Observer, log_path: LogPath) -> Outcomes:
         """Each job once, as it ends. Closing the generator stops whatever is still running."""
+        fatal: dict[str, Failure] = {}
         for job in jobs:
+            if job.model.identity in fatal:
+                yield job, fatal[job.model.identity]
+                continue
             observer.started(job)
             work = partial(fit_and_predict, measure=self.measures(job), alone=False)
             progress = partial(observer.advanced, job)
-            yield job, as_outcome(self.call(job, work, progress, log_path(job.key)))
+            outcome = as_outcome(self.call(job, work, progress, log_path(job.key)))
+            if isinstance(outcome, Failure) and outcome.fatal:
+                fatal[job.model.identity] = outcome
+            yield job, outcome
 
     def call(self, job: Job, work: Work[T], progress: Progress, log: Path) -> T | Failure:
         """Does other work than a job's usual one. `work` has to be picklable."""
@@ -95,13 +109,27 @@ class Backend:
     def measures(self, job: Job) -> bool:
         """True for the first job of each model on each dataset. A learning curve has no costs."""
         pair = job.model.identity, job.benchmark.id
-        if job.train_size or job.trial or pair in self._measured:
+        if job.train_size or job.trial or is_remote(job.model.family):
+            return False
+        if pair in self._measured or not self.takes_costs:
             return False
         self._measured.add(pair)
         return True
 
     def close(self) -> None:
         """Ends any process that it has kept. It starts another if it is used again."""
+
+
+def is_remote(family: str) -> bool:
+    """Such a model runs elsewhere, so there is nothing here to time or to warm up."""
+    return bool((spec := builtin_family(family)) and spec.remote)
+
+
+def as_shared(outcome: Outcome) -> Outcome:
+    """With its times marked as taken beside other jobs."""
+    if isinstance(outcome, Failure):
+        return outcome
+    return replace(outcome, record=outcome.record.shared())
 
 
 def execute(

@@ -1,15 +1,17 @@
 """Runs jobs on a Ray cluster, which does the scheduling."""
 
 import logging
+import math
 import os
 import socket
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 from urllib.parse import urlsplit
 
 import psutil
@@ -17,23 +19,42 @@ import psutil
 from niyet.errors import InputError, NiyetError, summarize
 from niyet.files import cache_folder, replacing
 from niyet.models.hardware import Machine
-from niyet.runs.attempt import Failure, Outcome, as_outcome
-from niyet.runs.backends.base import Backend, LogPath, Observer, Outcomes
+from niyet.runs.attempt import ALL_MEMORY, Failure, Outcome, as_outcome
+from niyet.runs.backends.base import Backend, LogPath, Observer, Outcomes, as_shared
 from niyet.runs.backends.bundles import ModelBundle, pack
-from niyet.runs.backends.process import Allocation, Worker, longest_first
+from niyet.runs.backends.handle import Worker, thread_variables
+from niyet.runs.backends.worker import Preload
+from niyet.runs.estimates import rough_seconds
 from niyet.runs.fitting import JobOutput
 from niyet.runs.jobs import Benchmark, Job
+from niyet.threads import chosen_threads
 
 RETRIES = 3
 _POLL_SECONDS = 0.5
 _CONNECT_SECONDS = 10
-_workers: dict[str | None, Worker] = {}
-"""On a node: the one that did the last task, by the cards that Ray gave it."""
+_workers: dict[tuple[str | None, Preload], Worker] = {}
+"""On a node: the one that did the last task, by the cards that Ray gave it and its imports."""
 
 
 class Node(NamedTuple):
     cores: int
     gpus: int
+
+
+@dataclass(frozen=True)
+class Allocation:
+    """One job's part of a node."""
+
+    workers: int
+    threads: int
+    jobs_per_gpu: int
+    """0 on a CPU."""
+
+    @classmethod
+    def of(cls, cores: int, gpus: int, workers: int | None) -> Self:
+        workers = workers or max(gpus, 1)
+        threads = chosen_threads() or max(cores // workers, 1)
+        return cls(workers, threads, math.ceil(workers / gpus) if gpus else 0)
 
 
 class Cluster(Machine):
@@ -90,27 +111,28 @@ class RayBackend(Backend):
         nodes = [node for node in cluster.nodes if node.cores and (node.gpus or not on_gpu)]
         cores, gpus = min(n.cores for n in nodes), min(n.gpus for n in nodes) * on_gpu
         self._allocation = Allocation.of(cores, gpus, workers)
-        # Ray takes a fraction of a resource only below one.
-        self._cores = cores // self._allocation.workers or cores / self._allocation.workers
-        self.at_once = self._allocation.workers * len(nodes)
+        self._node = Node(cores, gpus)
 
     def outcomes(self, jobs: Sequence[Job], observer: Observer, log_path: LogPath) -> Outcomes:
         from ray.util.queue import Queue
 
-        ray, jobs = self._ray, longest_first(jobs)
+        # So that no long job starts last, with the other workers idle beside it.
+        ray, jobs = self._ray, sorted(jobs, key=rough_seconds, reverse=True)
         # On the head, the one node whose loss ends the run anyway.
         reports = Queue(
             actor_options={"num_cpus": 0, "resources": {"node:__internal_head__": 0.001}}
         )
         bundles = self._bundles(jobs)
         data = {benchmark: ray.put(benchmark) for benchmark in {job.benchmark for job in jobs}}
-        tasks = {device: self._task(device) for device in {job.model.device for job in jobs}}
+        task = cache(self._task)
+        alone = set(range(len(jobs))) if self._allocation.workers == 1 else set()
         measured = set(filter(self.measures, jobs))
 
         def submit(number: int) -> Any:
             job = jobs[number]
             given = (*bundles[id(job.model)], data[job.benchmark], job.details, job in measured)
-            return tasks[job.model.device].remote(*given, reports, number)
+            is_alone = number in alone
+            return task(job.model.device, is_alone).remote(*given, is_alone, reports, number)
 
         running = {submit(number): number for number in range(len(jobs))}
         retries: Counter[int] = Counter()
@@ -138,8 +160,13 @@ class RayBackend(Backend):
                         running[submit(number)] = number
                         continue
                     outcome = Failure(_explain(error), str(error))
+                crowded = isinstance(outcome, Failure) and (outcome.lacked or outcome.suspected)
+                if crowded and number not in alone:
+                    alone.add(number)
+                    running[submit(number)] = number
+                    continue
                 ended.add(number)
-                yield note(number), outcome
+                yield note(number), outcome if number in alone else as_shared(outcome)
 
     def _bundles(self, jobs: Sequence[Job]) -> dict[int, tuple[Any, Any]]:
         """Each archive is stored once: a search's trials mostly name the same files."""
@@ -151,15 +178,18 @@ class RayBackend(Backend):
             bundles[key] = self._ray.put(replace(bundle, archive=b"")), archives[bundle.archive]
         return bundles
 
-    def _task(self, device: str) -> Any:
+    def _task(self, device: str, alone: bool) -> Any:
+        """A job that is `alone` asks for a whole node, but keeps its threads, and so its digits."""
+        cores, workers = self._node.cores, 1 if alone else self._allocation.workers
+        jobs_per_gpu = 1 if alone else self._allocation.jobs_per_gpu
         return self._ray.remote(
-            num_cpus=self._cores,
-            num_gpus=1 / self._allocation.jobs_per_gpu if device == "cuda" else 0,
+            num_cpus=cores // workers or cores / workers,  # Ray takes a fraction only below one
+            num_gpus=1 / jobs_per_gpu if device == "cuda" else 0,
             # Given any retries, Ray repeats for ever a task that its memory monitor kills.
             max_retries=0,
             # Or each job on a GPU would get a new process, and import torch again.
             max_calls=0,
-            runtime_env={"env_vars": self._allocation.variables()},
+            runtime_env={"env_vars": thread_variables(self._allocation.threads)},
         )(_run_on_node)
 
 
@@ -169,6 +199,7 @@ def _run_on_node(
     benchmark: Benchmark,
     details: dict[str, Any],
     measure: bool,
+    alone: bool,
     reports: Any,
     number: int,
 ) -> tuple[JobOutput | Failure, bytes, str]:
@@ -176,21 +207,21 @@ def _run_on_node(
     reports.put((number, None))
     bundle = replace(bundle, archive=archive)
     job = Job(bundle.unpack(cache_folder() / "bundles"), benchmark, **details)
-    worker = _worker_for(os.environ.get("CUDA_VISIBLE_DEVICES"))
+    worker = _worker_for(os.environ.get("CUDA_VISIBLE_DEVICES"), Preload.of(job.model))
     with tempfile.TemporaryDirectory(prefix="niyet-") as folder:
         log = Path(folder, "model.log")
-        worker.assign(job, log, measure)
+        worker.assign(job, log, measure, ALL_MEMORY if alone else frozenset())
         outcome = worker.outcome(lambda *done: reports.put((number, done)))
         return outcome, log.read_bytes() if log.exists() else b"", str(log)
 
 
-def _worker_for(cards: str | None) -> Worker:
+def _worker_for(cards: str | None, preload: Preload) -> Worker:
     """Jobs run under Ray's process and not in it, whose memory isn't the model's."""
-    if cards not in _workers:
+    if (cards, preload) not in _workers:
         while _workers:
             _workers.popitem()[1].stop()
-        _workers[cards] = Worker({})
-    return _workers[cards]
+        _workers[cards, preload] = Worker({}, preload)
+    return _workers[cards, preload]
 
 
 def _received(log: Path, outcome: JobOutput | Failure, output: bytes, their_log: str) -> Outcome:
@@ -198,7 +229,7 @@ def _received(log: Path, outcome: JobOutput | Failure, output: bytes, their_log:
         with replacing(log) as draft:
             draft.write_bytes(output)
     if isinstance(outcome, Failure):
-        return Failure(outcome.reason.replace(their_log, str(log)), outcome.details)
+        return replace(outcome, reason=outcome.reason.replace(their_log, str(log)))
     return as_outcome(outcome)
 
 

@@ -1,266 +1,178 @@
-"""A pool of worker processes on this machine, and the driver's end of each.
+"""A pool of worker processes on this machine.
 
 The standard library's pools won't do: one killed worker breaks them whole, they import the
 caller's script again, and a worker can't start with variables of its own.
 """
 
-import gc
 import logging
-import math
 import os
-import pickle
-import signal
-import subprocess
-import sys
 import threading
-import time
-from collections import deque
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
-from itertools import cycle
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
-from niyet.models.hardware import HERE
 from niyet.runs.attempt import Failure, T, Work, as_outcome
-from niyet.runs.backends.base import (
-    OUT_OF_TIME,
-    Backend,
-    LogPath,
-    Observer,
-    Outcomes,
-    watched,
-)
-from niyet.runs.backends.worker import FORKS, Assignment, kill_tree
-from niyet.runs.costs import JOBS_PER_GPU, usable_cores
-from niyet.runs.estimates import rough_seconds
-from niyet.runs.fitting import Progress, fit_and_predict, warm_up
-from niyet.runs.jobs import Benchmark, Job
-from niyet.threads import chosen_threads
+from niyet.runs.backends.base import Backend, LogPath, Observer, Outcomes, as_shared
+from niyet.runs.backends.handle import Worker, thread_variables
+from niyet.runs.backends.worker import Preload
+from niyet.runs.demands import Capacity, threads_for
+from niyet.runs.fitting import Progress
+from niyet.runs.jobs import Job
+from niyet.runs.scheduler import Scheduler
 
 logger = logging.getLogger(__name__)
-# The path isn't in PYTHONPATH, where it would reach any other Python that a model starts.
-_START = (
-    "import sys; sys.path[:], sys.argv[1:] = sys.argv[1:], []; "
-    "from niyet.runs.backends.worker import main; main()"
-)
-_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_SPARES = 2  # of one kind: as many jobs as fill a card may each need a fresh process at once
 
 
-@dataclass(frozen=True)
-class Allocation:
-    """One job's part of a machine."""
+class Kind(NamedTuple):
+    """What is settled when a worker starts, and so which jobs it can do."""
 
-    workers: int
     threads: int
-    jobs_per_gpu: int
-    """0 on a CPU."""
-
-    @classmethod
-    def of(cls, cores: int, gpus: int, workers: int | None) -> "Allocation":
-        workers = workers or max(gpus, 1)
-        threads = chosen_threads() or max(cores // workers, 1)
-        return cls(workers, threads, math.ceil(workers / gpus) if gpus else 0)
-
-    def variables(self) -> dict[str, str]:
-        """The libraries read these as they load, so a process has to start with them."""
-        threads = dict.fromkeys(_THREAD_VARIABLES, str(self.threads))
-        return threads | {JOBS_PER_GPU: str(self.jobs_per_gpu)}
-
-
-def _visible_gpus(count: int) -> list[str]:
-    """As CUDA_VISIBLE_DEVICES names them, so that a scheduler's choice of cards is kept."""
-    named = os.environ.get("CUDA_VISIBLE_DEVICES")
-    return named.split(",")[:count] if named else [str(number) for number in range(count)]
-
-
-def longest_first(jobs: Sequence[Job]) -> list[Job]:
-    """So that no long job starts last, with the other workers idle beside it."""
-    return sorted(jobs, key=rough_seconds, reverse=True)
-
-
-class Worker:
-    """Does one job at a time. A process serves one model, and no job after one that failed."""
-
-    def __init__(self, variables: dict[str, str]) -> None:
-        self._variables = variables
-        self._process: subprocess.Popen[bytes] | None = None
-        self._model: str | None = None
-        self._benchmark: Benchmark | None = None
-
-    def assign(self, job: Job, log: Path, measure: bool) -> None:
-        """A job that is measured gets a fresh process, and one that is timed a warm-up in it."""
-        if measure:
-            self._model = None
-        work = partial(fit_and_predict, measure=measure, alone=True)
-        is_timed = measure or job.trial
-        needs_warm_up = is_timed and job.model.identity != self._model
-        self.assign_work(job, partial(_after_warm_up, work) if needs_warm_up else work, log)
-
-    def assign_work(self, job: Job, work: Work[Any], log: Path) -> None:
-        if job.model.identity != self._model:
-            self._renew()
-        benchmark = None if job.benchmark is self._benchmark else job.benchmark
-        self._model, self._benchmark = job.model.identity, job.benchmark
-        self._send(Assignment(work, job.model, benchmark, job.details, log.absolute()))
-
-    def outcome(self, progress: Progress, deadline: float = math.inf) -> Any:
-        """Waits for what the work returns, or for a Failure."""
-        process, late = self._process, threading.Event()
-        assert process
-
-        def stop() -> None:
-            late.set()
-            _kill(process)
-
-        timer = threading.Timer(min(deadline - time.monotonic(), threading.TIMEOUT_MAX), stop)
-        timer.daemon = True
-        timer.start()
-        try:
-            outcome = _last_report(process, watched(progress, deadline, stop))
-        finally:
-            timer.cancel()
-            timer.join()
-        if late.is_set() or isinstance(outcome, Failure):
-            self._model = None  # after a CUDA error, every later call in that process fails too
-        return OUT_OF_TIME if late.is_set() and isinstance(outcome, Failure) else outcome
-
-    def stop(self) -> None:
-        if process := self._process:
-            _kill(process)
-            with suppress(OSError), process:  # closes the pipes, and waits
-                pass
-        self._model = None
-
-    def _renew(self) -> None:
-        self._benchmark = None
-        if FORKS and self._process and self._process.poll() is None:
-            self._send(None)
-            if any(kind == "renewed" for kind, _ in _reports(self._process)):
-                return
-        self.stop()
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START, *map(str, sys.path)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=None if sys.__stderr__ else subprocess.DEVNULL,
-            env=os.environ | self._variables,
-            start_new_session=True,  # Ctrl-C is for the driver, which stops its workers
-        )
-
-    def _send(self, assignment: Assignment | None) -> None:
-        assert self._process and self._process.stdin
-        with suppress(OSError):  # `outcome` reports that it died
-            self._process.stdin.write(pickle.dumps(assignment))
-            self._process.stdin.flush()
-
-
-def _after_warm_up(work: Work[T], job: Job, progress: Progress, log: Path, parts: int) -> T:
-    warm_up(job, log)
-    gc.collect()  # or that model would count in the peak memory
-    return work(job, progress, log, parts)
-
-
-def _last_report(process: "subprocess.Popen[bytes]", progress: Progress) -> Any:
-    for kind, content in _reports(process):
-        if kind == "progress":
-            progress(*content)
-        elif kind == "log":
-            logger.log(content[0], "%s", content[1])
-        else:
-            return _exit_failure(content) if kind == "died" else content
-    _kill(process)
-    return _exit_failure(process.wait())
-
-
-def _reports(process: "subprocess.Popen[bytes]") -> Iterator[tuple[str, Any]]:
-    """Until the process ends, perhaps in the middle of one."""
-    assert process.stdout
-    with suppress(Exception):
-        while True:
-            yield pickle.load(process.stdout)
-
-
-def _kill(process: "subprocess.Popen[bytes]") -> None:
-    if process.poll() is None:
-        kill_tree(process.pid)
-
-
-def _exit_failure(status: int) -> Failure:
-    if status >= 0:
-        return Failure(f"its process ended with status {status} before the job was done")
-    name = next((known.name for known in signal.Signals if known == -status), f"signal {-status}")
-    hint = "; the system does that when memory runs out" if name == "SIGKILL" else ""
-    return Failure(f"its process was killed by {name}{hint}")
+    card: int | None
+    preload: Preload
 
 
 class Pool(Backend):
-    def __init__(self, variables: Sequence[dict[str, str]], in_order: bool, lasting: bool) -> None:
-        """A worker for each of `variables`. `lasting` ones outlive their jobs, until `close`."""
+    """Its last worker outlives the jobs, with its imports and caches, until `close`."""
+
+    def __init__(self, workers: int | None, variables: dict[str, str]) -> None:
         super().__init__()
-        self._workers = [Worker(own) for own in variables]
-        self.at_once, self._in_order, self._lasting = len(variables), in_order, lasting
+        self._limit, self._variables = workers, variables
+        self._kinds: dict[Worker, Kind] = {}
+        self._idle: list[Worker] = []
+        self._inbox: SimpleQueue[tuple[Worker, bool, Any]] = SimpleQueue()
+
+    def expect(self, job: Job) -> None:
+        capacity = self._capacity([job])
+        kind = _kind(job, threads_for(job, capacity, self._limit), 0)
+        if kind not in self._kinds.values() and len(self._kinds) < capacity.cores:
+            self._idle.append(self._start(kind))
 
     def outcomes(self, jobs: Sequence[Job], observer: Observer, log_path: LogPath) -> Outcomes:
-        waiting = deque(jobs if self._in_order else longest_first(jobs))
-        inbox: SimpleQueue[tuple[Worker, bool, Any]] = SimpleQueue()
+        capacity = self._capacity(jobs)
+        scheduler = Scheduler(jobs, capacity, self._limit)
+        measured = set(filter(self.measures, jobs))
         running: dict[Worker, Job] = {}
-
-        def listen(worker: Worker) -> None:
-            outcome = worker.outcome(lambda *done: inbox.put((worker, False, done)), self.deadline)
-            inbox.put((worker, True, outcome))
-
-        def assign_next(worker: Worker) -> None:
-            if waiting:
-                job = running[worker] = waiting.popleft()
-                observer.started(job)
-                worker.assign(job, log_path(job.key), self.measures(job))
-                threading.Thread(target=listen, args=(worker,), daemon=True).start()
-            elif not self._lasting:
-                worker.stop()
-
         try:
-            for worker in self._workers:
-                assign_next(worker)
-            while running:
-                worker, ended, report = inbox.get()
-                if ended:
-                    yield running.pop(worker), as_outcome(report)
-                    assign_next(worker)
-                else:
+            for worker in self._idle:
+                worker.await_start()  # or its imports would slow a job that is timed
+            while True:
+                for job, slot in scheduler.starts():
+                    worker = self._take(_kind(job, slot.demand.threads, slot.card), job)
+                    running[worker] = job
+                    observer.started(job)
+                    worker.assign(job, log_path(job.key), job in measured, slot.own)
+                    self._listen(worker)
+                if not running:
+                    return
+                self._prepare_spares(scheduler, len(capacity.cards))
+                worker, ended, report = self._inbox.get()
+                while not ended:
                     observer.advanced(running[worker], *report)
+                    worker, ended, report = self._inbox.get()
+                job, outcome = running.pop(worker), as_outcome(report)
+                self._idle.append(worker)
+                shared = scheduler.running[job].shared
+                if not scheduler.end(job, outcome):
+                    observer.postponed(job)
+                    if shared:
+                        logger.info("%s: lacked memory beside other jobs, and will run alone", job)
+                    continue
+                yield job, as_shared(outcome) if shared else outcome
+                if isinstance(outcome, Failure) and outcome.fatal:
+                    for other in scheduler.withdraw(job.model.identity):
+                        yield other, outcome
         except BaseException:
             self.close()
             raise
 
     def call(self, job: Job, work: Work[T], progress: Progress, log: Path) -> T | Failure:
-        self._workers[0].assign_work(job, work, log)
-        return cast("T | Failure", self._workers[0].outcome(progress, self.deadline))
+        """With the whole machine."""
+        worker = self._take(_kind(job, threads_for(job, self._capacity([job]), 1), 0), job)
+        self._stop(self._idle)
+        self._idle.append(worker)
+        worker.assign_work(job, work, log)
+        return cast("T | Failure", worker.outcome(progress, self.deadline))
 
     def close(self) -> None:
-        for worker in self._workers:
+        self._stop(self._kinds)
+        self._inbox = SimpleQueue()  # the old one will hear of the jobs that were stopped
+
+    def _capacity(self, jobs: Sequence[Job]) -> Capacity:
+        return Capacity.here(with_cards=any(job.model.device == "cuda" for job in jobs))
+
+    def _take(self, kind: Kind, job: Job) -> Worker:
+        suited = [worker for worker in self._idle if self._kinds[worker] == kind]
+        if not suited:
+            return self._start(kind)
+        # The one with this model's caches, or else the one that has had longest to import.
+        worker = max(suited, key=lambda one: one.model == job.model.identity)
+        self._idle.remove(worker)
+        return worker
+
+    def _prepare_spares(self, scheduler: Scheduler, cards: int) -> None:
+        """Idle workers give up their models' memory, and the next ones import on free cores."""
+        wanted: dict[Kind, bool] = {}
+        for job, demand, is_first in () if scheduler.short_of_memory else scheduler.upcoming():
+            for card in range(cards or 1):
+                kind = _kind(job, demand.threads, card)
+                wanted[kind] = wanted.get(kind, False) or is_first
+        kept: Counter[Kind] = Counter()
+        for worker in list(self._idle):
+            if (kind := self._kinds[worker]) in wanted and kept[kind] < _SPARES:
+                kept[kind] += 1
+                worker.refresh()
+            else:
+                self._stop([worker])
+        for kind, is_first in wanted.items():
+            if is_first and not kept[kind] and len(self._idle) < scheduler.free_cores:
+                self._idle.append(self._start(kind))
+
+    def _start(self, kind: Kind) -> Worker:
+        worker = self._new_worker(kind)
+        self._kinds[worker] = kind
+        worker.refresh()
+        return worker
+
+    def _new_worker(self, kind: Kind) -> Worker:
+        variables = thread_variables(kind.threads) | self._variables
+        if kind.card is not None:
+            # As CUDA_VISIBLE_DEVICES names it, so that a cluster's choice of cards is kept.
+            named = os.environ.get("CUDA_VISIBLE_DEVICES")
+            name = named.split(",")[kind.card] if named else str(kind.card)
+            variables["CUDA_VISIBLE_DEVICES"] = name
+        return Worker(variables, kind.preload)
+
+    def _listen(self, worker: Worker) -> None:
+        inbox = self._inbox
+
+        def listen() -> None:
+            outcome = worker.outcome(lambda *done: inbox.put((worker, False, done)), self.deadline)
+            inbox.put((worker, True, outcome))
+
+        threading.Thread(target=listen, daemon=True).start()
+
+    def _stop(self, workers: Iterable[Worker]) -> None:
+        for worker in list(workers):
             worker.stop()
+            del self._kinds[worker]
+        self._idle = [worker for worker in self._idle if worker in self._kinds]
 
 
-def local_backend(jobs: Sequence[Job], workers: int | None = None) -> Backend:
-    """Unless told otherwise: a worker for each GPU, or one for the CPU."""
-    if _in_process() and not workers:
-        return Backend()
-    gpus = HERE.gpus() if any(job.model.device == "cuda" for job in jobs) else 0
-    # The thread count decides the last digits, so it doesn't follow how many jobs are left.
-    allocation = Allocation.of(usable_cores(), gpus, workers)
-    cards = cycle([{"CUDA_VISIBLE_DEVICES": name} for name in _visible_gpus(gpus)] or [{}])
-    variables = [allocation.variables() | next(cards) for _ in range(allocation.workers)]
-    return Pool(variables, in_order=not workers and gpus < 2, lasting=False)
+def _kind(job: Job, threads: int, card: int | None) -> Kind:
+    return Kind(threads, card if job.model.device == "cuda" else None, Preload.of(job.model))
+
+
+def local_backend(workers: int | None = None) -> Backend:
+    """Unless told how many, it runs as many jobs at once as the machine has room for."""
+    return Backend() if _in_process() and not workers else Pool(workers, {})
 
 
 def lasting_backend(**variables: str) -> Backend:
     """One worker with the whole machine, which keeps its imports from one use to the next."""
-    whole = Allocation.of(usable_cores(), 0, 1).variables()
-    return Backend() if _in_process() else Pool([whole | variables], in_order=True, lasting=True)
+    return Backend() if _in_process() else Pool(1, variables)
 
 
 def _in_process() -> bool:

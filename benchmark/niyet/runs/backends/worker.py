@@ -1,5 +1,7 @@
 """A worker process: assignments come in on standard input, and reports go out on its output."""
 
+import gc
+import importlib
 import logging
 import mmap
 import os
@@ -9,24 +11,46 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple, Self
 
 import psutil
 
+from niyet.models.registry import builtin_family
 from niyet.models.spec import ModelSpec
 from niyet.runs import costs
-from niyet.runs.attempt import Work, attempt
+from niyet.runs.attempt import Memory, Work, attempt
+from niyet.runs.backends.spinning import load_openmp, spin_while_cores_are_free
 from niyet.runs.fitting import Progress
 from niyet.runs.jobs import Benchmark, Job
 
-# A fork is a fresh process without the third of a second that imports take. Only Linux's is safe.
+# A fork is a fresh process without the seconds that imports take. Only Linux's is safe.
 FORKS = sys.platform == "linux"
 _SECONDS_BETWEEN_REPORTS = 0.5  # a GPU takes hundreds of steps a second
+# An optimizer imports torch._dynamo at its first use, and transformers its models' base.
+_TORCH = ("torch", "torch._dynamo")
+_ENCODERS = (*_TORCH, "niyet.models.nn.encoder", "transformers.modeling_utils")
 Send = Callable[[str, Any], None]
+
+
+class Preload(NamedTuple):
+    """What a worker imports before it has a job: only what its models would import anyway."""
+
+    modules: tuple[str, ...] = ()
+    before_forking: bool = True
+    """Then they are imported once. But an import may start CUDA, which no fork survives."""
+
+    @classmethod
+    def of(cls, model: ModelSpec) -> Self:
+        family, on_cpu = builtin_family(model.family), model.device == "cpu"
+        if family is None or family.remote or family.engine_version:
+            return cls() if on_cpu else cls(("torch",), before_forking=False)
+        if model.params.get("checkpoint"):
+            return cls(_ENCODERS, on_cpu)
+        return cls(_TORCH if family.uses_device else (family.target.partition(":")[0],), on_cpu)
 
 
 class Assignment(NamedTuple):
@@ -38,9 +62,10 @@ class Assignment(NamedTuple):
     """None for the same as last time."""
     details: dict[str, Any]
     log: Path
+    own: frozenset[Memory]
 
 
-def main() -> None:
+def main(modules: Sequence[str], before_forking: bool) -> None:
     # The pipes get descriptors of their own, which nothing that a model prints or reads can reach.
     requests, reports = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -56,6 +81,10 @@ def main() -> None:
     logger.handlers, logger.propagate = [_Forwarder(send)], False
     logger.setLevel(logging.INFO)
     costs.versions()  # once, for all the forks
+    openmp = load_openmp() if "torch" in modules else None
+    if before_forking:
+        _import(modules)
+    send("ready", None)
     renewing = mmap.mmap(-1, 1)  # shared with them; a model could end with any status
     while FORKS and (child := os.fork()):
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
@@ -63,8 +92,11 @@ def main() -> None:
             send("died", status)
             os.killpg(os.getpid(), signal.SIGKILL)  # with whatever the model left running
         renewing[0] = False
-        send("renewed", None)
+        send("ready", None)
     try:
+        if openmp:
+            spin_while_cores_are_free(openmp)
+        _import(modules)
         _serve(requests, send)
     except BaseException:
         traceback.print_exc()
@@ -87,15 +119,22 @@ def kill_children(pid: int) -> None:
                 child.kill()
 
 
+def _import(modules: Sequence[str]) -> None:
+    with suppress(Exception):  # the job will report it
+        for name in modules:
+            importlib.import_module(name)
+    gc.freeze()  # or each collection would go through the libraries, and copy a fork's pages
+
+
 def _serve(requests: BinaryIO, send: Send) -> None:
     assignments: SimpleQueue[Assignment | None] = SimpleQueue()
     threading.Thread(target=_listen, args=(requests, assignments), daemon=True).start()
     progress = _throttled(lambda done, epochs: send("progress", (float(done), int(epochs))))
     benchmark = None
-    for work, model, new_benchmark, details, log in iter(assignments.get, None):
+    for work, model, new_benchmark, details, log, own in iter(assignments.get, None):
         benchmark = new_benchmark or benchmark
         assert benchmark
-        send("outcome", attempt(Job(model, benchmark, **details), work, progress, log))
+        send("outcome", attempt(Job(model, benchmark, **details), work, progress, log, own))
 
 
 def _throttled(report: Progress) -> Progress:
