@@ -37,14 +37,10 @@ bench-%: .venv/installed
 	PYTHONPATH=tests $(BIN)/python tests/speed/$*.py $(ARGS)
 
 # Installs nothing, since GPU machines often have no network: without a .venv it uses $(PYTHON).
-# -P keeps datasets/ from passing for the package of that name where that isn't installed.
 gpu-check: CHECKER = $(if $(wildcard $(BIN)/python),$(BIN)/python,$(PYTHON))
 gpu-check: export PYTHONPATH := $(CURDIR)/benchmark:$(CURDIR)/tests$(if $(PYTHONPATH),:$(PYTHONPATH))
 gpu-check:
-	$(CHECKER) -c "import sys, torch; sys.exit(not torch.cuda.is_available() and 'no CUDA device')"
-	$(CHECKER) -P -m pytest -m gpu tests/gpu
-	$(CHECKER) tests/speed/finetune.py --device cuda --random-weights --data invd-synth \
-		--models bert --precisions auto --steps 1500 --rounds 1 $(ARGS)
+	$(CHECKER) tests/speed/gpu.py $(ARGS)
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -1,5 +1,4 @@
 import gc
-import math
 from unittest import mock
 
 import pytest
@@ -32,8 +31,8 @@ def test_jobs_share_a_card_and_say_so(bank):
     report = niyet.run(data=bank, models="diet-fast", workers=3)
     assert report.ok, report.failed
     [result] = report.leaderboard.results
-    sharing = math.ceil(3 / torch.cuda.device_count())
-    assert (f"shared by {sharing} jobs" in result.hardware[0]) == (sharing > 1)
+    assert result.hardware == [torch.cuda.get_device_name()]
+    assert "fit_seconds" in result.shared_costs
     assert result.scores["accuracy"] > 0.6
 
 

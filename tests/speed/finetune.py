@@ -2,9 +2,12 @@
 
 Every contestant gets the same checkpoint, rows, batch size, precision and threads, and a fresh
 process for each round. It is given the whole training set, and timed over a stretch of steps.
+Its threads wait as those of a run's worker do.
 """
 
+# ruff: noqa: E402
 import argparse
+import json
 import multiprocessing
 import statistics
 import tempfile
@@ -13,6 +16,10 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
+from niyet.runs.backends import spinning
+
+OPENMP = spinning.load_openmp()  # before torch loads
+
 import torch
 import transformers
 
@@ -20,21 +27,18 @@ import niyet
 from niyet.models.families.finetune.model import FinetunedEncoder
 from niyet.models.hardware import resolve_precision
 from niyet.models.nn.checkpoints import checkpoint_folder
+from niyet.models.nn.kernels import without_cudnn_attention
 from niyet.models.spec import read_model
 from niyet.runs.costs import PeakMemory, hardware
-from support.checkpoints import build, vocabulary
+from support.checkpoints import SHAPES, with_random_weights
 from support.trainer import stock_trainer
 
-CONTESTANTS = ("niyet", "Trainer", "Trainer, length-grouped")
-WARM_UP_STEPS = 2
+CONTESTANTS = ("niyet", "Trainer, length-grouped", "Trainer")
+# On a GPU, the first epochs record the graphs that the others replay.
+WARM_UP_STEPS = {"cpu": 2, "cuda": 200}
 BATCH = 32
-# For machines without the Hub: the real architectures and vocabulary sizes, with random weights.
-RANDOM_WEIGHTS = {
-    "minilm": ("bert", {"vocab_size": 250037, "hidden_size": 384, "intermediate_size": 1536}),
-    "distilmbert": ("distilbert", {"vocab_size": 119547}),
-    "mbert": ("bert", {"vocab_size": 119547}),
-    "bert": ("bert", {"vocab_size": 32000}),
-}
+# Trainer's length grouping sorts so many batches at a time, so only a multiple is fair to it.
+GROUP = 50
 
 
 class Enough(Exception):
@@ -42,16 +46,21 @@ class Enough(Exception):
 
 
 class Stopwatch(transformers.TrainerCallback):
-    def __init__(self, steps, device):
-        self.steps, self.device, self.seen, self.times = steps, device, 0, []
+    """Stops after the steps that were asked for, or with the group in which the time ran out."""
+
+    def __init__(self, options):
+        self.options, self.steps = options, -WARM_UP_STEPS[options.device]
 
     def on_step_end(self, *_, **__):
-        self.seen += 1
-        if self.seen in (WARM_UP_STEPS, WARM_UP_STEPS + self.steps):
-            if self.device == "cuda":
-                torch.cuda.synchronize()
-            self.times.append(time.perf_counter())
-        if len(self.times) == 2:
+        self.steps += 1
+        if self.steps < 0 or (self.steps % GROUP and self.steps != self.options.steps):
+            return
+        if self.options.device == "cuda":
+            torch.cuda.synchronize()
+        if not self.steps:
+            self.start = time.perf_counter()
+        self.seconds = time.perf_counter() - self.start
+        if self.steps == self.options.steps or self.seconds > self.options.seconds:
             raise Enough
 
 
@@ -60,12 +69,14 @@ def training_rows(data):
 
 
 def measure(contestant, folder, precision, options):
+    if OPENMP:
+        spinning.spin_while_cores_are_free(OPENMP)
     rows = training_rows(options.data)
     labels = sorted({row.intent for row in rows})
     model = FinetunedEncoder(
         checkpoint=str(folder), preset="thesis", precision=precision, casing="keep"
     )
-    watch = Stopwatch(options.steps, options.device)
+    watch = Stopwatch(options)
     with PeakMemory(options.device) as memory, suppress(Enough):
         if contestant == "niyet":
             context = niyet.Context(
@@ -77,37 +88,49 @@ def measure(contestant, folder, precision, options):
             setup = (folder, rows, labels, model.params, options.device, precision)
             trainer = stock_trainer(*setup, train_sampling_strategy=order)
             trainer.add_callback(watch)
-            trainer.train()
+            # cuDNN's attention plans anew for each shape of batch, which would slow Trainer too.
+            with without_cudnn_attention(torch.device(options.device)):
+                trainer.train()
     peak = torch.cuda.max_memory_reserved() if options.device == "cuda" else memory.host
-    return options.steps * BATCH / (watch.times[1] - watch.times[0]), peak / 2**20
+    return watch.steps * BATCH / watch.seconds, peak / 2**20
 
 
 def folder_of(name, options, scratch):
     if not options.random_weights:
         return checkpoint_folder(read_model(name).params["checkpoint"], None)
-    architecture, config = RANDOM_WEIGHTS[name]
-    vocab = vocabulary([row.text for row in training_rows(options.data)])
-    return build(scratch / name, architecture, vocab=vocab, tiny=False, **config)
+    texts = [row.text for row in training_rows(options.data)]
+    return with_random_weights(scratch / name, name, texts, options.tiny)
 
 
 def race(name, folder, precision, options):
-    measured = {contestant: [] for contestant in CONTESTANTS}
-    for _ in range(options.rounds):
-        for contestant in CONTESTANTS:
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                run = pool.submit(measure, contestant, folder, precision, options)
-                measured[contestant].append(run.result())
-    for contestant, rounds in measured.items():
-        speeds, peaks = zip(*rounds, strict=True)
-        ratios = [
-            ours / theirs for (ours, _), theirs in zip(measured["niyet"], speeds, strict=True)
-        ]
+    """Prints each contestant's result as soon as it has one, and then the medians."""
+    measured = {contestant: [] for contestant in CONTESTANTS[: options.contestants]}
+
+    def show(contestant, rounds=slice(None)):
+        speeds, peaks = zip(*measured[contestant][rounds], strict=True)
+        ours = (speed for speed, _ in measured["niyet"][rounds])
+        ratios = [one / theirs for one, theirs in zip(ours, speeds, strict=True)]
+        speed, ratio = statistics.median(speeds), statistics.median(ratios)
+        spread = f" ({min(ratios):.2f}-{max(ratios):.2f})" if len(ratios) > 1 else ""
         print(
-            f"{name:12} {precision}  {contestant:24} {statistics.median(speeds):7.0f} rows/s "
-            f"{max(peaks):6.0f} MB   niyet is {statistics.median(ratios):.2f}x "
-            f"({min(ratios):.2f}-{max(ratios):.2f})",
+            f"{name:12} {precision}  {contestant:24} {speed:7.0f} rows/s "
+            f"{1000 * BATCH / speed:7.2f} ms a step {max(peaks):6.0f} MB   "
+            f"niyet is {ratio:.2f}x{spread}",
             flush=True,
         )
+
+    for _ in range(options.rounds):
+        for contestant, rounds in measured.items():
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+                rounds.append(pool.submit(measure, contestant, folder, precision, options).result())
+            show(contestant, slice(-1, None))
+            if options.json:
+                steps = {one: 1000 * BATCH / own[-1][0] for one, own in measured.items() if own}
+                options.json.write_text(json.dumps(steps))
+    if options.rounds > 1:
+        print(f"The medians of {options.rounds} rounds:")
+        for contestant in measured:
+            show(contestant)
 
 
 def main():
@@ -117,14 +140,17 @@ def main():
     parser.add_argument("--data", default="massive-tr")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--rounds", type=int, default=2)
-    # Trainer's length grouping sorts 50 batches at a time, so only a multiple of 50 is fair to it.
-    parser.add_argument("--steps", type=int, default=50)
-    parser.add_argument("--random-weights", action="store_true")
+    parser.add_argument("--steps", type=int, default=GROUP)
+    parser.add_argument("--seconds", type=float, default=600, help="for one contestant's steps")
+    parser.add_argument("--contestants", type=int, default=3, help="the first so many")
+    parser.add_argument("--random-weights", action="store_true", help=f"for {', '.join(SHAPES)}")
+    parser.add_argument("--tiny", action="store_true", help="tiny random weights, to try this")
+    parser.add_argument("--json", type=Path, help="keeps each one's last milliseconds a step")
     options = parser.parse_args()
     print(
         f"{hardware(options.device)}, {torch.get_num_threads()} threads, {options.data}, ", end=""
     )
-    print(f"torch {torch.__version__}, transformers {transformers.__version__}")
+    print(f"torch {torch.__version__}, transformers {transformers.__version__}", flush=True)
     precisions = dict.fromkeys(resolve_precision(p, options.device) for p in options.precisions)
     with tempfile.TemporaryDirectory() as scratch:
         for name in options.models:

@@ -33,6 +33,17 @@ _DROPOUTS = {
     "albert": ["hidden_dropout_prob", "attention_probs_dropout_prob", "classifier_dropout_prob"],
 }
 
+# The real architectures and vocabulary sizes of some built-in models.
+_BASE = {"hidden_size": 768, "num_attention_heads": 12, "intermediate_size": 3072}
+SHAPES = {
+    "minilm": ("bert", {"vocab_size": 250037, "hidden_size": 384, "intermediate_size": 1536}),
+    "distilmbert": ("distilbert", {"vocab_size": 119547}),
+    "mbert": ("bert", {"vocab_size": 119547}),
+    "bert": ("bert", {"vocab_size": 32000}),
+    "distilbert": ("distilbert", {"vocab_size": 32000}),
+    "albert": ("albert", {"vocab_size": 32000, **_BASE}),
+}
+
 
 def vocabulary(texts=TEXTS, cased=True, size=4000):
     """Common words whole, and the rest in pieces of up to four letters."""
@@ -73,3 +84,9 @@ def build(folder, architecture="bert", dropout=0.1, vocab=None, tiny=True, **con
         model.save_pretrained(folder)
     transformers.BertTokenizer(vocab=vocab, do_lower_case=False).save_pretrained(folder)
     return folder
+
+
+def with_random_weights(folder, name, texts, tiny=False):
+    """One of `SHAPES`, for machines without the Hub, with a vocabulary that fits the texts."""
+    architecture, config = SHAPES[name]
+    return build(folder, architecture, vocab=vocabulary(texts), tiny=tiny, **{} if tiny else config)
