@@ -7,6 +7,7 @@ from pathlib import Path
 
 import niyet
 from niyet.models.registry import BUILTINS
+from niyet.report.page import builtin
 from support.command import NOISY, niyet_here
 from support.results import Simulated
 from support.utterances import labelled_texts, write_jsonl
@@ -41,9 +42,10 @@ def test_both_languages_have_every_phrase_with_the_same_blanks():
     folder = files("niyet.report.page")
     Simulated().add("m", 0.8)
     english, turkish = content_of(niyet.render(niyet.leaderboard(), "html"))["words"].values()
-    assert english.keys() == turkish.keys()
-    for key, phrase in english.items():
-        assert set(re.findall(r"{\w+}", phrase)) == set(re.findall(r"{\w+}", turkish[key])), key
+    # A built-in model or dataset may go undescribed in Turkish.
+    assert turkish.keys() <= english.keys() <= turkish.keys() | builtin.descriptions().keys()
+    for key, phrase in turkish.items():
+        assert set(re.findall(r"{\w+}", phrase)) == set(re.findall(r"{\w+}", english[key])), key
     assert {f"family.{name}" for name in BUILTINS} <= turkish.keys()
     scripts = "".join(path.read_text() for path in (folder / "scripts").iterdir())
     assert set(re.findall(r'say\("([^"]+)"', scripts)) <= english.keys()

@@ -1,8 +1,8 @@
 """The scores that the thesis reports. Its data was never published, so they are only quoted."""
 
 import re
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Collection, Iterable
+from typing import Any, NamedTuple
 
 from niyet.results.schema import Entry
 
@@ -14,6 +14,7 @@ REPORTED_F1 = {
     "DistilBERT": (82.6, 76.4, 91.2, 80.3),
     "BERT": (81.4, 74.9, 90.1, 79.4),
 }
+_MODELS = {"DIET": "diet-lm", "ALBERT": "albert", "DistilBERT": "distilbert", "BERT": "bert"}
 _CHECKPOINTS = {
     "DIET": "dbmdz/bert-base-turkish-cased",
     "ALBERT": "loodos/albert-base-turkish-uncased",
@@ -31,6 +32,26 @@ class Member(NamedTuple):
 def concerns(datasets: Iterable[str]) -> bool:
     """Whether one of them is a set of the thesis, or stands in for one."""
     return any(name.removesuffix("-synth").upper() in COLUMNS[1:] for name in datasets)
+
+
+def table_of(datasets: Collection[str]) -> dict[str, Any]:
+    """Its table for a board of these datasets, with the command that fills each family's row."""
+    own = [column.lower() for column in COLUMNS[1:]]
+    return {
+        "columns": COLUMNS[1:],
+        "datasets": [name if name in datasets else f"{name}-synth" for name in own],
+        "families": [
+            {
+                "name": family,
+                "reported": REPORTED_F1[family],
+                "checkpoint": _CHECKPOINTS[family],
+                # In a folder of its own, so that no run on private data is submitted with it.
+                "command": f"niyet run thesis --model {model} --out results-{model} "
+                f"&& niyet submit results-{model} --model {model}",
+            }
+            for family, model in _MODELS.items()
+        ],
+    }
 
 
 def membership(entry: Entry) -> Member | None:

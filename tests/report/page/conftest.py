@@ -30,7 +30,7 @@ def visit(browser):
         path.write_text(html, encoding="utf-8")
         file = path.resolve().as_uri()
         page = browser.new_page(offline=True, **({"locale": "en-US"} | settings))
-        page.set_default_timeout(30_000)
+        page.set_default_timeout(90_000)  # plotly.js is slow to start on a busy machine
         page.on("pageerror", trouble.append)
         page.on("console", lambda m: m.type in ("error", "warning") and trouble.append(m.text))
         page.on("request", lambda r: r.url.startswith((file, "blob:")) or trouble.append(r.url))

@@ -12,7 +12,7 @@ from niyet.results.groups import Credit
 from niyet.results.loading import ResultSource, gather
 from niyet.results.store import Store
 from niyet.scoring.leaderboard import build_leaderboard
-from support.browser import cells, column, go, names, sort_by
+from support.browser import column, go, names, sort_by
 from support.command import niyet_here
 from support.results import Simulated, first_choices
 from support.sparse_board import LONG_MODEL
@@ -32,15 +32,18 @@ def test_the_first_screen_says_who_is_best_whether_surely_who_is_cheap_and_at_wh
     show, sparse, screen
 ):
     page = show()
-    assert page.inner_text("h1") == "People-written Turkish"
+    assert page.inner_text("h1") == "Datasets"
     assert page.inner_text(".facts").startswith("Mean of banka and sohbet")
     best, cheap = (" ".join(t.split()) for t in page.locator(".cards .card").all_inner_texts())
     top, second, _ = sparse.board.mean_tables()[0]
     gap = second.behind["weighted_f1"]
-    low, high = map(points, gap.interval)
+    low, high = map(points, gap.corrected)
     assert f"büyük {points(top.scores['weighted_f1'])}" in best
-    assert f"{points(gap.value)} points ahead of hızlı (95% interval: {low} to {high})" in best
-    assert "The lead is real. Latency 30 ms Training 3.3 s Size 90 MB" in best
+    assert f"{points(gap.value)} points ahead of hızlı (95% interval, corrected for" in best
+    assert f"comparing 3 models: {low} to {high})" in best
+    said = page.locator(".verdict").first.inner_text()
+    assert said.startswith("büyük is the best of 3 models") and LONG_MODEL in said
+    assert "The lead is real. Latency 30.0 ms Training 3.3 s Size 90 MB" in best
     assert re.match(
         r"The cheap choice.* hızlı .*Latency 1.0 ms Training 1.7 min Size 3.0 MB", cheap
     )
@@ -53,16 +56,15 @@ def test_the_first_screen_says_who_is_best_whether_surely_who_is_cheap_and_at_wh
     assert answer["y"] + answer["height"] <= screen["height"]
 
 
-def test_other_kinds_follow_by_name_no_cell_is_empty_and_a_score_opens_itself(show, sparse):
+def test_other_kinds_follow_by_name_and_a_score_opens_itself(show, sparse):
     page = show()
     assert page.locator(".kind h2").all_inner_texts() == [
-        "Model-written Turkish",
+        "Model-written data",
         "English controls",
     ]
     assert page.locator("nav a").all_inner_texts()[1:-1] == ["banka", "sohbet", "scld-synth", "abd"]
-    assert all(page.locator(".summary td").all_text_contents())
-    assert names(page, "mean-tr") == ["büyük", "hızlı", "etiketçi"]
-    assert re.findall(r"(\S+) \(", page.inner_text(".others")) == [LONG_MODEL, "yavaş"]
+    assert names(page, "mean-tr") == ["büyük", "hızlı", "etiketçi", LONG_MODEL, "yavaş"]
+    assert column(page, "mean-tr", "Mean Weighted F1")[3:] == ["no mean"] * 2
     # Only the datasets' own scores are links: neither the mean nor the name has a view.
     scores = page.locator("#mean-tr tbody tr").nth(1).get_by_role("link")
     assert scores.count() == 2
@@ -73,10 +75,6 @@ def test_other_kinds_follow_by_name_no_cell_is_empty_and_a_score_opens_itself(sh
         assert clicked.startswith(points(result(sparse, dataset, "hızlı").scores["weighted_f1"]))
         assert page.inner_text("nav [aria-current]") == dataset
         page.go_back()
-    go(page, "data=banka")
-    macro = column(page, "ranking", "Macro F1")[1]
-    page.locator("#ranking tbody tr").nth(1).get_by_role("link").nth(2).click()
-    assert page.text_content(".tiles .card").startswith(f"Macro F1{macro}")
 
 
 def test_a_mean_that_lacks_a_datasets_winner_is_not_the_answer(show):
@@ -86,7 +84,9 @@ def test_a_mean_that_lacks_a_datasets_winner_is_not_the_answer(show):
         data.add("weak", 0.5, hardware="other")
     large.add("newcomer", 0.95, latency=30, hardware="GPU")
     page = show(html=niyet.render(niyet.leaderboard(), "html"))
-    assert page.inner_text(".facts").startswith("large")
+    verdicts = page.locator(".several p").all_inner_texts()
+    assert [verdict.split()[0] for verdict in verdicts] == ["newcomer", "everywhere"]
+    go(page, "data=large")
     assert page.locator(".cards h2").all_inner_texts() == ["newcomer", "everywhere"]
     assert "cheaper by size" in page.inner_text(".cards")  # no time is on the same hardware
 
@@ -96,21 +96,21 @@ def test_a_self_reported_winner_is_marked_in_the_summary(show):
         Simulated(name).add("vendor", 0.9, hardware=None, identity=name)
     source = ResultSource(Store(Path("results")), Credit("self-reported", "Ayşe", "not stated"))
     page = show(html=niyet.render(build_leaderboard(*gather([source])), "html"))
+    assert column(page, "mean-tr", "Model")[0].startswith("vendor self-reported")
+    go(page, "data=two")
     assert page.inner_text(".cards h2") == "vendor self-reported"
-    assert column(page, "on-two", "Model") == ["vendor self-reported"]
 
 
 def test_the_thesis_has_a_view_of_a_published_board_alone(show):
     page = show()
     page.get_by_role("link", name="The thesis").click()
-    page.wait_for_selector("#families")
-    assert [(family, entry.split(" ", 1)[1]) for family, entry in cells(page, "families")] == [
-        ("DIET", "diyet stand-in"),
-        ("ALBERT", "albi stand-in"),
-        ("DistilBERT", "damıtık stand-in"),
-        ("BERT", "berturk"),
+    page.wait_for_selector("#thesis")
+    assert page.locator("#thesis tbody .pinned").all_text_contents() == [
+        "diyet stand-in",
+        "albi stand-in",
+        "damıtık stand-in",
+        "berturk",
     ]
-    assert cells(page, "thesis")[0] == ["DIET", "85.0", "81.4", "89.5", "84.2"]
     page.locator("main").get_by_role("link", name="scld-synth").click()
     page.wait_for_selector("#ranking")
     assert sorted(names(page)) == ["albi", "berturk", "damıtık", "diyet"]

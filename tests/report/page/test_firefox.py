@@ -23,7 +23,7 @@ def test_the_answer_a_score_its_charts_and_back_work_in_firefox(sparse, tmp_path
             raise AssertionError(f"{selector} never appeared")
 
         browser.call("WebDriver:Navigate", url=f"{file.as_uri()}#lang=tr")
-        assert text_of(".verdict").startswith("En iyisi büyük;")
+        assert text_of(".verdict").startswith("3 modelin en iyisi büyük;")
         browser.click("#mean-tr tbody tr:nth-child(2) a")
         assert text_of("#mistakes tbody td").endswith(". cümle")
         assert text_of("h1") == "hızlı"

@@ -52,17 +52,17 @@ def test_every_choice_survives_a_link_a_reload_and_back(show):
     page.wait_for_selector("#mean-tr")
     assert names(page, "mean-tr") == ["hızlı", "etiketçi"]
     page.click("#unfilter")
-    assert len(names(page, "mean-tr")) == 3
+    assert len(names(page, "mean-tr")) == 5
 
 
 def test_an_unknown_name_in_a_link_is_named(show):
     page = show()
     assert page.locator(".notice").count() == 0
     for address, said, title in (
-        ("data=gone&model=hızlı", "a dataset that isn't on this page: gone.", "People-written"),
+        ("data=gone&model=hızlı", "a dataset that isn't on this page: gone.", "Datasets"),
         ("data=banka&model=gone", "a model that isn't on this page: gone.", "banka"),
         ("data=abd&model=büyük", "büyük has no result on abd.", "abd"),
-        ("metric=constructor", "a score that isn't on this page: constructor.", "People-written"),
+        ("metric=constructor", "a score that isn't on this page: constructor.", "Datasets"),
         ("data=abd&sort.ranking=-gone", "a column that isn't on this page: -gone.", "abd"),
         ("data=banka&pick=hızlı&pick=<b>", "a model that isn't on this page: <b>.", "banka"),
     ):

@@ -48,7 +48,6 @@ def test_any_intents_mistakes_can_be_read_and_a_cut_list_says_so(show, sparse):
     ).filter(has_not_text=INTENTS[11]).click()
     assert listed() == involving(INTENTS[1])
     sort_by(page, "mistakes", "Confidence")
-    sort_by(page, "mistakes", "Confidence")
     assert float(cells(page, "mistakes")[0][3]) == pytest.approx(
         100 * min(mistake[3] for mistake in wrong if INTENTS[1] in mistake), abs=0.051
     )

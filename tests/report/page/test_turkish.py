@@ -16,7 +16,7 @@ PROSE = """() => {
     const texts = [], walker = document.createTreeWalker(app, NodeFilter.SHOW_TEXT);
     while (walker.nextNode()) {
         const { data, parentElement } = walker.currentNode;
-        if (!parentElement.closest("pre, #lang")) texts.push(data);
+        if (!parentElement.closest("pre, code, [translate], #lang")) texts.push(data);
     }
     const labels = [...app.querySelectorAll("[aria-label], [title]")];
     return [...texts, ...labels.map((one) => one.ariaLabel ?? one.title)].join(" ");
@@ -44,7 +44,7 @@ def test_no_english_is_left_numbers_are_turkish_and_no_name_is_cut(show, screen)
         go(page, f"{view}&theme=dark")
         wait_for_charts(page)
         prose = page.evaluate(PROSE)
-        assert not words_of(prose) & english, view
+        assert words_of(prose) & english == set(), view
         assert not re.search(r"\d\.\d\d?\b|\dk\b|\d%|…", prose), view
         assert page.evaluate(CLIPPED) == [], view
         assert page.evaluate("document.documentElement.scrollWidth") == screen["width"]

@@ -39,13 +39,13 @@ def sample(tmp_path_factory):
     return niyet.render(niyet.leaderboard(folder), "html"), predictions
 
 
-def test_the_score_decides_between_like_costs_and_an_unknown_one_is_named(visit):
+def test_like_costs_count_as_the_same_and_an_unknown_one_is_named(visit):
     data = Simulated()
     data.add("better", 0.903, latency=2.04)
     data.add("worse", 0.9, like="better", latency=1.96)
     data.add("vendor", 0.9, like="better", hardware=None)
     said = visit(niyet.render(niyet.leaderboard(), "html"), "#data=d", False).inner_text(".verdict")
-    assert said.endswith("is better (2.0\xa0ms, CPU). No latency is known for vendor.")
+    assert said.endswith("CPU), which cost about the same. No latency is known for vendor.")
     old = niyet.leaderboard(Path(__file__).parents[2] / "stored" / "results-v1")
     page = visit(niyet.render(old, "html"), "#data=spans", False)
     page.select_option("#cost", "peak_memory_bytes")
@@ -179,7 +179,7 @@ def test_the_browser_chooses_the_language_and_the_theme(visit, sample):
     assert page.get_attribute("html", "data-theme") == "dark"
     assert re.search(r"\d,\d", page.inner_text("#mean-tr"))
     page.click("#lang")
-    assert page.inner_text("h1") == "People-written Turkish"
+    assert page.inner_text("h1") == "Your datasets"
 
 
 def test_names_that_look_like_markup_stay_text(visit):
@@ -201,7 +201,7 @@ def test_names_that_look_like_markup_stay_text(visit):
         wait_for_charts(page)
         assert page.locator("#app img, #app script, #app br, svg a").count() == 0
 
-    titles = "cells => cells.map((cell) => cell.textContent.replace('◆', ''))"
+    titles = "cells => cells.map((one) => (one.querySelector('.model') ?? one).textContent)"
     check(".summary table")
     page.locator("nav").get_by_role("link", name=hostile).click()
     page.wait_for_selector("#ranking")

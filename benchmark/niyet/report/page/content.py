@@ -4,17 +4,20 @@ import math
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 
 from niyet.report import thesis
-from niyet.report.privacy import without_folders
+from niyet.report.page import builtin
+from niyet.report.privacy import without_folders, without_paths
 from niyet.report.recipe import recipe_of
 from niyet.report.text import printable
 from niyet.results.arrays import SeedPredictions
 from niyet.results.groups import ResultGroup
 from niyet.results.schema import TURKISH
+from niyet.results.texts import Texts
 from niyet.scoring.calibration import CALIBRATION_BINS, binned
 from niyet.scoring.fallback import OutOfFold
 from niyet.scoring.metrics import METRICS
@@ -52,7 +55,7 @@ class MistakenTexts:
         return list(np.column_stack(columns).ravel().tolist())
 
 
-def page_content(board: Leaderboard, texts: Mapping[str, Sequence[str]]) -> Content:
+def page_content(board: Leaderboard, texts: Mapping[str, Texts]) -> Content:
     results = board.by_dataset()
     scored = {name for rows in (board.results, board.curves) for row in rows for name in row.scores}
     published = is_published(board)
@@ -85,11 +88,11 @@ def page_content(board: Leaderboard, texts: Mapping[str, Sequence[str]]) -> Cont
             }
             for means in board.mean_tables()
         ],
-        "thesis": (
-            {"columns": thesis.COLUMNS, "rows": list(thesis.REPORTED_F1.items())}
-            if published and thesis.concerns(results)
-            else None
-        ),
+        "thesis": thesis.table_of(results) if published and thesis.concerns(results) else None,
+        "project": builtin.project() if published else None,
+        "never_run": sorted(builtin.models().keys() - {row.model for row in board.results})
+        if published and not board.picked
+        else [],
     }
 
 
@@ -105,12 +108,17 @@ def _kind(group: ResultGroup) -> tuple[bool, str, bool]:
 
 
 def _dataset(
-    board: Leaderboard, group: ResultGroup, results: list[Result], texts: Sequence[str] | None
+    board: Leaderboard, group: ResultGroup, results: list[Result], texts: Texts | None
 ) -> Content:
     run = group.everyone[0][1].typical
     mistaken = MistakenTexts(group, texts) if isinstance(texts, list) else None
+    held_out = [len(fold.test) + len(fold.dev) + len(fold.unused) for fold in group.benchmark.folds]
     return {
         "name": group.name,
+        "stem": group.newest.dataset,
+        "drawn_from": group.newest.drawn_from,
+        "card": builtin.dataset_facts(group),
+        "training_rows": round(len(group.benchmark.row_ids) - fmean(held_out)),
         "protocol": group.newest.protocol,
         "model_written": group.newest.model_written,
         "language": group.newest.language,
@@ -120,18 +128,19 @@ def _dataset(
         "intents": run.intents,
         "support": np.bincount(run.gold).tolist(),
         "texts": mistaken and mistaken.texts,
+        "texts_lack": texts if isinstance(texts, str) else None,
         "rows": [_row(result) | _details(board, group, result, mistaken) for result in results],
         "verdicts": _verdicts(results),
-        "curves": [_rounded(vars(point)) for point in board.curves if point.dataset == group.name],
+        "curves": [_finite(vars(point)) for point in board.curves if point.dataset == group.name],
     }
 
 
 def _row(row: LeaderboardRow) -> Content:
-    return {name: _rounded(value) for name, value in asdict(row).items() if name not in _NOT_DRAWN}
+    return {name: _finite(value) for name, value in asdict(row).items() if name not in _NOT_DRAWN}
 
 
 def _verdicts(table: Sequence[LeaderboardRow]) -> Content:
-    return {m: {cost: _rounded(vars(judge(table, m, cost))) for cost in COSTS} for m in METRICS}
+    return {m: {cost: _finite(vars(judge(table, m, cost))) for cost in COSTS} for m in METRICS}
 
 
 def _details(
@@ -141,6 +150,8 @@ def _details(
     run, member = loaded.typical, thesis.membership(loaded.entry)
     return {
         "family": loaded.entry.family,
+        "checkpoint": without_paths(loaded.entry.params.get("checkpoint"), "checkpoint"),
+        "described": builtin.is_described(loaded.entry),
         "thesis": member and member._asdict(),
         "seed": run.seed,
         "other_labels": run.labels[len(run.intents) :],
@@ -169,12 +180,13 @@ def _confidence(predictions: OutOfFold | None) -> Content | None:
     }
 
 
-def _rounded(value: Any) -> Any:
+def _finite(value: Any) -> Any:
+    """JSON has no NaN. Nothing is rounded: rounded twice, a score may not be the terminal's."""
     if isinstance(value, float):
-        return round(value, 6) if math.isfinite(value) else None
+        return value if math.isfinite(value) else None
     if isinstance(value, dict):
-        return {name: _rounded(item) for name, item in value.items()}
-    return [_rounded(item) for item in value] if isinstance(value, list | tuple) else value
+        return {name: _finite(item) for name, item in value.items()}
+    return [_finite(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 def texts_command(published: bool) -> str:

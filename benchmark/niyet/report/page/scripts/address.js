@@ -12,6 +12,7 @@ const DEFAULTS = {
   cost: board.cost,
   filter: "",
   best: "",
+  families: "",
   intent: "",
   lang: navigator.language.startsWith("tr") ? "tr" : "en",
   theme: matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light",

@@ -6,11 +6,10 @@ const waiting = new Map();
 const watcher = new IntersectionObserver(
   (entries) => entries.forEach((entry) => entry.isIntersecting && setTimeout(draw, 0, entry.target)),
   { rootMargin: "200px" });
-addEventListener("beforeprint", () => [...waiting.keys()].forEach(draw));
 
 const color = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 const seriesColor = (place) => color("series").split(" ")[place];
-const isNarrow = () => innerWidth <= 640;
+const isNarrow = () => !printing && innerWidth <= 640;
 // plotly.js reads some HTML in labels, so a name must be escaped.
 const asLabel = (name) => name.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 const labelWidth = () => (isNarrow() ? 18 : 28);
@@ -81,7 +80,7 @@ function draw(element) {
     legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom" },
     showlegend: false, dragmode: false, hovermode: "closest",
     ...layout,
-  }, { displayModeBar: false, responsive: true, showTips: false });
+  }, { displayModeBar: false, responsive: !printing, showTips: false });
 }
 
 function replaceContent(container, ...children) {

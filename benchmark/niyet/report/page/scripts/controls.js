@@ -22,14 +22,20 @@ const checkbox = (label, checked, changed, more) => el("label.check",
 function picker(dataset) {
   const here = (model) => !dataset || state.picked.includes(model) || [...dataset.rows, ...dataset.curves].some((row) => row.model === model);
   const summary = el("summary.button");
-  const count = () => summary.replaceChildren(state.picked.length ? say("picked", { count: number(state.picked.length) }) : say("picked.none"));
+  const count = () => summary.replaceChildren(present([
+    state.families && say("picked.families"), state.picked.length && say("picked", { count: number(state.picked.length) }),
+  ]).join(", ") || say("picked.none"));
+  const families = checkbox(el("b", say("picked.families")), state.families !== "", (on) => {
+    choose({ families: on ? "1" : "" }, drawView);
+    count();
+  }, { id: "thesis-families" });
   const option = (model) => checkbox(el("span", breakable(model)), state.picked.includes(model), (on) => {
     choose({ picked: on ? [...state.picked, model] : state.picked.filter((other) => other !== model) }, drawView);
     count();
   }, { value: model });
   count();
   return el("div.field", el("span", say("models")),
-    el("details", { id: "picker" }, summary, el("div.menu", allModels.filter(here).sort(alphabet.compare).map(option))));
+    el("details", { id: "picker" }, summary, el("div.menu", board.thesis && families, allModels.filter(here).sort(alphabet.compare).map(option))));
 }
 
 function controls(dataset, row) {
@@ -57,10 +63,10 @@ function switches() {
   ];
 }
 
-const isFiltered = () => Boolean(state.picked.length || state.filter || state.best);
+const isFiltered = () => Boolean(state.picked.length || state.families || state.filter || state.best);
 
 const filterNote = () => isFiltered() && el("p.note.cut", say("filtered"),
-  button(say("show_all"), () => choose({ picked: [], filter: "", best: "" }), { id: "unfilter" }));
+  button(say("show_all"), () => choose({ picked: [], families: "", filter: "", best: "" }), { id: "unfilter" }));
 
 addEventListener("click", ({ target }) => target.closest("#picker") || document.getElementById("picker")?.removeAttribute("open"));
 addEventListener("keydown", ({ key, target }) => {

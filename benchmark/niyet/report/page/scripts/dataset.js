@@ -17,13 +17,14 @@ function datasetView(dataset) {
   return [
     filterNote(),
     el("section.card",
-      dataset.rows.length && [table("ranking", say("ranking"), fullColumns(dataset), rows), rankingNotes(dataset)],
+      dataset.rows.length && [table("ranking", say("ranking"), fullColumns(dataset), rows), rankingNote([dataset]), trainedNote([dataset]), costNote(dataset)],
       rows.some((row) => row.seeds.length > 1) && note(say("seeds.note")),
       unscored.length && note(say("unscored", { intents: unscored.join(", ") })),
       dataset.leaked_rows && note(say("leaked", { count: number(dataset.leaked_rows) })),
       !dataset.rows.length && note(say("unranked")),
       unfinished(dataset.name)),
     rankingCharts(dataset),
+    usageCard(dataset, rows.filter((row) => row.usage)),
     perturbedCard(dataset, rows.filter((row) => Object.values(row.drops).some((drops) => state.metric in drops))),
     fallbackCards(dataset, rows.filter((row) => row.fallback)),
     learningCard(dataset, rows),
@@ -35,6 +36,15 @@ function unfinished(name) {
     const model = one.train_size ? `${one.model} (${sizeText(one.train_size)})` : one.model;
     return note(say("incomplete", { ...one, model }));
   });
+}
+
+function usageCard(dataset, rows) {
+  const tokens = (name) => ({ ...countColumn(name, (row) => row.usage[name]), rising: true });
+  const columns = [
+    modelColumn(dataset), tokens("input_tokens"), tokens("output_tokens"), priceColumn(),
+    ...["answered_none", "invalid_answers", "shortlist_recall"].map((name) => fractionColumn(name, (row) => row.usage[name])),
+  ];
+  return rows.length && card(say("usage"), say("usage.note"), table("usage", say("usage"), columns, rows));
 }
 
 function perturbedCard(dataset, rows) {

@@ -34,13 +34,17 @@ function listed(items) {
   return parts.map((part) => (part.type === "element" ? left.shift() : part.value));
 }
 
+const COPIED_MS = 2000;
+
 function listing(title, text) {
   const block = el("pre", { tabindex: 0 }, text);
   async function copy({ target }) {
     getSelection().selectAllChildren(block);
     // Where the browser refuses, the text stays selected for the reader to copy.
     const copied = await navigator.clipboard?.writeText(text).then(() => true, () => false);
-    if (copied) target.textContent = say("copied");
+    if (!copied) return;
+    target.textContent = say("copied");
+    setTimeout(() => target.replaceChildren(say("copy")), COPIED_MS);
   }
   return [el("div.listing", el("h3", title), button(say("copy"), copy)), block];
 }

@@ -21,7 +21,7 @@ function tabs() {
   const group = (caption, links) => el("div", caption && el("small", caption), el("div", links));
   return el("nav",
     board.datasets.length > 1 && group("", tab({ data: "" }, say("overview"), !dataset && !state.view)),
-    kinds.map((datasets) => group(kinds.length > 1 && kindName(datasets[0]), datasets.map(datasetTab))),
+    kinds.map((datasets) => group(kinds.length > 1 && kindName(datasets), datasets.map(datasetTab))),
     board.thesis && group("", tab({ view: "thesis", data: DEFAULTS.data }, say("thesis.tab"), state.view)));
 }
 
@@ -30,29 +30,31 @@ function drawView() {
   replaceContent(view, state.view ? thesisView() : row ? modelView(dataset, row) : dataset ? datasetView(dataset) : overviewView());
 }
 
+// The title, its facts, the answer, and a word for a visitor.
 function heading() {
   const { dataset, row } = current();
   if (state.view) return [say("thesis.title")];
   if (row) return [row.model, modelFacts(dataset, row)];
-  if (dataset) return [dataset.name, datasetFacts(dataset), answers(dataset)];
-  const [first] = kinds.flatMap(rankingsOf);
-  return first ? [kindName(first), rankingFacts(first), answers(first)] : [say("overview")];
+  if (dataset) return [dataset.name, datasetFacts(dataset), answers(dataset), datasetText(dataset) && el("p.note.introduction", datasetText(dataset))];
+  const [first] = summaries();
+  return first ? [kindName(first.kind), summaryFacts(first), summaryAnswer(first), introduction()] : [say("overview")];
 }
 
 function drawPage() {
   const { dataset, row } = current();
-  const [title, facts, answer] = heading();
+  const [title, facts, answer, explanation] = heading();
   const nav = tabs();
   document.documentElement.lang = state.lang;
-  document.documentElement.dataset.theme = state.theme;
+  document.documentElement.dataset.theme = printing ? "light" : state.theme;
+  document.documentElement.classList.toggle("printing", printing);
   document.title = `${title} · Niyet`;
   drawView();
   app.replaceChildren(
-    el("header", el("div.wrap", el("div.top", el("p.brand", el("b", "Niyet"), el("span", say("subtitle"))), switches()), nav)),
+    el("header", el("div.wrap", el("div.top", el("p.brand", el("b", "Niyet"), el("span", say(board.published ? "subtitle" : "subtitle.own"))), projectLink(), switches()), nav)),
     el("main.wrap",
       unknown.length && el("p.notice", { role: "alert" }, spaced(...unknown.map((one) => say(...one)))),
       el("div.heading", el("h1", { tabindex: -1 }, breakable(title)), el("p.facts", facts)),
-      answer, controls(dataset, row), view),
+      explanation, answer, controls(dataset, row), view),
     el("footer.wrap", aboutNotes()));
   nav.scrollLeft = (nav.querySelector("[aria-current]")?.offsetLeft ?? 0) - innerWidth / 3;
 }

@@ -50,7 +50,7 @@ function errorCards(dataset, row) {
     const confused = pairs.filter(involved);
     replaceContent(scores, intentTable(intents.filter((intent) => wanted.has(intent)), open));
     replaceContent(errors,
-      pairs.length && (mistakes ? mistakesCard(mistakes.filter(involved)) : textsCard(row)),
+      pairs.length && (mistakes ? mistakesCard(mistakes.filter(involved)) : textsCard(dataset, row)),
       confused.length && el("div.pair", pairsCard(confused), matrixCard(confused)));
   }
 
@@ -66,15 +66,15 @@ function errorCards(dataset, row) {
 function intentTable(intents, open) {
   const opener = ({ name }) => el("button.name", { type: "button", onclick: () => open(name) }, breakable(name));
   const mistakenFor = (intent) => intent.confusions.slice(0, 2).map((pair) =>
-    el("div", pair.predicted.name, el("small", `×${number(pair.rows)}`)));
+    el("div", breakable(pair.predicted.name), el("small", `×${number(pair.rows)}`)));
   return table("intents", say("intents"), [
     { ...wordsColumn("intent", (intent) => intent.name, "pinned"), show: opener },
     { key: "f1", kind: "chosen", value: (intent) => intent.f1, show: (intent) => withBar(points(intent.f1), intent.f1) },
     fractionColumn("precision", (intent) => intent.precision),
     fractionColumn("recall", (intent) => intent.recall),
     countColumn("rows", (intent) => intent.rows),
-    { ...wordsColumn("mistaken_for", (intent) => intent.confusions[0]?.predicted.name), show: mistakenFor },
-  ], intents, { tall: true });
+    { ...wordsColumn("mistaken_for", (intent) => intent.confusions[0]?.predicted.name, "long"), show: mistakenFor },
+  ], intents, { tall: true, order: "f1" });
 }
 
 const errorColumns = () => [nameColumn("intent", (one) => one.gold.name), nameColumn("predicted_as", (one) => one.predicted.name)];
@@ -84,18 +84,21 @@ function mistakesCard(mistakes) {
     wordsColumn("text", (mistake) => mistake.text, "long"),
     ...errorColumns(),
     fractionColumn("confidence", (mistake) => mistake.confidence),
-  ], mistakes, { tall: true, most: MOST_LISTED }));
+  ], mistakes, { tall: true, most: MOST_LISTED, order: "-confidence" }));
 }
 
-const textsCard = ({ errors_command }) => card(say("mistakes"), say(board.published ? "texts.published" : "texts.private"),
-  listing(say("texts.page"), board.texts_command), listing(say("texts.workbook"), errors_command));
+function textsCard({ texts_lack: lack }, { errors_command }) {
+  if (lack) return card(say("mistakes"), say(`texts.${lack}`), listing(say("texts.page"), `${board.texts_command} --data PATH`));
+  return card(say("mistakes"), say(board.published ? "texts.published" : "texts.private"),
+    listing(say("texts.page"), board.texts_command), listing(say("texts.workbook"), errors_command));
+}
 
 function pairsCard(pairs) {
   return card(say("pairs"), say("pairs.note"), table("pairs", say("pairs"), [
     { ...countColumn("rows", (pair) => pair.rows), kind: "narrow.chosen" },
     ...errorColumns(),
     fractionColumn("fraction", (pair) => pair.fraction),
-  ], pairs, { tall: true, most: MOST_LISTED }));
+  ], pairs, { tall: true, most: MOST_LISTED, order: "-rows" }));
 }
 
 // A whole matrix of 419 intents is unreadable, so this one has those of the worst pairs, side by side.

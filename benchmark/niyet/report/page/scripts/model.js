@@ -3,6 +3,9 @@
 function modelView(dataset, row) {
   return [
     el("div.tiles", tiles(dataset, row)),
+    row.shared_costs.length && note(sharedText([row])),
+    row.trained_on_dataset && note(say("trained_on.note")),
+    usageCard(dataset, row.usage ? [row] : []),
     row.warnings.length && card(say("warnings"), say("warnings.note"), row.warnings.map((text) => el("p", quoted(text)))),
     errorCards(dataset, row),
     row.confidence && el("div.pair",
@@ -18,12 +21,13 @@ function modelFacts(dataset, row) {
   const [low, high] = (row.spread[state.metric] ?? []).map(points);
   return [
     link({}, `← ${dataset.name}`),
-    el("span", nameOf("family", row.family)),
+    el("span", modelText(row)),
     row.seeds.length > 1 && isRanked(row) && el("span", say("seeds.fact", { count: row.seeds.length, low, high, seed: row.seed })),
     row.author && el("span", say("author", row)),
     row.pretraining && el("span", phrase("pretraining", { pretraining: pretrainingText(row.pretraining) ?? quoted(row.pretraining) })),
     statusTag(row.status),
     baselineTag(row),
+    trainedTag(row),
     datasetFlags(dataset),
   ];
 }
@@ -43,10 +47,11 @@ function tiles(dataset, row) {
     tile(metricName(), scoreCell(row, state.metric),
       isRanked(row) && say(shared ? "rank.shared" : "rank.of", { rank: number(rankOf(row)), all: number(dataset.rows.filter(isRanked).length) })),
     gain && tile(say("gain", board), signed(gain.value), say("interval", { interval: span(gain.interval) })),
+    otherScores([row]).map((name) => tile(nameOf("score", name), scoreCell(row, name))),
     fallback && tile(say("coverage"), percent(fallback.answered), coverageDetail(fallback), short ? "short" : ""),
     scoped && tile(say("auroc"), aurocCell(row),
       fallback?.out_of_scope_caught != null && say("caught.detail", { recall: percent(fallback.out_of_scope_caught) })),
-    shownCosts().map((cost) => tile(nameOf("cost", cost), costText(cost, row.costs[cost]))),
+    costFacts(row).map(([name, value]) => tile(name, value)),
   ];
 }
 
@@ -88,9 +93,10 @@ function reliabilityChart(row) {
 }
 
 function recipeCard({ recipe, versions, hardware }) {
-  if (!recipe.command) return card(say("recipe"), say("recipe.none"));
+  const files = Object.entries(recipe.files).map((pair) => listing(...pair));
+  if (!recipe.command) return card(say("recipe"), say(files.length ? "recipe.endpoint" : "recipe.none"), files);
   const setting = [...hardware.map(hardwareText), ...Object.entries(versions).map((pair) => pair.join(" "))];
   return el("div", { id: "recipe" }, card(say("recipe"), say("recipe.note"),
-    [[say("command"), recipe.command], ...Object.entries(recipe.files)].map((pair) => listing(...pair)),
+    listing(say("command"), recipe.command), files,
     note(setting.join(" · "))));
 }

@@ -3,6 +3,7 @@
 const scoreOf = (row) => row.scores[state.metric];
 const rankOf = (row) => row.ranks[state.metric];
 const isRanked = (row) => rankOf(row) != null;
+const isScored = (row) => scoreOf(row) != null;
 const isMean = (ranking) => "datasets" in ranking;
 const metricName = () => nameOf("score", state.metric);
 const shownCosts = () => [...new Set([state.cost, "latency_ms", "fit_seconds", "size_bytes"])];
@@ -11,14 +12,15 @@ const hardwareCode = (name) => `H${allHardware.indexOf(name) + 1}`;
 const hardwareOf = (row) => row.hardware.map(hardwareCode).join(" ");
 const isMixed = (ranking) => new Set(ranking.rows.flatMap((row) => row.hardware)).size > 1;
 const bestFirst = (rows) => rows.toSorted((a, b) => isRanked(b) - isRanked(a) || rankOf(a) - rankOf(b) || scoreOf(b) - scoreOf(a) || 0);
-const isPicked = (model) => !state.picked.length || state.picked.includes(model);
+const isPicked = (model, thesis) =>
+  (!state.picked.length && !state.families) || state.picked.includes(model) || Boolean(state.families && thesis);
 
 // The filter finds the same rows in either language.
 function isWanted(row) {
-  const { family, status, author } = isMean(row) ? rowNamed(datasetNamed(row.datasets[0]), row.model) : row;
+  const { family, status, author, thesis, checkpoint } = isMean(row) ? rowNamed(datasetNamed(row.datasets[0]), row.model) : row;
   const described = Object.values(board.words).flatMap((words) => [words[`family.${family}`], words[`status.${status}`]]);
-  const found = matches(state.filter, row.model, family, author, ...described);
-  return found && isPicked(row.model) && (!state.best || rankOf(row) === 1);
+  const found = matches(state.filter, row.model, family, author, thesis?.family, checkpoint, ...described);
+  return found && isPicked(row.model, thesis) && (!state.best || rankOf(row) === 1);
 }
 
 const shownRows = (ranking) => bestFirst(ranking.rows.filter(isWanted));
@@ -37,30 +39,40 @@ const scoreText = (row) => `${points(scoreOf(row))} ±${points(marginOf(row, sta
 const statusTag = (status) => status && el(`span.tag.${status === "reproduced" ? "good" : "flag"}`, nameOf("status", status));
 // Where there is no column of statuses, this one must still show.
 const selfReportedTag = (row) => row.status === "self-reported" && [" ", statusTag(row.status)];
+const trainedTag = (row) => row.trained_on_dataset && [" ", flag(say("trained_on"))];
+const trainedNote = (rankings) => rankings.some(({ rows }) => rows.some((row) => row.trained_on_dataset)) && note(say("trained_on.note"));
+const rankBadge = (row) => isRanked(row) && el(`span.rank.${rankOf(row) === 1 ? "first" : ""}`, number(rankOf(row)));
 const baselineTag = (row) => row.model === board.baseline && el("span.tag", say("baseline"));
 
 // A mean has no view of its own, and a link from it would open one dataset's score.
-const toResult = (ranking, { model }, content, more) =>
-  (isMean(ranking) ? content : link({ data: ranking.name, model, ...more }, content));
+const toResult = (ranking, { model }, content) => (!ranking || isMean(ranking) ? content : link({ data: ranking.name, model }, content));
 const modelName = (ranking, row) => toResult(ranking, row, el("span.model", breakable(row.model)));
+const paretoMark = (ranking, model) => verdictOf(ranking).unbeaten.includes(model)
+  && el("span.pareto", { role: "img", title: say("pareto_optimal"), "aria-label": say("pareto_optimal") }, "◆");
 
-function modelColumn(ranking, optimal = []) {
-  const mark = () => el("span.pareto", { role: "img", title: say("pareto_optimal"), "aria-label": say("pareto_optimal") }, "◆");
-  return {
-    ...wordsColumn("model", (row) => row.model, "pinned"),
-    show: (row) => [modelName(ranking, row), optimal.includes(row.model) && mark(), !state.data && selfReportedTag(row)],
-  };
-}
+const modelColumn = (ranking, marked = false) => ({
+  ...wordsColumn("model", (row) => row.model, "pinned"),
+  show: (row) => [modelName(ranking, row), marked && paretoMark(ranking, row.model)],
+});
 
 const scoreColumn = (ranking, name, label = nameOf("score", name)) => ({
   key: `score.${name}`, label, kind: name === state.metric ? "chosen" : "", value: (row) => row.scores[name],
-  show: (row) => row.scores[name] != null && toResult(ranking, row, scoreCell(row, name), board.metrics.includes(name) && { metric: name }),
+  show: (row) => row.scores[name] != null && [toResult(ranking, row, scoreCell(row, name)), name === state.metric && trainedTag(row)],
 });
 
+const costCell = (row, cost) => costText(cost, row.costs[cost]) + (row.shared_costs.includes(cost) ? "*" : "");
+const sharedText = (rows) => rows.some((row) => row.shared_costs.length) && say("cost.shared");
 const costColumn = (cost) => ({
-  key: `cost.${cost}`, rising: cost !== "texts_per_second",
-  value: (row) => row.costs[cost], show: (row) => costText(cost, row.costs[cost]),
+  key: `cost.${cost}`, rising: cost !== "texts_per_second", value: (row) => row.costs[cost], show: (row) => costCell(row, cost),
 });
+
+const priceOf = (row) => row.usage?.price_per_1000;
+const priceColumn = () => ({ key: "price", rising: true, value: priceOf, show: (row) => dollars(priceOf(row)) });
+
+// Pairs of a name and a value, for those that are known.
+const costFacts = (row) => [
+  ...shownCosts().map((cost) => [nameOf("cost", cost), costCell(row, cost)]), [say("price"), dollars(priceOf(row))],
+].filter(([, value]) => value);
 
 function gainColumn(ranking) {
   const own = (row) => row.model === board.baseline && isRanked(row);
@@ -74,26 +86,27 @@ function gainColumn(ranking) {
 }
 
 const leadingColumns = (ranking, scoreLabel) => [
-  {
-    key: "rank", kind: "narrow", rising: true, value: rankOf,
-    show: (row) => isRanked(row) && el(`span.rank.${rankOf(row) === 1 ? "first" : ""}`, number(rankOf(row))),
-  },
-  modelColumn(ranking, verdictOf(ranking).unbeaten),
+  { key: "rank", kind: "narrow", rising: true, value: rankOf, show: rankBadge },
+  modelColumn(ranking, true),
   scoreColumn(ranking, state.metric, scoreLabel),
   gainColumn(ranking),
 ];
 
 const hardwareColumn = (ranking) => isMixed(ranking) && wordsColumn("hardware", (row) => hardwareOf(row) || null);
 
+function otherScores(rows) {
+  const extras = rows.flatMap((row) => Object.keys(row.scores)).filter((name) => !board.on_request.includes(name));
+  return [...new Set(["weighted_f1", "macro_f1", "accuracy", ...extras])].filter((name) => name !== state.metric);
+}
+
 function fullColumns(dataset) {
-  const extras = dataset.rows.flatMap((row) => Object.keys(row.scores)).filter((name) => !board.on_request.includes(name));
-  const scores = [...new Set(["weighted_f1", "macro_f1", "accuracy", ...extras])].filter((name) => name !== state.metric);
   return [
     ...leadingColumns(dataset),
-    ...scores.map((name) => scoreColumn(dataset, name)),
+    ...otherScores(dataset.rows).map((name) => scoreColumn(dataset, name)),
     dataset.rows.some((row) => row.search_seconds != null) && countColumn("trials", (row) => row.trials),
     { key: "search_time", rising: true, value: (row) => row.search_seconds, show: (row) => costText("fit_seconds", row.search_seconds) },
     ...board.costs.map(costColumn),
+    priceColumn(),
     hardwareColumn(dataset),
     { ...wordsColumn("status", (row) => row.status), show: (row) => statusTag(row.status) },
   ];
@@ -110,12 +123,15 @@ function costNote(ranking) {
   return note(spaced(
     unbeaten.length && [el("span.pareto", "◆ "), say(mixed && hardware ? "pareto.mixed" : "pareto", blanks)],
     legend && say(mixed ? "hardware.mixed" : "hardware.one", { legend }),
+    sharedText(ranking.rows),
     hasGaps(ranking) && say("cost.unknown"),
     board.baseline && !rowNamed(ranking, board.baseline) && say("baseline.missing", board)));
 }
 
-function rankingNotes(ranking) {
-  const ranks = ranking.rows.filter(isRanked).map(rankOf);
-  const ties = ranks.length > 2 && new Set(ranks).size < ranks.length;
-  return [note(spaced(say("ranking.note"), ties && say("ranking.ties"))), costNote(ranking)];
+function rankingNote(rankings) {
+  const hasTies = ({ rows }) => {
+    const ranks = rows.filter(isRanked).map(rankOf);
+    return ranks.length > 2 && new Set(ranks).size < ranks.length;
+  };
+  return note(spaced(say("ranking.note"), rankings.some(hasTies) && say("ranking.ties")));
 }

@@ -12,7 +12,10 @@ function ordered(rows, column, direction) {
 // A column has a `key`, which names it in the address, and a `value` to sort by. It may have: a `label`,
 // if that isn't the key's phrase; `show`, to write it; a class as `kind`; `rising`, when small values
 // come first. One that no row has a value for is left out. Past `most` rows, the rest are a click away.
-function table(id, label, allColumns, rows, { tall = false, most = Infinity } = {}) {
+// `order` is the sort until the reader chooses one.
+function table(id, label, allColumns, rows, { tall = false, most = Infinity, order } = {}) {
+  const currentSort = () => state.sorts.get(id) ?? order;
+  if (printing) most = Infinity;
   const columns = allColumns.filter((column) => column && (!rows.length || rows.some((row) => column.value(row) != null)));
   const [body, cut] = [el("tbody"), el("p.note.cut")];
   const headers = columns.map((column) =>
@@ -21,7 +24,7 @@ function table(id, label, allColumns, rows, { tall = false, most = Infinity } = 
 
   function sortBy({ key, rising }) {
     const [first, second] = rising ? [key, `-${key}`] : [`-${key}`, key];
-    remember({ sorts: new Map(state.sorts).set(id, state.sorts.get(id) === first ? second : first) });
+    remember({ sorts: new Map(state.sorts).set(id, currentSort() === first ? second : first) });
     fill();
   }
 
@@ -36,7 +39,7 @@ function table(id, label, allColumns, rows, { tall = false, most = Infinity } = 
   }
 
   function fill() {
-    const sort = state.sorts.get(id);
+    const sort = currentSort();
     const chosen = columns.find(({ key }) => sort === key || sort === `-${key}`);
     const direction = sort === chosen?.key ? 1 : -1;
     headers.forEach((header, place) => {
@@ -48,10 +51,18 @@ function table(id, label, allColumns, rows, { tall = false, most = Infinity } = 
     replaceContent(body, lines.length ? lines : el("tr", el("td.empty", { colspan: columns.length }, say("nothing"))));
     replaceContent(cut, rows.length > most && [
       say("cut", { shown: number(most), all: number(rows.length) }), button(say("show_all"), showAll)]);
+    if (chosen) queueMicrotask(() => reveal(box, headers[columns.indexOf(chosen)])); // once it is on the page
   }
 
+  const box = scrolling(label, el("table", { id }, el("thead", el("tr", headers)), body), tall);
   fill();
-  return [scrolling(label, el("table", { id }, el("thead", el("tr", headers)), body), tall), cut];
+  return [box, cut];
+}
+
+// On a phone, the column that explains the order may lie beyond the edge.
+function reveal(box, header) {
+  const beyond = header.getBoundingClientRect().right - box.getBoundingClientRect().right;
+  if (beyond > 0) box.scrollLeft += Math.ceil(beyond);
 }
 
 const scrolling = (label, content, tall) =>

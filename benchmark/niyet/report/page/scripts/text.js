@@ -12,38 +12,52 @@ function phrase(key, blanks = {}) {
 const say = (key, blanks) => phrase(key, blanks).join("");
 const nameOf = (kind, key) => board.words[state.lang][`${kind}.${key}`] ?? key;
 
+// As the terminal does, it rounds the float's exact digits, and a tie to the even one.
 const formats = new Map();
 function number(value, digits = 0, signDisplay = "auto") {
   if (value == null) return "";
   const key = `${state.lang} ${digits} ${signDisplay}`;
   if (!formats.has(key)) {
-    const options = { minimumFractionDigits: digits, maximumFractionDigits: digits, signDisplay };
+    const options = { minimumFractionDigits: digits, maximumFractionDigits: digits, signDisplay, roundingMode: "halfEven" };
     formats.set(key, new Intl.NumberFormat(state.lang, options));
   }
-  return formats.get(key).format(value).replace("-", "−");
+  return formats.get(key).format(value.toFixed(60)).replace("-", "−");
 }
 
 const points = (fraction) => (fraction == null ? "" : number(100 * fraction, 1));
 const percent = (fraction) => say("percent", { value: points(fraction) });
 const signed = (fraction) => number(100 * fraction, 1, "exceptZero");
-const span = ([low, high], write = signed) => say("span", { low: write(low), high: write(high) });
+
+// An end that would round to zero gets another digit, since its sign is the verdict.
+function span(interval, signDisplay = "exceptZero") {
+  const digits = interval.some((end) => end && Math.abs(100 * end) < 0.05) ? 2 : 1;
+  const [low, high] = interval.map((end) => number(100 * end, digits, signDisplay));
+  return say("span", { low, high });
+}
+
 const roundPercent = (fraction) => (100 * fraction).toLocaleString(state.lang, { maximumFractionDigits: 2 });
 const target = () => say("percent", { value: roundPercent(board.target_precision) });
 const threshold = (value) => (value == null ? say("none") : number(value, 3));
 
-function inUnits(value, units) {
-  const [, scale, unit] = units.findLast(([from]) => value >= from) ?? units[0];
-  const scaled = value / scale;
-  return `${number(scaled, scaled < 1 ? 2 : scaled < 10 ? 1 : 0)}\u00a0${unit}`;
+// The units and digits are the terminal's. Each is given with the value from which it is used.
+function costUnits(cost) {
+  if (cost.endsWith("_ms")) return [[0, 1, "ms", 2], [1, 1, "ms", 1], [100, 1, "ms", 0]];
+  if (cost.endsWith("_bytes")) {
+    return ["B", "kB", "MB", "GB"].flatMap((unit, power) => [[1e3 ** power, 1e3 ** power, unit, 1], [10 * 1e3 ** power, 1e3 ** power, unit, 0]]);
+  }
+  return [[0, 1, say("unit.s"), 1], [10, 1, say("unit.s"), 0], [60, 60, say("unit.min"), 1], [5400, 3600, say("unit.h"), 1]];
 }
 
-function costText(cost, value) {
+function costText(cost, value, isTick = false) {
   if (value == null) return "";
   if (cost === "texts_per_second") return `${number(value)}/${say("unit.s")}`;
-  if (cost.endsWith("_ms")) return inUnits(value, [[0, 1, "ms"]]);
-  if (cost.endsWith("_bytes")) return inUnits(value, [[0, 1e3, "kB"], [1e6, 1e6, "MB"], [1e9, 1e9, "GB"]]);
-  return inUnits(value, [[0, 1, say("unit.s")], [60, 60, say("unit.min")], [5400, 3600, say("unit.h")]]);
+  const units = costUnits(cost);
+  const [, scale, unit, digits] = units.findLast(([from]) => value >= from) ?? units[0];
+  return `${number(value / scale, isTick && value % scale === 0 ? 0 : digits)}\u00a0${unit}`;
 }
+
+// To the cent, or to three digits where that says more.
+const dollars = (price) => (price == null ? "" : say("dollars", { value: number(price, price > 0 ? Math.max(2, 2 - Math.floor(Math.log10(price))) : 2) }));
 
 function protocolText(protocol) {
   const [, folds, given, seed] = protocol.match(/^(\d+)(?:( given folds)|-fold cv(?:, fold seed (\d+))?)$/) ?? [];

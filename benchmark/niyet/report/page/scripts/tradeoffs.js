@@ -52,7 +52,7 @@ function costChart(rows, optimal) {
     const scores = inPercent(rows.map(scoreOf));
     const [low, high] = [Math.min(...scores), Math.max(...scores)];
     const room = Math.max(0.14 * (high - low), 0.5);
-    const xaxis = logAxis(nameOf("cost", state.cost), rows.map(costOf), (value) => costText(state.cost, value));
+    const xaxis = logAxis(nameOf("cost", state.cost), rows.map(costOf), (value) => costText(state.cost, value, true));
     const range = [low - room, high + room];
     const area = { width: width - margin.l - margin.r, height: height - margin.t - margin.b };
     const point = (row) => ({
@@ -71,7 +71,7 @@ function costChart(rows, optimal) {
         text: rows.map((row) => (sides.has(row.model) ? wrappedLabel(row.model) : "")),
         textposition: rows.map((row) => sides.get(row.model) ?? "top center"), textfont: { color: color("text") },
         marker: { color: rankColors(rows), size: MARKER_SIZE, symbol: rows.map((row) => (isOptimal(row) ? "diamond" : "circle")) },
-        ...hover(rows.map((row) => `${asLabel(row.model)}<br>${scoreText(row)}<br>${costText(state.cost, costOf(row))}`)),
+        ...hover(rows.map((row) => `${asLabel(row.model)}<br>${scoreText(row)}<br>${costCell(row, state.cost)}`)),
       },
     ], { margin, xaxis, yaxis: axis(metricName(), { range }) }];
   });
