@@ -75,7 +75,7 @@ class Plot:
 def picture(draw: Callable[[], Axes], file_format: str) -> bytes:
     """Whatever the user's own matplotlib settings are."""
     content = io.BytesIO()
-    with style.context(["default", _STYLE]):  # type: ignore[list-item]
+    with style.context(["default", _STYLE]):
         figure = draw().figure
         assert isinstance(figure, Figure)
         for text in figure.findobj(Text):
@@ -122,7 +122,7 @@ def name_points(axes: Axes, names: Sequence[str], lines: Sequence[Line2D]) -> No
     axes.set_autoscale_on(False)
     ends = [np.ma.compress_rows(np.ma.masked_invalid(line.get_xydata()))[-1] for line in lines]
     places = (axes.transData + axes.transAxes.inverted()).transform(ends)
-    width, height = axes.bbox.size * 72 / axes.figure.dpi
+    width, height = np.multiply(axes.bbox.size, 72 / axes.figure.dpi)
     order = np.argsort(-places[:, 1], kind="stable")[::-1]  # of two equals, the first is on top
     sizes = np.array([LINE * lines_in(fitted(names[i])) for i in order]) / height
     stacked = np.cumsum(sizes) - sizes / 2

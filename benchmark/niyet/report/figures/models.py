@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -39,7 +39,7 @@ class _Subject(NamedTuple):
         return self.group.models[self.model]
 
     @property
-    def names(self) -> dict[str, str]:
+    def names(self) -> dict[str, Any]:
         return {"dataset": self.group.name, "model": self.model}
 
 
@@ -221,10 +221,11 @@ def _draw_loss(title: str, series: Sequence[tuple[str, Array]], words: Words) ->
         axes = canvas.new_axes(title, notes=notes, left=_LOSS_MARGIN)
     lines = {}
     for name, values in series:
-        line = canvas.line_style(names.index(name)) | {"linewidth": 0.7, "markersize": 2.5}
+        line = canvas.line_style(names.index(name))
+        line.update(linewidth=0.7, markersize=2.5)
         every = math.ceil(len(values) / _MARKERS_ON_A_LINE)
         [lines[name]] = axes.plot(np.arange(len(values)) + 1, values, **line, markevery=every)
-    axes.set_ylim(bottom=min(0, *(np.nanmin(values) for _, values in series)))
+    axes.set_ylim(bottom=min(0, *(float(np.nanmin(values)) for _, values in series)))
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
     canvas.label_axis(axes.xaxis, words("epoch"), words.number)
     canvas.label_axis(axes.yaxis, words("loss"), lambda value: words.digits(f"{value:z.4g}"))

@@ -28,8 +28,10 @@ def job_run(entry: Entry, fold: int, result: JobResult) -> TrackedRun:
     chosen = record.search.chosen if record.search else {}
     scores = score_run(read_predictions(record.seed, [result.predictions]))
     costs = record.costs.model_dump(exclude_none=True) if record.costs else {}
-    return TrackedRun(
-        **_names(entry, f"fold{fold}-seed{record.seed}", [record.key]),
+    return _run(
+        entry,
+        f"fold{fold}-seed{record.seed}",
+        [record.key],
         params=_params(entry, {"fold": fold, "seed": record.seed}, entry.params | chosen),
         series={
             _key(name): [math.nan if value is None else value for value in values]
@@ -44,19 +46,32 @@ def pooled_run(loaded: EntryResults) -> TrackedRun:
     entry = loaded.entry
     searched = {name.partition(".")[0] for name in entry.search or ()}  # each job chose its own
     params = {name: value for name, value in entry.params.items() if name not in searched}
-    return TrackedRun(
-        **_names(entry, "all", [job.key for job in loaded.jobs]),
+    return _run(
+        entry,
+        "all",
+        [job.key for job in loaded.jobs],
         params=_params(entry, {"fold": "all", "seed": ",".join(map(str, entry.jobs))}, params),
         series={},
         scores=_prefixed("test", median_scores(map(score_run, loaded.runs))),
     )
 
 
-def _names(entry: Entry, part: str, keys: list[str]) -> dict[str, Any]:
+def _run(
+    entry: Entry,
+    part: str,
+    keys: list[str],
+    *,
+    params: dict[str, Any],
+    series: dict[str, list[float]],
+    scores: dict[str, float],
+) -> TrackedRun:
     group = f"{name_part(entry.dataset + entry.split_mark)}/{name_part(entry.model)}"
     size = "" if entry.train_size is None else f"size{entry.train_size}-"
     run_id = digest([entry.dataset, entry.model, part, keys])
-    return {"id": run_id, "group": group, "name": f"{group}/{size}{part}-{run_id[:6]}"}
+    name = f"{group}/{size}{part}-{run_id[:6]}"
+    return TrackedRun(
+        id=run_id, name=name, group=group, params=params, series=series, scores=scores
+    )
 
 
 def _params(entry: Entry, job: Mapping[str, Any], params: Mapping[str, Any]) -> dict[str, Any]:

@@ -113,7 +113,7 @@ class WeightsAndBiases:
         mode = os.environ["WANDB_MODE"] = os.environ.get("WANDB_MODE") or "offline"
         account = [os.environ.get(f"WANDB_{name}") for name in ("BASE_URL", "ENTITY", "DIR")]
         self.place = json.dumps([mode, self._project, *account])
-        self.advice = f"they are in its project {self._project}"
+        self.advice = f"its project is {self._project}, and its mode {mode}"
         if mode == "offline":
             runs = shlex.quote(os.path.relpath(self._root / "wandb"))
             self.advice = f"they are offline; to upload them, run: wandb sync {runs}/offline-run-*"
@@ -177,6 +177,7 @@ def _serve(tracker: str, results: str) -> str:
             if mark not in earlier:
                 writer.write(run)
                 print(mark, file=ledger, flush=True)
+                earlier.add(mark)
                 new += 1
     return f"{new} logged and {runs - new} already there; {writer.advice}"
 
