@@ -23,7 +23,7 @@ from niyet.runs.attempt import Failure
 from niyet.runs.backends.base import OUT_OF_TIME
 from niyet.runs.backends.process import lasting_backend
 from niyet.runs.costs import hardware
-from niyet.runs.fitting import fit_and_predict
+from niyet.runs.fitting import fit_and_predict, warm_up
 from niyet.runs.jobs import Job, benchmark_for
 from niyet.runs.suite import SuiteFile
 
@@ -32,12 +32,17 @@ WAYS = {
     "default": {},
     "spinning": {"GOMP_SPINCOUNT": "300000"},
 }
+STATES = ["idle", "busy"]
 HOPELESS = 2  # times the first way's time. On a busy machine, spinning can take ten times as long.
 # A few seconds each.
 JOBS = {"minilm": ("bnkd-mini", 1), "diet-fast": ("scld-synth", 5)}
 
 
-def race(name, rounds, stack):
+def load(job, progress, log, parts):
+    warm_up(job, log)
+
+
+def race(name, options, stack):
     data, epochs = JOBS[name]
     model = pin(read_model(name, overrides=Overrides({"epochs": epochs}, "", "")), "cpu")
     job = Job(model, benchmark_for(niyet.load_dataset(data), dict(SuiteFile())), 0, 0)
@@ -53,33 +58,37 @@ def race(name, rounds, stack):
 
     for backend in backends.values():
         backend.expect(job)
-    for way in WAYS:
-        seconds(way)  # loads the libraries and the tokenizer
-    for state in ("idle", "one core busy"):
+    for backend in backends.values():
+        backend.call(job, load, lambda *_: None, log)
+    for state in options.states:
         if state != "idle":
             busy = stack.enter_context(subprocess.Popen([sys.executable, "-c", "while True: pass"]))
             stack.callback(busy.kill)
         taken = {way: [] for way in WAYS}
-        for _, (way, own) in itertools.product(range(rounds), taken.items()):
+        for _, (way, own) in itertools.product(range(options.rounds), taken.items()):
             if math.inf not in own:
                 own.append(seconds(way, HOPELESS * max(taken["sleeping"], default=math.inf)))
+                print(f"  {way}: {own[-1]:.2f} s", flush=True)
         medians = {way: statistics.median(own) for way, own in taken.items()}
         ratio = medians["default"] / min(medians["sleeping"], medians["spinning"])
         times = ", ".join(f"{way} {one:.2f} s" for way, one in medians.items())
         times = times.replace("inf s", "was stopped")
-        print(f"{name:10} {state:14} {times}: the default takes {ratio:.2f}x", flush=True)
+        print(f"{name:10} {state:5} {times}: the default takes {ratio:.2f}x", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", nargs="+", choices=JOBS, default=list(JOBS))
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--states", nargs="+", choices=STATES, default=STATES)
     options = parser.parse_args()
     print(hardware("cpu"), flush=True)
     for name in options.models:
         with ExitStack() as stack:
-            race(name, options.rounds, stack)
+            race(name, options, stack)
 
 
 if __name__ == "__main__":
-    main()
+    import waiting  # under the name by which a worker finds `load`
+
+    waiting.main()
