@@ -59,8 +59,10 @@ class Stopwatch(transformers.TrainerCallback):
             torch.cuda.synchronize()
         if not self.steps:
             self.start = time.perf_counter()
-        self.seconds = time.perf_counter() - self.start
-        if self.steps == self.options.steps or self.seconds > self.options.seconds:
+            return
+        seconds = time.perf_counter() - self.start
+        self.rows_a_second = self.steps * BATCH / seconds
+        if self.steps == self.options.steps or seconds > self.options.seconds:
             raise Enough
 
 
@@ -92,7 +94,7 @@ def measure(contestant, folder, precision, options):
             with without_cudnn_attention(torch.device(options.device)):
                 trainer.train()
     peak = torch.cuda.max_memory_reserved() if options.device == "cuda" else memory.host
-    return watch.steps * BATCH / watch.seconds, peak / 2**20
+    return watch.rows_a_second, peak / 2**20
 
 
 def folder_of(name, options, scratch):
