@@ -2,4 +2,3 @@ description: The recipe of niyet-small on multilingual mpnet, which takes four t
 family: blend
 params:
   checkpoint: sentence-transformers/paraphrase-multilingual-mpnet-base-v2
-  learning_rate: 7.0e-5

@@ -2,4 +2,4 @@ description: Niyet's best model for a laptop, with entities. Fine-tuned multilin
 family: blend
 params:
   checkpoint: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
-  learning_rate: 2.0e-4
+  learning_rate: 3.0e-4

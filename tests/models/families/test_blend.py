@@ -26,6 +26,19 @@ def test_training_moves_the_layers_and_not_the_word_vectors(checkpoint):
     assert "encoder.layer.0.output.dense.weight" in moved
 
 
+def test_the_weights_end_part_of_the_way_back_to_the_pretrained_ones(checkpoint, monkeypatch):
+    def moved():
+        return tuned(checkpoint(), epochs=2).model.base_model.state_dict()[name] - start
+
+    name = "encoder.layer.0.output.dense.weight"
+    start = Blend(checkpoint=str(checkpoint()))._open(2, []).model.base_model.state_dict()[name]
+    torch.manual_seed(0)
+    averaged = moved()
+    monkeypatch.setattr("niyet.models.families.blend.tuned._TUNED_SHARE", 1)
+    torch.manual_seed(0)
+    assert averaged.norm() / moved().norm() == pytest.approx(0.7, abs=1e-3)
+
+
 def test_the_encoder_learns_every_row(checkpoint, monkeypatch):
     learned = []
     monkeypatch.setattr(PrototypeEncoder, "fit", lambda _, rows, given: learned.extend(rows))
@@ -43,7 +56,8 @@ def test_a_text_is_the_mean_of_the_plain_encoders_states(checkpoint, architectur
     torch.testing.assert_close(encoder.network.apply(encoder.network.vectors, sequences), expected)
 
 
-def test_slots_are_learned_on_the_right_tokens(checkpoint):
+def test_slots_are_learned_on_the_right_tokens(checkpoint, monkeypatch):
+    monkeypatch.setattr("niyet.models.families.blend.tuned._TUNED_SHARE", 1)
     params = {"epochs": 150, "learning_rate": 3e-3, "precision": "fp32"}
     encoder, text = tuned(checkpoint(), **params), "param ne kadar ankara"
     with torch.no_grad():

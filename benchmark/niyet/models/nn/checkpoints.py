@@ -61,6 +61,13 @@ def checkpoint_folder(checkpoint: str, revision: str | None) -> Path:
     return folder
 
 
+def is_downloaded(checkpoint: str) -> bool:
+    """Whether the cache has weights of a Hub checkpoint. The Hub isn't asked."""
+    from huggingface_hub import try_to_load_from_cache
+
+    return any(isinstance(try_to_load_from_cache(checkpoint, name), str) for name in WEIGHTS)
+
+
 def require_known_modules(folder: Path) -> None:
     """transformers caches a checkpoint without its modules, which then seems to have none."""
     if folder in _unchecked - _downloaded and not (

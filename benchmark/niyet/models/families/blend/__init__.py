@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 
 from niyet.models.families import FamilyParameters, FamilySpec, Fraction
 from niyet.models.nn.parameters import EncoderParameters, TrainingParameters
@@ -19,6 +19,7 @@ class InstantParameters(EncoderParameters, FamilyParameters):
 
 class BlendParameters(TrainingParameters, InstantParameters):
     epochs: PositiveInt | None = None  #: null is 7, or fewer with over 100 rows an intent.
+    learning_rate: PositiveFloat = 1e-4  #: The encoder's peak rate.
     word_dropout: Fraction = 0.15  #: The fraction of tokens blanked in training.
     word_noise: Annotated[float, Field(ge=0)] = 0.15  #: Noise on the token embeddings.
 

@@ -26,9 +26,11 @@ from niyet.models.nn.tokenization import load_tokenizer
 from niyet.models.nn.trainer import compact_embeddings, default_epochs, train
 
 # Like the family's defaults, chosen on MASSIVE's dev part, and on inner folds of other datasets.
-_COSINE_SCALE = 7  # low enough that the loss keeps drawing rows to their prototypes
+_COSINE_SCALE = 8  # low enough that the loss keeps drawing rows to their prototypes
 _ENTITY_WEIGHT = 0.25
 _MOST_EPOCHS = 7
+_TUNED_SHARE = 0.7
+"""The rest is the pretrained weights, which suit unseen wordings (Wortsman et al., 2022)."""
 _DROPOUT = 0.1
 
 
@@ -102,8 +104,12 @@ class PrototypeEncoder:
             self._start_prototypes(inputs, targets)
             # Trained word vectors learn the rows by heart, and leave unseen words behind.
             words = self.model.get_input_embeddings().requires_grad_(False)
+            moving = [one for one in self.model.base_model.parameters() if one.requires_grad]
+            pretrained = [one.detach().to("cpu", copy=True) for one in moving]
             with words.register_forward_hook(self._disturb_words):
                 history = train(self.network, inputs, targets, params, context, tags)
+            for weights, start in zip(moving, pretrained, strict=True):
+                weights.detach().lerp_(start.to(weights.device), 1 - _TUNED_SHARE)
         self.model.to(context.device).eval()
         history.warn_if_undertrained(context)
 
