@@ -20,6 +20,7 @@ from niyet.report.page.building import to_html
 from niyet.report.text import duration, in_words, percent, percent_range, printable
 from niyet.report.thresholds import threshold_sentences
 from niyet.report.warnings import warning_notes
+from niyet.runs.backends.base import OUT_OF_TIME
 from niyet.scoring.bootstrap import ALPHA
 from niyet.scoring.comparison import compare_models
 from niyet.scoring.mistakes import confused_pairs
@@ -58,7 +59,7 @@ def summarize(
 ) -> str:
     paragraphs = [
         _verdict(report, selection),
-        _costs(report),
+        _costs(report, selection),
         _passed_over(report, selection),
         _data(report),
         _time(report, selection),
@@ -118,12 +119,17 @@ def _gaps(board: Leaderboard, own: Result) -> Iterator[str]:
         yield f"It is {in_words(alike)}, which is {sureness}."
 
 
-def _costs(report: AutoReport) -> Iterator[str]:
-    if report.leaderboard:
-        costs = _own(report, report.leaderboard).costs
-        known = [f"{COSTS[n].written(v)} {unit}" for n, unit in _COSTS.items() if (v := costs[n])]
-        if known:
-            yield f"It takes {in_words(known)}."
+def _costs(report: AutoReport, selection: ModelSelection) -> Iterator[str]:
+    """The winner's, and those of the best model with the other size of encoder."""
+    if board := report.leaderboard:
+        larger = {one.name for one in selection.models if one.candidate.smaller}
+        rivals = [row for row in board.results if (row.model in larger) != (report.model in larger)]
+        subjects = [("It takes", _own(report, board))]
+        subjects += [(f"{row.model} would take", row) for row in rivals[:1]]
+        for subject, row in subjects:
+            known = [(COSTS[n], v, unit) for n, unit in _COSTS.items() if (v := row.costs[n])]
+            if known:
+                yield f"{subject} {in_words([f'{c.written(v)} {unit}' for c, v, unit in known])}."
     if point := report.fallback:
         yield from threshold_sentences(
             point_at(point.curve, point.threshold), point.rarely_answered
@@ -134,6 +140,11 @@ def _passed_over(report: AutoReport, selection: ModelSelection) -> Iterator[str]
     for reason in dict.fromkeys(report.passed_over.values()):
         models = [model for model, own in report.passed_over.items() if own == reason]
         yield f"Passed over {in_words(models)}: {reason}."
+    if any(
+        one.candidate.smaller and not one.results and one.stopped == OUT_OF_TIME.reason
+        for one in selection.models
+    ):
+        yield "A larger budget would try the larger encoder, which is about four times as slow."
     ranked = [row.model for row in report.leaderboard.results] if report.leaderboard else None
     for one in selection.models:
         if ranked and one.name not in (*ranked, *report.passed_over):

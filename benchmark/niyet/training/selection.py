@@ -12,7 +12,7 @@ from niyet.data.dataset import Dataset
 from niyet.errors import UnavailableError
 from niyet.models.hardware import resolve_device
 from niyet.models.identity import pin
-from niyet.models.nn.checkpoints import checkpoint_folder
+from niyet.models.nn.checkpoints import checkpoint_folder, is_downloaded
 from niyet.models.registry import builtin_family
 from niyet.models.spec import read_model
 from niyet.results.arrays import Labels, SeedPredictions
@@ -41,6 +41,10 @@ _MARGIN = 1.1
 """On the time of a final fit, since the machine's load varies."""
 _TORCH_STARTUP = 4
 """A start with torch takes about this many of `auto`'s own, until it has been timed."""
+_LARGER = 4
+"""mpnet is twice as wide as MiniLM, and so takes this many times as long."""
+_DOWNLOAD_SECONDS = 180
+"""For mpnet's gigabyte. It is off the clock, but who gives a short budget wants no such wait."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,8 @@ class Candidate:
     """If not, it waits until the early ones have been scored on enough rows."""
     best_guess: bool = False
     """It is the one to save where the rows are too few to compare models."""
+    smaller: str | None = None
+    """The same recipe on the smaller encoder, whose pace says whether there is time for this."""
 
 
 def line_up(dataset: Dataset) -> list[Candidate]:
@@ -64,7 +70,11 @@ def line_up(dataset: Dataset) -> list[Candidate]:
         Candidate("niyet-small", entities=True, early=False),
     ]
     others = [diet, *encoders] if diet.early else [*encoders, diet]
-    return [Candidate("tfidf-svm", entities=False), *others]
+    larger = [
+        Candidate("instant-mpnet", entities=True, early=False, smaller="niyet-instant"),
+        Candidate("niyet-large", entities=True, early=False, smaller="niyet-small"),
+    ]
+    return [Candidate("tfidf-svm", entities=False), *others, *larger]
 
 
 def _has_entities(dataset: Dataset) -> bool:
@@ -160,8 +170,13 @@ class ModelSelection:
         scored = np.cumsum([len(fold.test) for fold in benchmark.partition.folds])
         first_folds = min(int(np.searchsorted(scored, _ENOUGH_ROWS)) + 1, len(scored))
         turns = [(one, n) for n in range(first_folds) for one in self.models if one.candidate.early]
+        larger = [one for one in self.models if one.candidate.smaller]
+        turns += [(one, n) for n in range(first_folds) for one in self.models if one not in larger]
+        turns += [(one, n) for one in larger for n in range(first_folds)]
         turns += [(one, n) for n in range(len(scored)) for one in self.models]
         for one, fold in turns:
+            if not (one.results or one.stopped):
+                one.stopped = self._reason_not_to_start(one, first_folds)
             if len(one.results) == fold and self.prepare(one):
                 self._add_fold(one, one.job(benchmark, fold))
             needed = (self.best(self.eligible()), self.cheapest)
@@ -229,12 +244,25 @@ class ModelSelection:
         for one in self.models:
             one.backend.close()
 
+    def _reason_not_to_start(self, one: CrossValidation, folds: int) -> str | None:
+        leader = self.best(self.eligible())
+        if not one.candidate.early and leader.predictions and leader.predictions.correct.all():
+            return f"{leader.name} made no mistake to improve on"
+        for small in (other for other in self.models if other.name == one.candidate.smaller):
+            if not small.results:
+                is_late = small.stopped == OUT_OF_TIME.reason
+                return small.stopped if is_late else "the smaller encoder has no score"
+            fits = folds + _MARGIN * self.splits.growth
+            seconds = 2 * small.startup_seconds + _LARGER * fits * small.fold_seconds
+            if (checkpoint := one.spec.params.get("checkpoint")) and not is_downloaded(checkpoint):
+                seconds += _DOWNLOAD_SECONDS
+            if time.monotonic() + seconds >= self.finish_by - self._final_seconds(leader):
+                return OUT_OF_TIME.reason
+        return None
+
     def _add_fold(self, one: CrossValidation, job: Job) -> None:
         leader = self.best(self.eligible())
-        is_flawless = leader.predictions and leader.predictions.correct.all()
-        if is_flawless and not (one.candidate.early or one.results):
-            one.stopped = f"{leader.name} made no mistake to improve on"
-        elif result := self._result(one, job, self._fold_deadline(one, leader)):
+        if result := self._result(one, job, self._fold_deadline(one, leader)):
             one.add(job, result)
 
     def _result(self, one: CrossValidation, job: Job, deadline: float) -> JobResult | None:

@@ -32,7 +32,8 @@ def line_up(monkeypatch):
     def candidate(name, params):
         if params is None:
             return Candidate(name, entities=False)
-        fields = {key: params.pop(key) for key in ("early", "best_guess") if key in params}
+        own = ("early", "best_guess", "smaller")
+        fields = {key: params.pop(key) for key in own if key in params}
         config = {"family": "support.paced:Paced", "params": params}
         path = write(f"models/{name}.yaml", json.dumps(config))
         return Candidate(str(path), entities="spans" in params, **fields)

@@ -114,7 +114,8 @@ def test_diet_is_tried_early_for_rasas_data_and_for_entities(bank):
     rasa = write("nlu.yml", niyet.convert(bank, "rasa"))
     tagged = write_jsonl(Path("tagged.jsonl"), WITH_ENTITIES)
     assert order(rasa)[1] == order(tagged)[1] == ("diet-fast", True)
-    assert order(bank)[-1] == order("bnkd-mini")[-1] == ("diet-fast", False)
+    assert order(bank)[3] == order("bnkd-mini")[3] == ("diet-fast", False)
+    assert order(bank)[4:] == [("instant-mpnet", False), ("niyet-large", False)]
 
 
 def test_offline_it_says_what_it_left_out(bank, no_hub, monkeypatch):

@@ -73,6 +73,29 @@ def test_a_larger_budget_buys_a_better_model_or_more_folds(
     assert ("best" in report.passed_over) == (winner != "best")
 
 
+LARGER = {"skill": 0.95, "seconds_a_row": 0.4, "early": False, "smaller": "good"}
+
+
+def test_the_larger_encoder_is_not_started_unless_the_smaller_ones_pace_leaves_it_time(
+    rows, clock, line_up, fits
+):
+    line_up(good=GOOD, larger=LARGER)
+    report = auto(rows, 200)
+    assert (report.model, {fit["skill"] for fit in fits()}) == ("good", {0.75})
+    assert "A larger budget would try the larger encoder" in " ".join(report.summary.split())
+
+
+def test_with_time_the_larger_encoder_runs_last_and_both_costs_are_given(
+    rows, clock, line_up, fits
+):
+    line_up(good=GOOD, larger=LARGER)
+    report = auto(rows, 300)
+    assert [fit["skill"] for fit in fits()] == [0.75] * 3 + [0.95] * 4
+    said = " ".join(report.summary.split())
+    assert report.model == "larger" and clock.now <= 300
+    assert "It takes" in said and "good would take" in said
+
+
 def test_a_job_is_stopped_once_its_pace_shows_that_it_would_overrun(rows, clock, line_up):
     line_up(cheap=CHEAP, good=GOOD, best=BEST)
     report = auto(rows, 200)
