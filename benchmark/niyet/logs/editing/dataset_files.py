@@ -115,5 +115,5 @@ def _editor_of(file: InputFile) -> type[Editor] | None:
         # Either ending may hold a list or lines.
         is_lines = file.json is None if kind == FORMATS["json"] else file.text.lstrip()[:1] != "["
         return JsonLinesFile if is_lines else None
-    editors = {"csv": CsvFile, "xlsx": WorkbookFile, "yaml": RasaFile}
+    editors: dict[str, type[Editor]] = {"csv": CsvFile, "xlsx": WorkbookFile, "yaml": RasaFile}
     return next((editor for name, editor in editors.items() if FORMATS[name] == kind), None)

@@ -26,7 +26,8 @@ _PAYLOAD = re.compile(r"/([^{@]+)")
 class DomainFile(YamlFile):
     def __init__(self, file: InputFile) -> None:
         super().__init__(file)
-        self._key, self._list = next(self.sections("intents"), (None, None))
+        section = next(self.sections("intents"), None)
+        self._key, self._list = section[0] if section else None, section[1] if section else None
         self._items = items_of(self._list) if self._list else []
         self.intents = {name_in(_name_of(item)): item for item in self._items}
         self.removed: list[str] = []
