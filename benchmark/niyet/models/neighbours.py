@@ -12,6 +12,7 @@ from scipy import sparse
 
 from niyet.collocations.lexicon import Lexicon
 from niyet.data.dataset import Example
+from niyet.inference.encoding import Encoder
 from niyet.inference.ngrams import NgramFeatures
 from niyet.inference.pooled import Layer
 from niyet.inference.storage import load_arrays
@@ -34,6 +35,10 @@ class Neighbours:
     def __init__(self, embedder: "NgramFeatures | _Sentences", rows: Any) -> None:
         """`rows` has a column for each training row."""
         self._embedder, self._rows = embedder, rows
+
+    @property
+    def encoder(self) -> Encoder | None:
+        return self._embedder.encoder if isinstance(self._embedder, _Sentences) else None
 
     @staticmethod
     def prepare(params: NeighbourParameters) -> None:
@@ -105,16 +110,16 @@ class _Sentences:
 
         opened = shared_with_modules if shared else open_with_modules
         settings = PooledParameters(checkpoint=str(folder), prefix=params.prefix)
-        self._encoder, self._modules = opened(folder, settings, device)
-        own = self._modules.pooler(self._encoder.tokenizer.prefix_length())
+        self.encoder, self._modules = opened(folder, settings, device)
+        own = self._modules.pooler(self.encoder.tokenizer.prefix_length())
         self._pooler = replace(own, layers=[*own.layers, Layer("normalize")])
         self._normalizer = normalizer
 
     def vectors(self, texts: Sequence[str], cached: bool = True) -> NDArray[np.float32]:
-        encode = self._encoder.cached if cached else self._encoder.pooled
+        encode = self.encoder.cached if cached else self.encoder.pooled
         return np.stack(encode(list(map(self._normalizer, texts)), self._pooler))
 
     def save(self, folder: Path) -> dict[str, Any]:
-        self._encoder.save(folder)
+        self.encoder.save(folder)
         self._modules.save(folder)
         return {"normalizer": self._normalizer.state()}

@@ -75,7 +75,7 @@ def test_intents_may_be_named_like_none_or_like_numbers():
     ("logprob", "expected"), [(-0.1, math.exp(-0.2)), (-9999, 1.001 / 3), (None, 1)]
 )
 def test_the_confidence_is_that_of_the_intents_own_tokens(fitted, server, logprob, expected):
-    # The intent and its closing quote are two of the five tokens.
+    # The intent's six bytes are in two of the five tokens.
     server.respond = lambda request: saying(request, '{"intent": "şifre"}', logprob=logprob)
     [row] = fitted().predict_proba(["parola"])
     assert (LABELS[row.argmax()], row.max(), row.sum()) == pytest.approx(("şifre", expected, 1))

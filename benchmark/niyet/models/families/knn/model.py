@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from niyet.data.dataset import Example
+from niyet.inference.encoding import Encoder
 from niyet.inference.storage import read_description, write_description
 from niyet.interface import Context, Probabilities
 from niyet.models.families.knn import KnnParameters
@@ -19,6 +20,10 @@ _TEXTS_A_BATCH = 256  # each has a similarity to every training row
 class NearestNeighbours:
     def __init__(self, **params: Any) -> None:
         self.params = KnnParameters(**params)
+
+    @property
+    def encoder(self) -> Encoder | None:
+        return self.neighbours.encoder
 
     def prepare(self) -> None:
         Neighbours.prepare(self.params)

@@ -143,7 +143,11 @@ class Prompter:
 
 
 def confidence(completion: Completion, intent: str) -> float | None:
-    """The probability of the tokens that spell the intent, and of the one that ends it."""
+    """The probability of the tokens that spell the intent.
+
+    Not of the JSON around it: llama.cpp and vLLM give probabilities from before the schema's
+    constraint, and there those mostly say how the model would have laid its reply out.
+    """
     if not completion.logprobs:
         return None
     spelled = "".join(token for token, _ in completion.logprobs)
@@ -152,7 +156,7 @@ def confidence(completion: Completion, intent: str) -> float | None:
     end = start + len(wanted) if start >= 0 else len(spelled)
     total, at = 0.0, 0
     for token, logprob in completion.logprobs:
-        if at <= end and at + len(token) > start:
+        if at < end and at + len(token) > start:
             total += logprob
         at += len(token)
     return math.exp(min(total, 0))
