@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from functools import cache
 from typing import Any, cast
+from urllib.request import getproxies, proxy_bypass
 
 import httpx2
 import openai
@@ -47,7 +48,6 @@ class Endpoint:
         self._client = openai.OpenAI(
             api_key="unused",
             base_url=params.base_url,
-            timeout=params.timeout,
             max_retries=params.retries,
             http_client=self._http,
         )
@@ -145,34 +145,35 @@ class Endpoint:
 
 
 class _Http(httpx2.Client):
-    """Sees every try of every request: it sets the headers, takes the time and pays."""
+    """Makes and sends every try of every request, takes its time and pays for it.
+
+    It follows no redirect and keeps no cookie, and it has no headers but its own, since the package
+    adds others from OPENAI_* variables that nobody named.
+    """
 
     def __init__(self, params: LlmParameters, key: str, ledger: Ledger | None) -> None:
-        url = httpx2.URL(params.base_url)
-        self._options: dict[str, Any] = {
-            "verify": _certificates(),
-            "trust_env": not _is_this_machine(
-                url.host
-            ),  # or a proxy would get a local model's texts
-        }
-        super().__init__(**self._options)
-        # A pool looks at all its connections for each request, so each thread has its own.
-        self._clients: dict[int, httpx2.Client] = {}
+        super().__init__(transport=httpx2.BaseTransport())
+        self._url = url = httpx2.URL(f"{params.base_url}/chat/completions")
         self.origin = f"{url.scheme}://{url.netloc.decode()}"  # a path may hold a key
         self.has_answered, self.stopped = False, threading.Event()
         self._llm, self._key, self._ledger = params, key, ledger
+        self._own_headers = {"Content-Type": "application/json", "User-Agent": "niyet"}
+        if key:
+            self._own_headers["Authorization"] = f"Bearer {key}"
+        self._proxy = _proxy_for(url)
+        # A pool looks at all its connections for each request, so each thread has its own.
+        self._pools: dict[int, httpx2.HTTPTransport] = {}
+
+    def build_request(self, *_: Any, **given: Any) -> httpx2.Request:
+        return httpx2.Request(
+            "POST",
+            self._url,
+            headers=self._own_headers,
+            content=given["content"],
+            extensions={"timeout": httpx2.Timeout(self._llm.timeout).as_dict()},
+        )
 
     def send(self, request: httpx2.Request, **_: Any) -> httpx2.Response:
-        # Only these, since the package adds others from OPENAI_* variables, which aren't ours.
-        headers = {
-            "Host": request.url.netloc.decode(),
-            "Content-Type": "application/json",
-            "Content-Length": str(len(request.content)),
-            "User-Agent": "niyet",
-        }
-        request.headers = httpx2.Headers(
-            headers | {"Authorization": f"Bearer {self._key}"} if self._key else headers
-        )
         price = self._llm.price
         # No tokenizer makes more tokens than there are bytes.
         most = price.of(len(request.content), self._llm.max_tokens) if price else 0
@@ -180,20 +181,21 @@ class _Http(httpx2.Client):
             return self._paying(request, charge)
 
     def close(self) -> None:
-        for client in self._clients.values():
-            client.close()
-        super().close()
+        for pool in self._pools.values():
+            pool.close()
 
     def _paying(self, request: httpx2.Request, charge: Charge) -> httpx2.Response:
         """A request whose fate is unknown, as after a time-out, keeps its whole charge."""
         if self.stopped.is_set():
             charge.dollars = 0
             raise FatalError("stopped")
-        if (thread := threading.get_ident()) not in self._clients:
-            self._clients[thread] = httpx2.Client(**self._options)
+        if (thread := threading.get_ident()) not in self._pools:
+            self._pools[thread] = httpx2.HTTPTransport(_certificates(), proxy=self._proxy)
         start = time.perf_counter()
         try:
-            response = self._clients[thread].send(request, follow_redirects=False)
+            response = self._pools[thread].handle_request(request)
+            response.request = request
+            response.read()
         except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
             charge.dollars = 0
             if self.has_answered:
@@ -247,9 +249,11 @@ def _certificates() -> ssl.SSLContext:
     return httpx2.create_ssl_context()
 
 
-def _is_this_machine(host: str) -> bool:
+def _proxy_for(url: httpx2.URL) -> str | None:
+    """The system's, unless the endpoint is on this machine, whose texts should stay here."""
     try:
-        address = ipaddress.ip_address(host)
+        is_here = (address := ipaddress.ip_address(url.host)).is_loopback or address.is_unspecified
     except ValueError:
-        return host == "localhost"
-    return address.is_loopback or address.is_unspecified
+        is_here = url.host == "localhost"
+    proxy = None if is_here or proxy_bypass(url.host) else getproxies().get(url.scheme)
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
