@@ -13,7 +13,7 @@ from niyet.data.duplicates import Duplicates
 from niyet.errors import FatalError, InputError
 from niyet.models.registry import builtin_family
 from niyet.models.spec import MODELS_FOLDER, read_model
-from support.chat_server import PRICE, first_example
+from support.chat_server import PRICE, ChatServer, first_example
 from support.command import niyet_here, start_niyet, wait_until
 from support.utterances import EXAMPLES, TEXTS, write_jsonl
 
@@ -84,6 +84,18 @@ def test_two_endpoints_of_one_model_never_share_results_unnoticed(server):
         run(server.model("a"), server.model("b", base_url=f"{server.url}/2"))
 
 
+def test_a_dry_run_estimates_what_is_then_sent(server):
+    model = server.model(price=PRICE)
+    options = {"seeds": [0, 1], "retype": "plain"}
+    [estimate] = run(model, dry_run=True, **options).spending
+    assert not server.requests
+    run(model, **options)
+    assert estimate.requests == len(server.requests)
+    assert estimate.price == pytest.approx(server.billed, rel=0.25)
+    done = niyet_here("run", "--data", "bank.jsonl", "--model", model, "--out", "new", "--dry-run")
+    assert "llm: no requests, since all 60 replies are cached." in done.stdout
+
+
 def stops_under_the_limit_and_resumes(server, **options):
     limit = 0.002  # all 120 requests cost about 0.003
     models = [
@@ -133,6 +145,13 @@ def test_a_killed_run_sends_no_finished_request_again(server):
     server.respond = first_example
     assert niyet_here(*command).returncode == 0
     assert (asked(server), len(server.requests)) == (Counter(TEXTS), 64)
+
+
+def test_a_server_that_is_down_gets_one_line_and_the_other_models_run():
+    with ChatServer() as server:
+        model = server.model()
+    done = niyet_here("run", "--data", "bank.jsonl", "--model", model, "--model", "knn")
+    assert (done.returncode, done.stderr.count("can't connect"), "knn" in done.stdout) == (1, 1, 1)
 
 
 def test_train_refuses_an_llm_and_no_built_in_model_is_one(server):

@@ -84,7 +84,7 @@ class ReplyCache:
     def read(self) -> None:
         """A reply is parsed only when it is asked for."""
         with suppress(FileNotFoundError):
-            lines = (cache_folder() / "llm" / self._name).read_bytes().splitlines()
+            lines = (cache_folder() / "llm" / self._name).read_bytes().split(b"\n")
             self._lines = dict(line.partition(b" ")[::2] for line in lines)
 
     @contextmanager
@@ -106,6 +106,6 @@ class ReplyCache:
             return None
 
     def add(self, key: bytes, completion: Completion) -> None:
-        line = self._lines[key] = json.dumps(completion).encode()
+        line = self._lines[key] = to_json(completion)
         with self._writing, write_errors(cache_folder() / "llm"):
             os.write(self._file, b"\n%s %s" % (key, line))  # the break first ends any half line

@@ -9,7 +9,8 @@ import time
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from functools import cache
-from typing import Any, cast
+from queue import SimpleQueue
+from typing import Any
 from urllib.request import getproxies, proxy_bypass
 
 import httpx2
@@ -63,17 +64,20 @@ class Endpoint:
     def close(self) -> None:
         self._client.close()
 
-    def complete(self, body: dict[str, Any]) -> Completion:
+    def ask(self, body: dict[str, Any], keep: Callable[[Completion], None]) -> None:
+        """Any number of threads may call it, and `concurrency` of them send at a time."""
+        self._http.caller.keep = keep
         while True:
             try:
                 # Not `chat.completions.create`, whose types cost more than all the rest.
-                response = self._client.post(
+                self._client.post(
                     "chat/completions", content=self._accepted(body), cast_to=httpx2.Response
                 )
-                return cast("Completion", response.extensions["completion"])
+                return
             except openai.APIStatusError as error:
                 if error.code == "content_filter":  # a verdict on this text, and no fault
-                    return Completion("", (), False, 0, 0, error.response.extensions["latency_ms"])
+                    keep(Completion("", (), False, 0, 0, error.response.extensions["latency_ms"]))
+                    return
                 if self.has_answered or not self._go_without(error.response, body):
                     problem = self._explain(error.response)
                     break
@@ -160,9 +164,12 @@ class _Http(httpx2.Client):
         self._own_headers = {"Content-Type": "application/json", "User-Agent": "niyet"}
         if key:
             self._own_headers["Authorization"] = f"Bearer {key}"
-        self._proxy = _proxy_for(url)
-        # A pool looks at all its connections for each request, so each thread has its own.
-        self._pools: dict[int, httpx2.HTTPTransport] = {}
+        self.caller = threading.local()
+        # One for each request in flight, since a shared pool scans all its connections each time.
+        self._connections: SimpleQueue[httpx2.HTTPTransport] = SimpleQueue()
+        proxy = _proxy_for(url)
+        for _ in range(params.concurrency):
+            self._connections.put(httpx2.HTTPTransport(_certificates(), proxy=proxy))
 
     def build_request(self, *_: Any, **given: Any) -> httpx2.Request:
         return httpx2.Request(
@@ -177,23 +184,27 @@ class _Http(httpx2.Client):
         price = self._llm.price
         # No tokenizer makes more tokens than there are bytes.
         most = price.of(len(request.content), self._llm.max_tokens) if price else 0
-        with self._ledger.charging(most) if self._ledger else nullcontext(Charge(0)) as charge:
-            return self._paying(request, charge)
+        connection = self._connections.get()
+        try:
+            with self._ledger.charging(most) if self._ledger else nullcontext(Charge(0)) as charge:
+                return self._paying(request, connection, charge)
+        finally:
+            self._connections.put(connection)
 
     def close(self) -> None:
-        for pool in self._pools.values():
-            pool.close()
+        while not self._connections.empty():
+            self._connections.get().close()
 
-    def _paying(self, request: httpx2.Request, charge: Charge) -> httpx2.Response:
+    def _paying(
+        self, request: httpx2.Request, connection: httpx2.HTTPTransport, charge: Charge
+    ) -> httpx2.Response:
         """A request whose fate is unknown, as after a time-out, keeps its whole charge."""
         if self.stopped.is_set():
             charge.dollars = 0
             raise FatalError("stopped")
-        if (thread := threading.get_ident()) not in self._pools:
-            self._pools[thread] = httpx2.HTTPTransport(_certificates(), proxy=self._proxy)
         start = time.perf_counter()
         try:
-            response = self._pools[thread].handle_request(request)
+            response = connection.handle_request(request)
             response.request = request
             response.read()
         except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
@@ -209,7 +220,7 @@ class _Http(httpx2.Client):
                 charge.dollars = 0
             return response
         try:
-            completion = response.extensions["completion"] = _read(response, latency, self._key)
+            completion = _read(response, latency, self._key)
         except (ValueError, LookupError, TypeError, AttributeError):
             # Some gateways report a passing fault with a 200. At first, it is a wrong address.
             response.status_code = 502 if self.has_answered else 406
@@ -218,6 +229,7 @@ class _Http(httpx2.Client):
         self.has_answered = True
         if (cost := completion.cost(self._llm.price)) is not None:
             charge.dollars = cost
+        self.caller.keep(completion)  # before the connection is free for another request
         return response
 
 

@@ -5,8 +5,9 @@ import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
+from functools import partial
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -25,7 +26,14 @@ if TYPE_CHECKING:
 # The longest prompt is looked for among so many of the longest messages. Making every prompt
 # first would keep the endpoint waiting.
 _CANDIDATES = 64
+_READY = 16  # requests: more than come due while a batch of prompts is made
 _ABOVE_CHANCE = 1.001  # the answer stays the likeliest intent, however unsure its tokens were
+
+
+class _Answer(NamedTuple):
+    reply: Reply
+    column: int | None
+    confidence: float
 
 
 class Llm:
@@ -36,7 +44,7 @@ class Llm:
         self._ledger = Ledger(run, limit) if limit else None
         self._cache = ReplyCache(self.params)
         self._endpoint: Endpoint | None = None
-        self._answers: dict[str, tuple[Completion, list[str] | None]] = {}
+        self._answers: dict[str, _Answer] = {}
 
     def prepare(self) -> None:
         self._key()
@@ -55,16 +63,15 @@ class Llm:
         count = len(self._column)
         probabilities = np.full((len(texts), count), 1 / count)
         for row, text in zip(probabilities, texts, strict=True):
-            completion = self._answers[text][0]
-            if (intent := self._prompter.answer(completion)) in self._column:
-                sure = confidence(completion, intent)
-                sure = 1 if sure is None else max(_ABOVE_CHANCE / count, sure)
+            _, column, sure = self._answers[text]
+            if column is not None:
+                sure = max(_ABOVE_CHANCE / count, sure)
                 row[:] = (1 - sure) / (count - 1)
-                row[self._column[intent]] = sure
+                row[column] = sure
         return probabilities
 
     def replies(self, texts: Sequence[str]) -> list[Reply]:
-        return [self._reply(*self._answers[text]) for text in texts]
+        return [self._answers[text].reply for text in texts]
 
     def planned(self, texts: Sequence[str]) -> Iterator[tuple[bytes, Request, bool]]:
         """Each text's request, after its key and before whether it is cached. It sends nothing."""
@@ -82,12 +89,13 @@ class Llm:
         candidates = 0 if self._endpoint else _CANDIDATES
         first = sorted(islice(requests, candidates), key=lambda one: -len(one.prompt.encode()))
         failures: list[BaseException] = []
-        # Prompts are made a little ahead of the threads that send them.
-        slots = threading.Semaphore(2 * self.params.concurrency)
+        # More threads than connections, so that a request is ready whenever one is free.
+        count = self.params.concurrency + _READY
+        slots = threading.Semaphore(count + _READY)
 
         def send(endpoint: "Endpoint", key: bytes, request: Request) -> None:
             try:
-                self._keep(key, request, endpoint.complete(request.body))
+                endpoint.ask(request.body, partial(self._keep, key, request))
             except BaseException as error:
                 failures.append(error)
                 endpoint.stop()
@@ -95,16 +103,15 @@ class Llm:
                 slots.release()
 
         # Leaving the block waits for the requests in flight, so that their replies are cached.
-        with ThreadPoolExecutor(self.params.concurrency) as threads:
+        with ThreadPoolExecutor(count) as threads:
             try:
                 for done, request in enumerate(chain(first, requests)):
                     key = self._cache.key(request.body)
                     if completion := self._cache.get(key):
-                        self._answers[request.text] = completion, request.shortlist
+                        self._read(request, completion)
                     elif not (endpoint := self._connected()).has_answered:
                         # Alone, so that a fault costs one request.
-                        completion = self._check(request, endpoint.complete(request.body))
-                        self._keep(key, request, completion)
+                        endpoint.ask(request.body, partial(self._keep_first, key, request))
                     else:
                         slots.acquire()
                         if failures:
@@ -120,10 +127,10 @@ class Llm:
 
     def _keep(self, key: bytes, request: Request, completion: Completion) -> None:
         self._cache.add(key, completion)
-        self._answers[request.text] = completion, request.shortlist
+        self._read(request, completion)
 
-    def _check(self, request: Request, completion: Completion) -> Completion:
-        """For faults that come with a 200, and would spoil every answer."""
+    def _keep_first(self, key: bytes, request: Request, completion: Completion) -> None:
+        """Looks for faults that come with a 200, and would spoil every answer."""
         if completion.was_cut and not completion.content.partition("<think>")[0].strip():
             raise FatalError(
                 f"'{self.params.model}' used all {self.params.max_tokens} tokens before it "
@@ -135,18 +142,20 @@ class Llm:
                 f"the endpoint counted {completion.input_tokens} tokens in a prompt of {words} "
                 "words, so it may be cutting prompts short; give it a larger context"
             )
-        return completion
+        self._keep(key, request, completion)
 
-    def _reply(self, completion: Completion, shortlist: list[str] | None) -> Reply:
-        answer = self._prompter.answer(completion)
-        return Reply(
+    def _read(self, request: Request, completion: Completion) -> None:
+        answer = self._prompter.answer(completion) or ""
+        reply = Reply(
             answer="intent" if answer in self._column else "none" if answer else "invalid",
             latency_ms=completion.latency_ms,
             input_tokens=completion.input_tokens,
             output_tokens=completion.output_tokens,
             price=completion.cost(self.params.price),
-            shortlist=shortlist,
+            shortlist=request.shortlist,
         )
+        sure = confidence(completion, answer)
+        self._answers[request.text] = _Answer(reply, self._column.get(answer), sure)
 
     def _connected(self) -> "Endpoint":
         if not self._endpoint:

@@ -142,14 +142,12 @@ class Prompter:
         return [self._labels[i] for i in sorted(nearest(best, self._offered).tolist())]
 
 
-def confidence(completion: Completion, intent: str) -> float | None:
-    """The probability of the tokens that spell the intent.
+def confidence(completion: Completion, intent: str) -> float:
+    """The probability of the tokens that spell the intent, or 1 without log-probabilities.
 
     Not of the JSON around it: llama.cpp and vLLM give probabilities from before the schema's
     constraint, and there those mostly say how the model would have laid its reply out.
     """
-    if not completion.logprobs:
-        return None
     spelled = "".join(token for token, _ in completion.logprobs)
     wanted = intent.encode().decode("latin-1")
     start = spelled.rfind(wanted)
