@@ -44,7 +44,7 @@ def builtin_identity(spec: ModelSpec, engine: str | None) -> str:
     """Of a model whose revision is settled. `engine` is the version of the program that it runs."""
     family, params = builtin_family(spec.family), spec.params
     assert family
-    settings = _without_unset(params | dict.fromkeys(family.parameters.unkeyed))
+    settings = _without_unset({**params, **dict.fromkeys(family.parameters.unkeyed)})
     if family.remote:  # a name, even where it is also a path here
         settings["model"] = digest(settings["model"])
     if "collocations" in settings:

@@ -102,7 +102,7 @@ class ModelSpec:
             return load_class(self.target, self.code)
         family = import_class(self.target)
         if self.access:
-            return cast("type[Model]", partial(family, **self.access))
+            return cast("type[Model]", partial(cast("Any", family), **self.access))
         return family.of(self.project) if self.project else family
 
 
@@ -119,6 +119,11 @@ def read_model(
     """
     if ":" in reference and not Path(reference).suffix.lower().startswith((".yaml", ".yml")):
         path, file = base / reference, ModelFile(family=reference, name=reference.split(":")[-1])
+    elif (named := builtin_family(reference)) and named.remote:
+        raise InputError(
+            f"'{reference}' is a family: write a YAML file with 'family: {reference}' and the "
+            "params 'model' and 'base_url', and pass that file"
+        )
     else:
         path = find_config(reference, MODELS_FOLDER, "model", base)
         file = _model_file(path)

@@ -155,4 +155,5 @@ def test_there_is_no_default_address(server, bank, monkeypatch):
     Path("llm.yaml").write_text("family: llm\nparams: {model: stand-in}\n")
     done = niyet_here("run", "--data", bank, "--model", "llm.yaml")
     assert (done.returncode, "params.base_url: missing" in done.stderr) == (2, True)
+    assert "write a YAML file" in niyet_here("run", "--data", bank, "--model", "llm").stderr
     assert not server.requests

@@ -151,7 +151,16 @@ def test_a_server_that_is_down_gets_one_line_and_the_other_models_run():
     with ChatServer() as server:
         model = server.model()
     done = niyet_here("run", "--data", "bank.jsonl", "--model", model, "--model", "knn")
-    assert (done.returncode, done.stderr.count("can't connect"), "knn" in done.stdout) == (1, 1, 1)
+    [line] = [line for line in done.stderr.splitlines() if line.startswith("failed")]
+    assert line.startswith("failed: llm, 3 jobs: can't connect")
+    assert (done.returncode, "knn" in done.stdout) == (1, True)
+
+
+def test_a_searchs_trials_are_under_the_same_limit(server):
+    model = server.model(price=PRICE, spending_limit=0.001)
+    model.write_text(model.read_text()[:-1] + ', "search": {"examples": [1, 3]}}')
+    assert not run(model).ok
+    assert 0 < server.billed <= 0.001
 
 
 def test_train_refuses_an_llm_and_no_built_in_model_is_one(server):
