@@ -26,6 +26,8 @@ FEWEST_STEPS = 150
 LEARNING_RATE = 0.004
 WEIGHT_DECAY = 0.5
 BATCH_SIZES = (32, 64)
+SPAN_PENALTY = 0.5
+"""Taken from each span's score after training, whose margin leaves too many spans in new texts."""
 _MOST_SPANS = 20_000  # of a batch, for the sake of memory
 _WARMUP = 0.05
 _ROWS_FOR_MOMENTS = 2000
@@ -163,6 +165,7 @@ def train(
         optimizer.zero_grad()
         torch.autograd.backward(loss / size)
         optimizer.step()
+    network.priors.data -= SPAN_PENALTY
     weights = {name: one.detach().half().cpu().numpy() for name, one in network.weights().items()}
     return weights | {"mean": mean, "scale": scale}
 
