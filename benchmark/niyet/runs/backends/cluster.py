@@ -157,6 +157,8 @@ class RayBackend(Backend):
                 except ray.exceptions.RayError as error:
                     if not getattr(error, "cause", None) and retries[number] < RETRIES:
                         retries[number] += 1
+                        if isinstance(error, ray.exceptions.OutOfMemoryError):
+                            alone.add(number)
                         running[submit(number)] = number
                         continue
                     outcome = Failure(_explain(error), str(error))
