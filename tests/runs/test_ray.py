@@ -117,6 +117,20 @@ def test_a_job_that_the_memory_monitor_kills_is_not_tried_for_ever():
 
 @needs_ray
 @pytest.mark.slow
+def test_a_job_that_runs_out_of_memory_on_a_shared_node_runs_again_alone_and_whole():
+    write_jsonl(Path("project/bank.jsonl"))
+    suite = "models: support.toy_models:Crowded\ndatasets: bank.jsonl\nfolds: 2"
+    write("project/crowded.yaml", suite)
+    scenario = [sys.executable, "-m", "support.ray_scenario", "crowded"]
+    done = without_network(scenario, env=environment(DIARY=f"{Path.cwd()}/diary"), timeout=240)
+    assert done.returncode == 0, done.stderr
+    status, said = json.loads(done.stdout)
+    assert (status, diary()) == (0, [["crowded"]] * 2 + [["1"]] * 2), said
+    assert not niyet.leaderboard().results[0].shared_costs
+
+
+@needs_ray
+@pytest.mark.slow
 def test_every_way_to_run_agrees_and_a_lost_node_loses_nothing(own, checkpoint):
     write_jsonl(Path("project/bank.jsonl"))
     rows = [{"text": f"{intent} {n}", "intent": intent} for intent in "abc" for n in range(9)]

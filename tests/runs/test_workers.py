@@ -135,34 +135,15 @@ def test_out_of_memory_is_tried_again_in_parts_and_recorded(caplog):
     assert "out of memory, even with" in report.failed[0].error
 
 
-@pytest.mark.parametrize("end", ["raise MemoryError", "os.kill(os.getpid(), 9)"])
-def test_a_job_that_runs_out_of_memory_beside_another_runs_again_alone_and_whole(end):
-    write("crowded.py", _CROWDED.format(end=end))
-    report = niyet.run(data="bank.jsonl", models="crowded:Model", folds=2, workers=2, device="cpu")
+@pytest.mark.parametrize("killed", [False, True])
+def test_a_job_that_runs_out_of_memory_beside_another_runs_again_alone_and_whole(killed):
+    model = write("m.yaml", f"family: support.toy_models:Crowded\nparams: {{killed: {killed}}}")
+    report = niyet.run(data="bank.jsonl", models=model, folds=2, workers=2, device="cpu")
     assert report.ok, report.failed
-    assert Path("fits").read_text().split() == ["crowded"] * 2 + ["1"] * 2
+    assert Path("diary").read_text().split() == ["crowded"] * 2 + ["1"] * 2
     [result] = report.leaderboard.results
     assert result.costs["fit_seconds"]
     assert not result.shared_costs
-
-
-_CROWDED = """
-import os, time
-from pathlib import Path
-from support.toy_models import Prior
-
-class Model(Prior):
-    def fit(self, examples, context):
-        context.progress(1, 2)
-        first = not Path("fits").exists() or len(Path("fits").read_text().split()) < 2
-        with open("fits", "a") as fits:
-            print("crowded" if first else context.micro_batches, file=fits)
-        while len(Path("fits").read_text().split()) < 2:
-            time.sleep(0.01)
-        if first:
-            {end}
-        super().fit(examples, context)
-"""
 
 
 @pytest.mark.parametrize(("workers", "marked"), [(None, False), (2, True)])

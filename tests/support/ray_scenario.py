@@ -67,6 +67,12 @@ def short_of_memory():
     print(json.dumps([done.returncode, done.stderr]))
 
 
+def crowded():
+    start_head()
+    done = niyet_process("run", "project/crowded.yaml", "--ray", ADDRESS, "--workers", 2)
+    print(json.dumps([done.returncode, done.stderr]))
+
+
 def main():
     head = start_head("--ray-client-server-port=10001")
     second = start_node("second", f"--address={ADDRESS}")
@@ -103,4 +109,4 @@ def main():
 
 
 if __name__ == "__main__":
-    short_of_memory() if "short-of-memory" in sys.argv else main()
+    {"short-of-memory": short_of_memory, "crowded": crowded}.get(sys.argv[-1], main)()

@@ -127,6 +127,28 @@ class Hungry(Prior):
         super().fit(examples, context)
 
 
+class Crowded(Prior):
+    """Its first two fits meet, and run out of memory. Later ones note their batches' parts."""
+
+    def __init__(self, killed=False):
+        super().__init__()
+        self.killed = killed
+
+    def fit(self, examples, context):
+        context.progress(1, 2)  # which ends a warm-up
+        path = Path(os.environ.get("DIARY", "diary"))
+        with path.open("a") as diary:
+            crowded = len(path.read_text().split()) < 2
+            print("crowded" if crowded else context.micro_batches, file=diary)
+        while len(path.read_text().split()) < 2:
+            time.sleep(0.01)
+        if crowded and self.killed:
+            os.kill(os.getpid(), signal.SIGKILL)
+        if crowded:
+            raise MemoryError
+        super().fit(examples, context)
+
+
 class Spy(Prior):
     """Keeps every text that it is shown: to train on, as dev rows, and to predict."""
 
