@@ -38,6 +38,13 @@ def test_open_writes_the_page_and_hands_it_to_the_browser(monkeypatch):
     assert (done.stdout, "no browser was found" in done.stderr) == ("", True)
 
 
+def test_a_board_built_in_another_repository_does_not_call_that_the_project(monkeypatch):
+    monkeypatch.setenv("GITHUB_SERVER_URL", "https://code.test")
+    monkeypatch.setenv("GITHUB_REPOSITORY", "a-bank/bot")
+    Path("README.md").touch()
+    assert not any(builtin.project().values())
+
+
 def test_both_languages_have_every_phrase_with_the_same_blanks():
     folder = files("niyet.report.page")
     Simulated().add("m", 0.8)

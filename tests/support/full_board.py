@@ -14,7 +14,7 @@ SKILLS = {
     "xlm-r": (0.9, 0.5),
     "niyet-small": (0.897, 0.7),
     "minilm": (0.894, 0.6),
-    "niyet-base": (0.86, 0.62),
+    "niyet-large": (0.86, 0.62),
     "niyet-instant": (0.85, 0.8),
     "mbert": (0.84, 0.48),
     "distilmbert": (0.82, 0.46),

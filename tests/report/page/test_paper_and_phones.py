@@ -45,7 +45,7 @@ def test_names_wrap_a_sorted_column_is_in_sight_and_copied_resets(show, screen):
     assert box["x"] > 0 and box["x"] + box["width"] <= screen["width"]
     go(page, "data=banka&model=hızlı")
     mistaken_for = page.locator("#intents tbody td:last-child").first.bounding_box()
-    assert mistaken_for["width"] < screen["width"] / 2
+    assert mistaken_for["x"] + mistaken_for["width"] <= screen["width"]
     page.get_by_role("button", name="Copy").first.click()
     page.get_by_role("button", name="Copied").wait_for()
     page.get_by_role("button", name="Copied").wait_for(state="detached")

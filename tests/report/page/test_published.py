@@ -21,6 +21,7 @@ F1, REPOSITORY = "weighted_f1", "https://code.test/niyet"
 
 def built(board):
     with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(ROOT)
         patch.setenv("GITHUB_SERVER_URL", "https://code.test")
         patch.setenv("GITHUB_REPOSITORY", "niyet")
         return board, niyet.render(board, "html")
@@ -140,6 +141,8 @@ def test_a_visitor_learns_what_each_thing_is_and_where_the_project_is(show, full
     assert "xsid-tr xSID 0.7, Turkish: commands to a voice assistant." in glossary
     assert "mbert Multilingual BERT, fine-tuned." in glossary
     assert re.search("have no result here.*: albert, ", page.inner_text("main"))
+    go(page, "lang=tr")
+    assert "Her hücrede modelin o veri kümesindeki sırası" in page.inner_text(".summary")
     go(page, "data=xsid-tr&lang=tr")
     assert "sesli asistana verilen komutlar" in page.inner_text(".introduction")
     go(page, "data=xsid-tr&model=mbert&lang=tr")

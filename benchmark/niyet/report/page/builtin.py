@@ -49,8 +49,9 @@ def is_described(entry: Entry) -> bool:
 
 def project() -> dict[str, str | None]:
     """Where a published board's visitor finds Niyet. Only the workflow knows the repository."""
+    if not Path("benchmark/niyet").is_dir():  # a team's own board, in a repository of its own
+        return {"link": None, "install": None}
     server, repository = map(os.environ.get, ("GITHUB_SERVER_URL", "GITHUB_REPOSITORY"))
     if server and repository:
-        url = f"{server}/{repository}"
-        return {"link": url, "install": f"pip install git+{url}"}
-    return {"link": "README.md" if Path("README.md").is_file() else None, "install": None}
+        return {"link": f"{server}/{repository}", "install": f"git+{server}/{repository}"}
+    return {"link": "README.md", "install": None}  # beside the page that `--open` writes

@@ -15,7 +15,7 @@ const projectLink = () => board.project?.link && el("a", { href: board.project.l
 
 const introduction = () => board.project && el("p.note.introduction", spaced(
   say("introduction"),
-  phrase(board.project.install ? "install" : "install.clone", { command: el("code", board.project.install ?? "pip install .") })));
+  phrase(board.project.install ? "install" : "install.clone", { command: el("code", `pip install ${board.project.install ?? "."}`) })));
 
 const neverRunNote = () => board.never_run.length
   && note(phrase("never_run", { models: el("span", { translate: "no" }, board.never_run.join(", ")) }));

@@ -5,7 +5,7 @@ const controlName = ({ language }) => say("control", { language: languageName(la
 const datasetFlags = (ranking) => [ranking.model_written && flag(say("model_written")), isControl(ranking) && flag(controlName(ranking))];
 
 const sizeFacts = (dataset) => [
-  el("span", say("rows.count", { count: number(dataset.n) })),
+  el("span", say("rows.tested", { count: number(dataset.n) })),
   el("span", say("intents.count", { count: number(dataset.intents.length) })),
   el("span", protocolText(dataset.protocol)),
 ];
@@ -90,6 +90,7 @@ const withLegend = (height, lines) => height + (isNarrow() ? 20 * lines.length :
 const cutNote = (count) => count > MOST_LINES && note(say("first_lines", { count: number(MOST_LINES), all: number(count) }));
 
 function coverageChart(rows) {
+  const STEADY_COVERAGE = 5;
   return chart(say("curve"), withLegend(300, rows), () => {
     const traces = rows.map((row, place) => {
       const [cuts, coverage, precision] = row.confidence.coverage;
@@ -103,9 +104,11 @@ function coverageChart(rows) {
       };
     });
     const level = 100 * board.target_precision;
+    // The precision of the first few rows swings widely, and would flatten all the rest.
+    const lowest = Math.min(level, ...traces.flatMap(({ x, y }) => y.filter((_, point) => x[point] >= STEADY_COVERAGE)));
     return [traces, {
       showlegend: rows.length > 1,
-      xaxis: axis(say("curve.x"), { range: [0, 101] }), yaxis: axis(say("curve.y")),
+      xaxis: axis(say("curve.x"), { range: [0, 101] }), yaxis: axis(say("curve.y"), { range: [lowest - 2, 101] }),
       shapes: [{ type: "line", xref: "paper", x0: 0, x1: 1, y0: level, y1: level, line: { color: color("quiet"), width: 1, dash: "dash" } }],
     }];
   });
