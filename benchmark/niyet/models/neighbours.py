@@ -12,6 +12,7 @@ from scipy import sparse
 
 from niyet.collocations.lexicon import Lexicon
 from niyet.data.dataset import Example
+from niyet.errors import InputError
 from niyet.inference.encoding import Encoder
 from niyet.inference.ngrams import NgramFeatures
 from niyet.inference.pooled import Layer
@@ -50,6 +51,8 @@ class Neighbours:
     def fit(
         cls, params: NeighbourParameters, examples: Sequence[Example], context: Context
     ) -> Self:
+        if not examples:
+            raise InputError("every training row is a near copy of a test row, so none is left")
         normalizer, texts = fit_normalizer(True, examples), [e.text for e in examples]
         if params.checkpoint:
             folder = checkpoint_folder(params.checkpoint, params.revision)

@@ -91,6 +91,14 @@ def test_hundreds_of_intents_get_a_shortlist_of_the_nearest(fitted, server):
     assert "i177" not in request.body["messages"][0]["content"]
 
 
+def test_an_encoder_finds_other_examples_than_trigrams_do(fitted, server, checkpoint):
+    for params in ({}, {"checkpoint": str(checkpoint())}):
+        fitted(**params).predict_proba([EXAMPLES[7].text])
+    trigrams, encoder = (request.examples for request in server.requests)
+    assert trigrams[0] == encoder[0] == (EXAMPLES[7].text, EXAMPLES[7].intent)
+    assert trigrams != encoder
+
+
 def test_a_template_and_other_fields_replace_ours(fitted, server):
     server.respond = lambda request: saying(request, "bakiye")
     template = 'Seç: {intents} {"a": 1}\n\nÖrnekler: {examples}\n\nMesaj: {message}'
