@@ -197,7 +197,8 @@ def test_a_users_pipeline_gets_texts_names_and_lookups_intact(rasa, tmp_path, mo
         "regexes": {"n": [r"\d+"]},
         "lookups": {"şehir": ["Van"]},
     }
-    epochs = []
+    epochs, losses = [], []
+    extras["log_metric"] = lambda name, value: losses.append(value)
     given = context(
         labels=labels, log=tmp_path / "rasa.log", progress=lambda *e: epochs.append(e), **extras
     )
@@ -215,6 +216,7 @@ def test_a_users_pipeline_gets_texts_names_and_lookups_intact(rasa, tmp_path, mo
     assert {message["intent"]["name"] for message in parsed} == {"nlu_fallback"}
     assert entity == Entity(9, 14, "şehir", "35")
     assert epochs[-1] == (60, 60)
+    assert len(losses) == 60 and losses[-1] < losses[0]
     assert "Epochs" in given.log.read_text()
     seen = json.loads(Path("project/seen.jsonl").read_text())
     assert sorted(seen["texts"]) == sorted(texts)

@@ -64,9 +64,12 @@ class Rasa:
         from rasa.utils.tensorflow.callback import RasaTrainingLogger
 
         log_epoch = RasaTrainingLogger.on_epoch_end
+        losses: dict[Any, list[float]] = {}  # by logger: a pipeline may train several networks
 
         def report_epoch(logger: Any, epoch: int, logs: Any = None) -> None:
             log_epoch(logger, epoch, logs)
+            if "t_loss" in (logs or {}):
+                losses.setdefault(logger, []).append(float(logs["t_loss"]))
             reply(progress=[epoch + 1, logger.params["epochs"]])
 
         RasaTrainingLogger.on_epoch_end = report_epoch
@@ -74,7 +77,8 @@ class Rasa:
         numpy.random.seed(seed)
         if not train_nlu(config, data, folder, fixed_model_name="model"):
             raise RuntimeError("Rasa trained no model")
-        return {"gpus": len(tensorflow.config.list_physical_devices("GPU"))}
+        gpus = len(tensorflow.config.list_physical_devices("GPU"))
+        return {"gpus": gpus, "losses": next(iter(losses.values()), [])}
 
     def parse(self, model: str, texts: list[str]) -> list[dict[str, Any]]:
         from rasa.core.agent import Agent

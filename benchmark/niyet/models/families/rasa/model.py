@@ -60,6 +60,8 @@ class RasaPipeline:
             folder=".",
             seed=context.seed,
         )
+        for loss in trained["losses"]:
+            context.log_metric("loss", loss)
         if context.device == "cuda" and not trained["gpus"]:
             context.warn("Rasa's TensorFlow found no GPU, and trained on the CPU")
         self._extracts = any(example.entities for example in examples) and any(
