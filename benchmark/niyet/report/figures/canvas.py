@@ -92,7 +92,7 @@ def new_axes(
     notes: Sequence[str] = (),
     left: float = _LEFT,
     right: float = 8,
-    bottom: float = 30,
+    bottom: float = 33,
 ) -> Axes:
     """In a figure of their own, under the title and above the notes."""
     title = fitted(title, WIDTH - 4, 4, SIZE) if title else ""
