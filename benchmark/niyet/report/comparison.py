@@ -4,12 +4,20 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 from niyet.report import tables
-from niyet.report.labels import COSTS, MODEL_WRITTEN, SHARED, SHARED_NOTE, TRAINED_ON, USAGE
+from niyet.report.labels import (
+    COSTS,
+    MODEL_WRITTEN,
+    SHARED,
+    SHARED_NOTE,
+    TRAINED_ON,
+    USAGE,
+    gain_cell,
+)
 from niyet.report.tables import Table, table_of
-from niyet.report.text import difference_cells, dollars, in_words, percent, points
+from niyet.report.text import difference_cells, dollars, in_words, percent
 from niyet.report.warnings import as_notes
 from niyet.scoring.bootstrap import ALPHA
-from niyet.scoring.cascade import Cascade, CascadePoint
+from niyet.scoring.cascade import Cascade
 from niyet.scoring.comparison import Comparison, Difference
 from niyet.scoring.metrics import METRICS
 
@@ -99,18 +107,11 @@ def _cascade_table(d: Difference, cascade: Cascade) -> Table:
     columns = [
         ("Handed on", [ends.get(p.handed_on, f"{p.handed_on:.0%}") for p in steps]),
         (METRICS[d.metric].label, [percent(p.score) for p in steps]),
-        ("Gain (95% interval)", list(map(_gain, steps))),
+        ("Gain (95% interval)", [gain_cell(p.gain) if p.gain else "" for p in steps]),
         (price.header, prices),
         (latency.header, [time + SHARED * cascade.shared if time else "" for time in times]),
     ]
     return table_of(title, columns, texts=("Handed on",))
-
-
-def _gain(point: CascadePoint) -> str:
-    if point.gain is None:
-        return ""
-    low, high = map(points, point.gain.interval)
-    return f"{points(point.gain.value)} ({low} to {high})"
 
 
 def _cascade_notes(cascade: Cascade) -> list[str]:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from niyet.report.text import dollars, duration
+from niyet.report.text import dollars, duration, points
 from niyet.results.schema import TURKISH
-from niyet.scoring.verdicts import LeaderboardRow
+from niyet.scoring.verdicts import Gain, LeaderboardRow
 
 MODEL_WRITTEN = "model-written"
 SHARED = "*"
@@ -71,3 +71,8 @@ def cost_cell(row: LeaderboardRow, name: str) -> str:
     value = row.costs[name] if name in COSTS else getattr(row.usage, name, None)
     written = (COSTS | USAGE)[name].written
     return "" if value is None else written(value) + SHARED * (name in row.shared_costs)
+
+
+def gain_cell(gain: Gain) -> str:
+    low, high = map(points, gain.interval)
+    return f"{points(gain.value)} ({low} to {high})"

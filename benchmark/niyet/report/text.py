@@ -7,7 +7,6 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-_LINE_BREAK = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$!#]")
 _LATEX = str.maketrans(
     {
@@ -53,11 +52,6 @@ def for_spreadsheet(text: str) -> str:
     """A leading apostrophe stops a cell from being run as a formula."""
     text = printable(text)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
-
-
-def for_workbook(text: str) -> str:
-    """Line breaks stay, and what XML can't hold is spelt out."""
-    return "\n".join(map(printable, _LINE_BREAK.split(text)))
 
 
 def shortened(text: str, width: int) -> str:

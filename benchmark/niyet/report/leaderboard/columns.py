@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from niyet.errors import InputError, require_choice
-from niyet.report.labels import COSTS, USAGE, cost_cell
-from niyet.report.text import percent, points
+from niyet.report.labels import COSTS, USAGE, cost_cell, gain_cell
+from niyet.report.text import percent
 from niyet.scoring.metrics import METRICS
 from niyet.scoring.rows import CurvePoint, Leaderboard
 from niyet.scoring.verdicts import LeaderboardRow
@@ -42,8 +42,7 @@ def cell(board: Leaderboard, row: LeaderboardRow, name: str) -> str:
     if name != GAIN:
         return score_cell(row, name)
     if gain := row.gains.get(board.metric):
-        low, high = map(points, gain.interval)
-        return f"{points(gain.value)} ({low} to {high})"
+        return gain_cell(gain)
     return "baseline" if row.model == board.baseline else ""
 
 
