@@ -18,8 +18,9 @@ from niyet.report.privacy import last_part, texts_in, without_paths
 from niyet.results.schema import LOSS, Entry, JobResult, SearchRecord
 from niyet.results.store import Store
 from niyet.submissions.board import RESULTS, altered_readme, write_readme
-from niyet.submissions.checks import difference, problems_of, setup_of
+from niyet.submissions.checks import problems_of
 from niyet.submissions.references import References
+from niyet.submissions.setups import difference, setup_of
 from niyet.submissions.submission import (
     INCLUDED,
     INCLUDED_NAME,

@@ -1,19 +1,15 @@
-"""What is wrong with a submission: in its files, against its dataset, and beside the others."""
+"""What is wrong with a submission: in its files, and against its dataset."""
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from pathlib import Path
-from statistics import mode
 
 import pyarrow as pa
 
 from niyet.data.dataset import Dataset
 from niyet.data.out_of_scope import scored_texts
 from niyet.errors import InputError, first_few
-from niyet.files import digest
 from niyet.report.endpoints import credentials_in
 from niyet.report.privacy import leaks
 from niyet.results.predictions import REPLY_FIELDS, stored_spans
@@ -29,7 +25,7 @@ from niyet.results.schema import (
 from niyet.runs.entries import describe
 from niyet.runs.jobs import Benchmark
 from niyet.scoring.claims import DIGITS, headline
-from niyet.submissions.references import Reference, References, Traits
+from niyet.submissions.references import Reference, References
 from niyet.submissions.submission import (
     IMPORTED,
     SETS,
@@ -314,51 +310,3 @@ def _in_rows(faults: dict[str, list[str]]) -> Iterator[str]:
     for fault, names in faults.items():
         if names:
             yield f"{fault} in row{'s' if names[1:] else ''} {first_few(names, _ROWS_SHOWN)}"
-
-
-@dataclass(frozen=True)
-class EvaluationSetup:
-    """What a submission was scored on, which all those on one dataset must share.
-
-    It is small, so that a whole leaderboard's fit in memory.
-    """
-
-    folder: Path = field(compare=False)
-    entry: Entry = field(compare=False)
-    rows: str
-    folds: str
-    gold: str
-
-
-def setup_of(submission: Submission) -> EvaluationSetup:
-    entry, record = submission.entry, submission.benchmark
-    gold = rows_of(next(iter(submission.jobs.values()))).select(["gold", "gold_entities"])
-    return EvaluationSetup(
-        submission.folder,
-        entry,
-        rows=digest([entry.dataset, *Traits.of(entry), record.fingerprint]),
-        folds=digest([entry.protocol, entry.benchmark, record.model_dump()]),
-        gold=digest(gold.to_pydict()),
-    )
-
-
-def disagreements(setups: Iterable[EvaluationSetup]) -> Iterator[tuple[EvaluationSetup, str]]:
-    """Those that differ from most others on their dataset or, in a tie, from the earliest."""
-    by_dataset: dict[str, list[EvaluationSetup]] = defaultdict(list)
-    for setup in sorted(setups, key=lambda setup: setup.entry.requested_at):
-        by_dataset[setup.folder.name].append(setup)
-    for listed in by_dataset.values():
-        usual = mode(listed)  # the first of the commonest
-        yield from ((setup, problem) for setup in listed if (problem := difference(setup, usual)))
-
-
-def difference(setup: EvaluationSetup, usual: EvaluationSetup) -> str | None:
-    entry = usual.entry
-    theirs = f"{entry.model}'s on {entry.dataset}"
-    if setup.rows != usual.rows:
-        return f"other rows than {theirs}; give a different dataset a different name"
-    if setup.folds != usual.folds:
-        settings = (entry.settings or {}).items()
-        flags = " ".join(f"--{key.replace('_', '-')} {value}" for key, value in settings)
-        return f"other folds than {theirs}, so the two can't be ranked together; run with {flags}"
-    return f"changed gold labels: they differ from {theirs}" if setup.gold != usual.gold else None

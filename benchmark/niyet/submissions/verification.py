@@ -25,15 +25,10 @@ from niyet.submissions.board import (
     write_readme,
     write_reproductions,
 )
-from niyet.submissions.checks import (
-    EvaluationSetup,
-    differing_rows,
-    disagreements,
-    problems_of,
-    setup_of,
-)
+from niyet.submissions.checks import differing_rows, problems_of
 from niyet.submissions.recipes import difference_from_recipe
 from niyet.submissions.references import Reference, References
+from niyet.submissions.setups import EvaluationSetup, disagreements, setup_of
 from niyet.submissions.submission import (
     JobsBySeed,
     Submission,
