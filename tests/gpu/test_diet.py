@@ -8,6 +8,7 @@ import pytest
 import torch
 
 from niyet.models.families.diet.model import Diet
+from niyet.models.nn import graphs
 from niyet.models.spec import read_model
 from support.synchronisation import waiting_forbidden
 from support.utterances import SMALL_DIET, WITH_ENTITIES, context
@@ -65,8 +66,23 @@ def test_it_learns_and_answers_the_same_on_a_cpu(checkpoint, tmp_path, precision
 
 
 @pytest.mark.parametrize("name", ["diet", "diet-fast"])
-def test_steps_never_wait_for_the_device(name):
+def test_steps_never_wait_for_the_device(name, monkeypatch):
+    """Without graphs, so that each step's Python really runs."""
+    monkeypatch.setattr(graphs, "MAX_GRAPHS", 0)
     model = Diet(**{**read_model(name).params, "epochs": 3, "batch_size": 4})
     with waiting_forbidden() as (watch, watched):
         model.fit(WITH_ENTITIES, context(device="cuda", progress=watch))
     assert sum(watched) >= 12
+
+
+def test_replayed_training_ends_where_it_does_on_the_cpu(monkeypatch):
+    replays, replay = [], torch.cuda.CUDAGraph.replay
+    monkeypatch.setattr(torch.cuda.CUDAGraph, "replay", lambda g: replays.append(replay(g)))
+    no_draws = {"drop_rate": 0, "sparse_drop_rate": 0, "epochs": 6, "batch_size": 6}
+    losses = []
+    for device in ("cuda", "cpu"):
+        model = Diet(**read_model("diet-fast").params | no_draws)
+        model.fit(WITH_ENTITIES, context(device=device, warn=lambda message: None))
+        losses.append(model.history.losses)
+    assert len(replays) >= 18
+    np.testing.assert_allclose(*losses, rtol=0.02)

@@ -11,6 +11,7 @@ from torch import Tensor
 from niyet.inference.entities.tagger import STEM_TERMS, Candidate, Floats, WordVectors
 from niyet.interface import Context
 from niyet.models.entities.network import WIDTH, Batch, TaggerNetwork
+from niyet.models.nn.memory import reusing_memory
 from niyet.models.nn.schedule import rate_factor
 
 Numbers = NDArray[np.int64]
@@ -129,6 +130,7 @@ def batches(lengths: Numbers, size: int, random: np.random.Generator) -> Iterato
     return (np.array(groups[place]) for place in random.permutation(len(groups)))
 
 
+@reusing_memory()
 def train(
     rows: Sequence[TaggedRow], terms: int, types: int, context: Context
 ) -> dict[str, NDArray[Any]]:

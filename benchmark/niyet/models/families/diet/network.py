@@ -83,16 +83,18 @@ class DietNetwork(nn.Module):
         sentences = states.index_select(0, _sentences(inputs)) if needs_tokens else states
         texts, labels = self.text_embedding(sentences), self._labels()
         scores = texts @ labels.T
+        real = targets >= 0 if inputs.extent.padded else None
         if params.number_of_negative_examples is None:
             loss = functional.cross_entropy(scores, targets, label_smoothing=params.label_smoothing)
         else:
             every = torch.arange(len(labels), device=targets.device)
-            loss = self._similarity(texts, labels.index_select(0, targets), labels, every, targets)
+            own = labels.index_select(0, targets.clamp(min=0))
+            loss = self._similarity(texts, own, labels, every, targets, real)
         if inputs.tags is not None:
             tags = inputs.tags[_tokens(inputs)]
             emissions = self._emissions(states, inputs)
             each = self.crf.negative_log_likelihood(emissions, tags.clamp(min=0), inputs.lengths)
-            loss = loss + (each * (tags[:, 0] >= 0)).mean()  # an unannotated row's tags are -1
+            loss = loss + _mean(each * (tags[:, 0] >= 0), real)  # an unannotated row's tags are -1
         if params.use_masked_language_model and len(masked):
             guesses = self.guess_embedding(states.index_select(0, masked))
             truths, words = (
@@ -103,11 +105,17 @@ class DietNetwork(nn.Module):
         return loss, (scores.argmax(dim=1) == targets).sum()
 
     def _similarity(
-        self, texts: Tensor, targets: Tensor, pool: Tensor, pool_ids: Tensor, ids: Tensor
+        self,
+        texts: Tensor,
+        targets: Tensor,
+        pool: Tensor,
+        pool_ids: Tensor,
+        ids: Tensor,
+        real: Tensor | None = None,
     ) -> Tensor:
         negatives = self.params.number_of_negative_examples or 20
         return sampled_loss(
-            texts, targets, pool, pool_ids, ids, negatives, self.params.constrain_similarities
+            texts, targets, pool, pool_ids, ids, negatives, self.params.constrain_similarities, real
         )
 
     def _labels(self) -> Tensor:
@@ -151,7 +159,7 @@ def _sentences(inputs: Inputs) -> Tensor:
 
 def _tokens(inputs: Inputs) -> Tensor:
     """Utterances x positions in the flattened grid. Past its end, an utterance repeats itself."""
-    steps = torch.arange(inputs.longest, device=inputs.lengths.device)
+    steps = torch.arange(inputs.extent.longest, device=inputs.lengths.device)
     return inputs.packed.starts[:, None] + torch.minimum(steps, inputs.lengths[:, None] - 1)
 
 
@@ -208,12 +216,15 @@ def sampled_loss(
     target_ids: Tensor,
     negatives: int,
     constrained: bool,
+    real: Tensor | None = None,
 ) -> Tensor:
-    """`targets` holds each text's own label vector, and `labels` those to draw negatives from."""
-    other_labels, other_texts = (
-        torch.randint(len(pool), (len(texts), negatives), device=texts.device)
-        for pool in (labels, texts)
-    )
+    """`targets` holds each text's own label vector, and `labels` those to draw negatives from.
+
+    In a padded batch only the first texts are `real`.
+    """
+    shape = len(texts), negatives
+    other_labels = _drawn(len(labels), shape, texts.device)
+    other_texts = _drawn(len(texts) if real is None else real.sum(), shape, texts.device)
     return similarity_loss(
         texts,
         targets,
@@ -222,7 +233,19 @@ def sampled_loss(
         label_ids[other_labels] == target_ids[:, None],
         target_ids[other_texts] == target_ids[:, None],
         constrained,
+        real,
     )
+
+
+def _drawn(count: int | Tensor, shape: tuple[int, int], device: torch.device) -> Tensor:
+    """Numbers under `count`. `randint` would wait for one that is on the device."""
+    if isinstance(count, int):
+        return torch.randint(count, shape, device=device)
+    return torch.randint(2**31, shape, device=device) % count
+
+
+def _mean(losses: Tensor, real: Tensor | None) -> Tensor:
+    return losses.mean() if real is None else (losses * real).sum() / real.sum()
 
 
 def similarity_loss(
@@ -233,6 +256,7 @@ def similarity_loss(
     label_is_own: Tensor,
     text_is_own: Tensor,
     constrained: bool,
+    real: Tensor | None = None,
 ) -> Tensor:
     """A draw that shares the example's intent is no negative, and is scored as impossible."""
 
@@ -250,7 +274,10 @@ def similarity_loss(
     ]
     scores = torch.cat(across + within, dim=1)
     if not constrained:
-        return -scores.log_softmax(dim=1)[:, 0].mean()
+        return _mean(-scores.log_softmax(dim=1)[:, 0], real)
     truth = (torch.arange(scores.shape[1], device=scores.device) == 0).to(scores.dtype)
-    ranking = -torch.cat(across, dim=1).log_softmax(dim=1)[:, 0].mean()
-    return ranking + functional.binary_cross_entropy_with_logits(scores, truth.expand_as(scores))
+    ranking = -torch.cat(across, dim=1).log_softmax(dim=1)[:, 0]
+    each = functional.binary_cross_entropy_with_logits(
+        scores, truth.expand_as(scores), reduction="none"
+    )
+    return _mean(ranking + each.mean(dim=1), real)

@@ -1,5 +1,7 @@
 """DIET's pre-norm transformer, with its sparsely connected layers."""
 
+from typing import cast
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -30,9 +32,11 @@ class GlorotLinear(nn.Linear):
         if self.bias is not None:
             nn.init.zeros_(self.bias)
 
+    def connected(self) -> Tensor:
+        return self.weight if self.mask is None else self.weight * self.mask
+
     def forward(self, input: Tensor) -> Tensor:
-        weight = self.weight if self.mask is None else self.weight * self.mask
-        return functional.linear(input, weight, self.bias)
+        return functional.linear(input, self.connected(), self.bias)
 
 
 class Layer(nn.Module):
@@ -53,16 +57,35 @@ class Layer(nn.Module):
     def forward(self, states: Tensor, bias: Tensor, wanted: Tensor | None) -> Tensor:
         rate = self.params.drop_rate * self.training
         normed = self.attention_norm(states).to(bias.dtype)
-        query, key, value = (projection(normed) for projection in self.projections)
         heads = self.params.number_of_attention_heads
-        mixed = attend(
-            query, key, value, bias, heads, self.params.drop_rate_attention * self.training
-        )
-        if wanted is not None:
-            states, mixed = states.index_select(0, wanted), mixed.index_select(0, wanted)
+        attention_rate = self.params.drop_rate_attention * self.training
+        if wanted is None or attention_rate:
+            query, key, value = (projection(normed) for projection in self.projections)
+            mixed = attend(query, key, value, bias, heads, attention_rate)
+            mixed = mixed if wanted is None else mixed.index_select(0, wanted)
+        else:
+            mixed = self._attend_from(wanted, normed, bias)
+        states = states if wanted is None else states.index_select(0, wanted)
         states = states + dropout(self.mix(mixed), rate)
         inner = dropout(functional.gelu(self.expand(self.feed_norm(states))), rate)
         return states + dropout(self.contract(inner), rate)
+
+    def _attend_from(self, wanted: Tensor, normed: Tensor, bias: Tensor) -> Tensor:
+        """The same attention with no keys or values, which would cost a product for each token.
+
+        The keys' weights go into the few queries, and the values' are applied after the mean.
+        """
+        (rows, _, width, _), size = bias.shape, normed.shape[1]
+        heads = self.params.number_of_attention_heads
+        query, key, value = (
+            cast("GlorotLinear", one).connected().view(heads, -1, size) for one in self.projections
+        )
+        probes = normed.index_select(0, wanted) @ query.mT @ key
+        neighbours = normed.view(rows, width, size).index_select(0, wanted // width)
+        own = bias.view(-1, 1, width).index_select(0, wanted)
+        scores = torch.add(own, probes.transpose(0, 1) @ neighbours.mT, alpha=key.shape[1] ** -0.5)
+        means = scores.softmax(dim=-1) @ neighbours
+        return (means.transpose(0, 1) @ value.mT).transpose(0, 1).flatten(1)
 
 
 class Transformer(nn.Module):
