@@ -111,10 +111,10 @@ def loss(board: Leaderboard, words: Words) -> Iterator[Plot]:
 
 
 def _subjects(board: Leaderboard, words: Words) -> Iterator[_Subject]:
-    groups = {group.name: group for group in board.groups}
-    for row in board.results:
-        dataset = words.dataset(row.dataset, row.model_written, row.language)
-        yield _Subject(groups[row.dataset], row.model, f"{row.model} · {dataset}")
+    for group in board.groups:
+        dataset = words.dataset(group.name, group.newest.model_written, group.newest.language)
+        for model in sorted(group.models):
+            yield _Subject(group, model, f"{model} · {dataset}")
 
 
 def _confidences(
