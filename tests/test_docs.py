@@ -176,6 +176,8 @@ class Terminal(ExitStack):
 @pytest.mark.parametrize("page", [page for page in PAGES if transcript(page)])
 def test_commands_print_what_the_page_shows(page, real_workers, no_hub, monkeypatch, pytestconfig):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    # With spare cores jobs run side by side, and the tables then mark their times as shared.
+    monkeypatch.setattr("niyet.runs.demands.usable_cores", lambda: 1)
     for folder in ("docs", "leaderboard"):
         shutil.copytree(ROOT / folder, folder)
     for name, content in files(page).items():
