@@ -84,6 +84,7 @@ def test_fields_that_an_endpoint_refuses_are_left_out(fitted, server):
         (error(400, type="exceed_context_size_error"), "the prompt is too long"),
         (error(400, "This model's maximum context length is 64; lower max_tokens"), "too long"),
         (error(429), "still answered 429"),
+        (error(504, "The request took too long"), "answered with 504"),
         (error(500, f"{KEY} {TEXTS[0]}"), "answered with 500; its words are in"),
         (Answer("<html>"), "no chat completion"),
         (Answer({"choices": [{"message": {}, "finish_reason": "length"}]}), "raise max_tokens"),

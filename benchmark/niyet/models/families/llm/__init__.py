@@ -54,7 +54,8 @@ class LlmParameters(NeighbourParameters):
     #: Requests at a time. Each takes a thread and one of a process's usual 1,024 open files.
     concurrency: Annotated[int, Field(ge=1, le=512)] = 8
     timeout: PositiveFloat = 120  #: Seconds to wait for a reply.
-    retries: NonNegativeInt = 6  #: Of a request that timed out, or got a 429 or a server's error.
+    #: Of a request that timed out, or got a 429 or a server's error. Ten take about a minute.
+    retries: NonNegativeInt = 10
 
     # These messages repeat nothing that was given, since it may be a key.
     @field_validator("base_url")

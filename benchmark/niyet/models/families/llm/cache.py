@@ -106,6 +106,6 @@ class ReplyCache:
             return None
 
     def add(self, key: bytes, completion: Completion) -> None:
-        line = self._lines[key] = to_json(completion)
+        line = self._lines[key] = json.dumps(completion).encode()
         with self._writing, write_errors(cache_folder() / "llm"):
             os.write(self._file, b"\n%s %s" % (key, line))  # the break first ends any half line

@@ -23,10 +23,11 @@ from niyet.models.families.llm import LlmParameters
 from niyet.models.families.llm.cache import Completion, open_private, private_path
 from niyet.models.families.llm.ledger import Charge, Ledger
 
-# As OpenAI, vLLM, llama.cpp, Anthropic and Gemini put it.
+# No status means this, and each server has its own words.
 _TOO_LONG = re.compile(
     r"context[ _](length|size|window)|too long|maximum (model length|number of tokens)"
 )
+_NO_SUCH_MODEL = re.compile(r"(invalid|unknown) model|model.{0,200}not (found|exist)")
 _REFUSALS = (400, 403, 422, 501)
 _SHORTEST_SECRET = 12  # a local server takes keys such as "none" or "x", which an answer may hold
 _OPTIONAL = {
@@ -117,7 +118,8 @@ class Endpoint:
     def _explain(self, response: httpx2.Response) -> str:
         """In our own words, since the server's may repeat the key or an utterance."""
         params, origin, status = self._params, self._http.origin, response.status_code
-        said = response.text.lower()
+        # A busy server's "took too long" says nothing of the prompt.
+        said = "" if status == 429 or status > 500 else response.text.lower()
         if status in (401, 403) or (status == 400 and re.search(r"api.key", said)):
             if not params.api_key_env:
                 return f"{origin} wants a key ({status}); name its variable in api_key_env"
@@ -127,9 +129,7 @@ class Endpoint:
                 f"the prompt is too long for '{params.model}'; lower examples, set a shortlist, "
                 "or give the server a larger context"
             )
-        if status == 404 or re.search(
-            r"(invalid|unknown) model|model.*(not found|not exist)", said
-        ):
+        if status == 404 or _NO_SUCH_MODEL.search(said):
             return (
                 f"{origin} doesn't know the model '{params.model}' ({status}); check model, and "
                 "that base_url has its path, such as /v1"
