@@ -64,7 +64,8 @@ class Neighbours:
     def similarities(self, texts: Sequence[str], cached: bool = True) -> Similarities:
         """Of shape (texts, training rows)."""
         if isinstance(self._embedder, NgramFeatures):
-            return np.asarray((self._embedder.transform(texts) @ self._rows).toarray())
+            # Dense on one side, which is twice as quick where most pairs share a trigram.
+            return np.ascontiguousarray(self._embedder.transform(texts).toarray() @ self._rows)
         # One by one, since BLAS sums in another order for another batch, which could reorder ties.
         return np.stack([vector @ self._rows for vector in self._embedder.vectors(texts, cached)])
 

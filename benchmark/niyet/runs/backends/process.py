@@ -13,6 +13,8 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, NamedTuple, cast
 
+import pyarrow as pa
+
 from niyet.runs.attempt import Failure, T, Work, as_outcome
 from niyet.runs.backends.base import Backend, LogPath, Observer, Outcomes, as_shared
 from niyet.runs.backends.handle import Worker, thread_variables
@@ -68,6 +70,9 @@ class Pool(Backend):
                 if not running:
                     return
                 self._prepare_spares(scheduler, len(capacity.cards))
+                if all(slot.demand.remote for slot in scheduler.running.values()):
+                    # Arrow's first array imports pandas. Between jobs, that idles an endpoint.
+                    pa.array([])
                 worker, ended, report = self._inbox.get()
                 while not ended:
                     observer.advanced(running[worker], *report)

@@ -32,7 +32,7 @@ def test_the_fixed_part_comes_first_with_the_descriptions_and_then_the_nearest_r
         "- bakiye: Asks for the balance.\n- kart_iptal\n- şifre"
     )
     assert first.examples == [("şifremi unuttum", "şifre"), ("lütfen şifremi unuttum", "şifre")]
-    assert first.offered == [*LABELS, "none"]
+    assert (first.path, first.offered) == ("/v1/chat/completions", [*LABELS, "none"])
     assert fitted.warnings == ["these intents have no description: kart_iptal, şifre"]
 
 

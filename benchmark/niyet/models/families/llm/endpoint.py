@@ -44,7 +44,8 @@ class Endpoint:
         self, params: LlmParameters, key: str, ledger: Ledger | None, warn: Callable[[str], None]
     ) -> None:
         self._params, self._key, self._warn = params, key, warn
-        self._http = _Http(params, key, ledger)
+        self._url = f"{params.base_url}/chat/completions"
+        self._http = _Http(httpx2.URL(self._url), params, key, ledger)
         self._refused: set[str] = set()
         # With a key and an address given, the package takes neither from the environment.
         self._client = openai.OpenAI(
@@ -71,9 +72,7 @@ class Endpoint:
         while True:
             try:
                 # Not `chat.completions.create`, whose types cost more than all the rest.
-                self._client.post(
-                    "chat/completions", content=self._accepted(body), cast_to=httpx2.Response
-                )
+                self._client.post(self._url, content=self._accepted(body), cast_to=httpx2.Response)
                 return
             except openai.APIStatusError as error:
                 if error.code == "content_filter":  # a verdict on this text, and no fault
@@ -155,9 +154,11 @@ class _Http(httpx2.Client):
     adds others from OPENAI_* variables that nobody named.
     """
 
-    def __init__(self, params: LlmParameters, key: str, ledger: Ledger | None) -> None:
+    def __init__(
+        self, url: httpx2.URL, params: LlmParameters, key: str, ledger: Ledger | None
+    ) -> None:
         super().__init__(transport=httpx2.BaseTransport())
-        self._url = url = httpx2.URL(f"{params.base_url}/chat/completions")
+        self._url = url
         self.origin = f"{url.scheme}://{url.netloc.decode()}"  # a path may hold a key
         self.has_answered, self.stopped = False, threading.Event()
         self._llm, self._key, self._ledger = params, key, ledger
