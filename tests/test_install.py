@@ -119,6 +119,9 @@ def test_the_light_install_answers_with_an_export_and_gives_way_to_the_full_one(
     scores = call("env/bin/niyet", "evaluate", folder, "--data", bank, "--format", "json")
     assert json.loads(scores)["accuracy"] == niyet.evaluate(folder, bank).accuracy
     call("env/bin/niyet", "predict", folder, "--file", bank, "--output", "labelled.xlsx")
+    assert "rows to" in call(
+        "env/bin/niyet", "review", folder, "--file", bank, "--output", "a.xlsx"
+    )
     call("env/bin/niyet", "threshold", folder, "0.9")
     here = niyet.load_model(folder).predict(TEXT).confidence
     assert served(folder)["confidence"] == pytest.approx(here, abs=1e-3)

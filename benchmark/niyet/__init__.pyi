@@ -16,6 +16,7 @@ from .api.results import compare as compare
 from .api.results import leaderboard as leaderboard
 from .api.results import mistakes as mistakes
 from .api.results import render as render
+from .api.reviewing import review as review
 from .api.running import fetch as fetch
 from .api.running import merge as merge
 from .api.running import run as run

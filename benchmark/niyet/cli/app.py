@@ -18,6 +18,7 @@ from niyet.cli import (
     plotting,
     predicting,
     results,
+    reviewing,
     running,
     setup,
     shipping,
@@ -44,7 +45,7 @@ GROUPS: dict[str, list[Callable[..., None]]] = {
         shipping.export,
         shipping.serve,
     ],
-    "Improve a bot": [applying.apply],
+    "Improve a bot": [reviewing.review, applying.apply],
     "Add a model": [
         submitting.new_model,
         submitting.check_model,
@@ -56,7 +57,7 @@ GROUPS: dict[str, list[Callable[..., None]]] = {
 }
 # They run no model, and the file that they write may be /dev/stdout.
 _WITH_OUTPUT_FILES = ("leaderboard", "errors", "collocations", "init")
-_IN_THE_LIGHT_INSTALL = ("predict", "evaluate", "threshold", "serve")
+_IN_THE_LIGHT_INSTALL = ("predict", "evaluate", "threshold", "serve", "review")
 
 
 class _Command(TyperCommand):

@@ -27,13 +27,12 @@ if TYPE_CHECKING:
     Predictions = list[Prediction | str]
     """A prediction for each text, or else an error that names it."""
 
-_TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".json", ".jsonl", ".ndjson", ".parquet")
 _OUTPUTS = (".csv", ".tsv", ".xlsx")
 _BYTES_AT_A_TIME = 2**16
 _FILE = "A text per line, or a table: CSV, xlsx, JSON or Parquet.  [default: stdin]"
 _FORMAT = "What to print; json is a line each.  [default: csv for a table, or else text]"
 _OUTPUT = "Write the rows with their predictions to a .csv, .tsv or .xlsx file."
-_LEAST_SURE = "Sort by confidence, to list the rows to label next."
+_LEAST_SURE = "Sort by confidence. To choose rows to label, `niyet review` does better."
 
 
 def predict(
@@ -94,7 +93,7 @@ def predict(
 
 
 def _table(file: Path | None, **reading: str | None) -> "Table | None":
-    if not file or not (file.suffix.lower() in _TABLES or reading["text_column"]):
+    if not file or not (_is_table(file) or reading["text_column"]):
         if given := [name for name, value in reading.items() if value]:
             flag = f"--{given[0].replace('_', '-')}"
             raise InputError(f"{flag} is for a --file that is a table, such as a .csv or .xlsx")
@@ -108,6 +107,12 @@ def _table(file: Path | None, **reading: str | None) -> "Table | None":
     table = read_table(InputFile(file, options), UNLABELLED)
     list(table.raw_rows(options))  # refuses a column of row numbers or of names
     return table
+
+
+def _is_table(file: Path) -> bool:
+    from niyet.data.formats.messages import TABLES
+
+    return file.suffix.lower() in TABLES
 
 
 def _check_output(output: Path, format: str | None, file: Path | None, folder: Path) -> None:

@@ -42,13 +42,14 @@ class Duplicates:
     """Those that are mostly near copies of one text, which therefore aren't one group."""
 
     @classmethod
-    def of(cls, examples: Sequence[Example]) -> Self:
+    def of(cls, examples: Sequence[Example], largest: float = _LARGEST_GROUP) -> Self:
+        """A group with more than the `largest` fraction of its intent's texts is split."""
         keys = [text_key(example.text) for example in examples]
         forms = list(map(_form, examples))
         by_intent = defaultdict(set)
         for example, form in zip(examples, forms, strict=True):
             by_intent[example.intent].add(form)
-        leaders = {intent: _leaders(own) for intent, own in by_intent.items()}
+        leaders = {intent: _leaders(own, largest) for intent, own in by_intent.items()}
         labels = [
             (example.intent, leaders[example.intent][0][form.spelling])
             for example, form in zip(examples, forms, strict=True)
@@ -174,14 +175,14 @@ def _hash(text: str, size: int) -> bytes:
     return hashlib.blake2b(text.encode(errors="replace"), digest_size=size).digest()
 
 
-def _leaders(forms: Collection[_Form]) -> tuple[dict[str, str], bool]:
+def _leaders(forms: Collection[_Form], largest: float) -> tuple[dict[str, str], bool]:
     """For each spelling of one intent, that of its group's first text; and if a group was split.
 
     A group that is too large keeps only the copies with added words, and failing that, none.
     """
     ordered = sorted(forms, key=lambda form: (len(form.words), not form.template, form))
     leaders = whole = _cluster(ordered, by_template=True)
-    most = max(1, _LARGEST_GROUP * len(leaders))
+    most = max(1, largest * len(leaders))
     for by_added_words in (True, False):
         sizes = Counter(leaders.values())
         crowd = [form for form in ordered if sizes[leaders[form.spelling]] > most]

@@ -12,6 +12,7 @@ import numpy as np
 from niyet.data.dataset import Entity
 from niyet.data.limits import MAX_CHARACTERS, characters
 from niyet.errors import InputError, NiyetError, checked_fraction, summarize
+from niyet.inference.encoding import Encoder
 from niyet.inference.manifest import Manifest
 from niyet.inference.refusals import GibberishDetector, Reason, is_fallback_intent
 from niyet.interface import Closeable, ExtractsEntities, Probabilities, checked_probabilities
@@ -202,6 +203,12 @@ class Classifier:
             raise
         except (Exception, SystemExit) as error:
             raise NiyetError(f"{self._name} failed to predict: {summarize(error)}") from error
+
+
+def encoder_of(model: object) -> Encoder | None:
+    """A user's class may keep anything under that name, such as a `LabelEncoder`."""
+    encoder = getattr(model, "encoder", None)
+    return encoder if isinstance(encoder, Encoder) else None
 
 
 def problem_with(text: object) -> str | None:

@@ -79,11 +79,7 @@ class GibberishDetector:
 
     def _familiarity(self, typed: str) -> float:
         """The fraction of its words' character 4-grams that the training words have."""
-        runs = {
-            padded[start : start + CONTEXT + 1]
-            for padded in (f" {word} " for word in _plain_words(typed))
-            for start in range(max(len(padded) - CONTEXT, 1))
-        }
+        runs = _runs(typed)
         return sum(run in self.letter_runs for run in runs) / max(len(runs), 1)
 
     def _knows_symbols(self, typed: str) -> bool:
@@ -91,6 +87,19 @@ class GibberishDetector:
         others = set(_WORD.sub("", typed)) - {" "}
         known = others & self.letter_runs.keys()
         return not "".join(known).isascii() or (bool(known) and known == set(typed) - {" "})
+
+
+def letter_runs(text: str) -> set[str]:
+    """Its words' character 4-grams, as a manifest has those of the training words."""
+    return _runs(_normalised(text))
+
+
+def _runs(typed: str) -> set[str]:
+    return {
+        padded[start : start + CONTEXT + 1]
+        for padded in (f" {word} " for word in _plain_words(typed))
+        for start in range(max(len(padded) - CONTEXT, 1))
+    }
 
 
 def row_hash(text: str) -> str:
