@@ -166,6 +166,11 @@ def test_every_stored_family_can_review(folder):
     assert sum(row.count for row in found.rows) == len(LOG)
 
 
+def test_a_model_of_your_own_needs_only_probabilities():
+    found = niyet.review(STORED / "own-class-v1", LOG, trust_code=True)
+    assert sum(row.count for row in found.rows) == len(LOG)
+
+
 @pytest.mark.slow
 def test_predicted_entities_are_markup(checkpoint):
     model = write("m.yaml", f"family: instant\nparams: {{checkpoint: {checkpoint()}}}")
@@ -188,4 +193,4 @@ def test_a_suggested_name_is_new_and_has_no_number():
     texts = ["kart iptal 5555", "Kart iptal 5555 olsun", "bakiye", "şifre", "12 34"]
     groups = [np.array([0, 1]), np.array([0, 1]), np.array([4])]
     assert list(suggested_names(texts, groups, [])) == ["kart_iptal", "iptal", ""]
-    assert next(suggested_names(texts, groups, ["kart_iptal"])) == "iptal"
+    assert next(suggested_names(texts, groups, ["kart_İptal"])) == "iptal"

@@ -45,7 +45,8 @@ def encode_once(cache):
                 for at, encoded in batch.items():
                     means[new[at]] = Embedded.of(new[at], encoded, tagged=False).means
         span = np.array([[0, 1]])
-        yield {at: Encoded(span, means[text][:, None]) for at, text in enumerate(texts)}
+        for at, text in enumerate(texts):
+            yield {at: Encoded(span, means[text][:, None])}
 
     TorchEncoder.batches = remembered
     return means

@@ -20,6 +20,7 @@ logger = logging.getLogger(__name__)
 
 Positions = NDArray[np.intp]
 _TEXTS_A_BATCH = 2048
+_OPENING = 500  # characters, which is about what an encoder reads
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,11 @@ class Messages:
     def at(self, positions: Positions) -> Self:
         texts = [self.texts[at] for at in positions]
         return type(self)(texts, self.counts[positions], self.probabilities[positions])
+
+    @property
+    def openings(self) -> list[str]:
+        """As much of each text as is compared, which bounds the memory that long e-mails take."""
+        return [text[:_OPENING] for text in self.texts]
 
     @property
     def confidences(self) -> NDArray[np.float32]:

@@ -17,7 +17,7 @@ def suggested_names(
 ) -> Iterator[str]:
     """No two are alike, and none is `taken`, or its rows would go to an intent that exists."""
     phrases = list(map(_phrases, texts))
-    everywhere, used = Counter(chain(*phrases)), set(taken)
+    everywhere, used = Counter(chain(*phrases)), set(map(turkish.folded, taken))
     for members in groups:
         own = Counter(chain(*(phrases[at] for at in members)))
         names = sorted(own.keys() - used)

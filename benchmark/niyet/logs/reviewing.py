@@ -141,7 +141,7 @@ def _sample(messages: Messages) -> tuple[Positions, NDArray[np.float64]]:
 def _described(
     sample: Messages, weights: NDArray[np.float64], groups: list[Positions], labels: Sequence[str]
 ) -> list[Group]:
-    names = suggested_names(sample.texts, groups, labels)
+    names = suggested_names(sample.openings, groups, labels)
     return [
         Group(
             number,

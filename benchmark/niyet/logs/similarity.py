@@ -32,10 +32,10 @@ class Space:
     @classmethod
     def of(cls, messages: Messages, encoder: Encoder | None, trained: Container[str]) -> Self:
         """`trained` has the training rows' n-grams."""
-        ngrams, tfidf = _tfidf(messages.texts)
+        ngrams, tfidf = _tfidf(messages.openings)
         content = _reduced(tfidf)
         if encoder:
-            meaning = _reduced(_encoded(messages, encoder))
+            meaning = _reduced(_encoded(messages.openings, encoder))
             content = np.hstack([_NGRAM_SHARE**0.5 * content, (1 - _NGRAM_SHARE) ** 0.5 * meaning])
         scores = np.log(messages.probabilities.clip(min=_UNLIKELIEST))
         scores -= scores.mean(axis=1, keepdims=True)
@@ -78,10 +78,10 @@ def _tfidf(texts: Sequence[str]) -> tuple[list[str], Any]:
     return list(columns), sparse.csr_array((values.astype(np.float32), (rows, found)), shape)
 
 
-def _encoded(messages: Messages, encoder: Encoder) -> Vectors:
+def _encoded(typed: Sequence[str], encoder: Encoder) -> Vectors:
     """Spelt alike first, or texts in capitals or without diacritics would group together."""
-    normalizer = Normalizer.fit([Example(text, "") for text in messages.texts])
-    texts = list(map(normalizer, messages.texts))
+    normalizer = Normalizer.fit([Example(text, "") for text in typed])
+    texts = list(map(normalizer, typed))
     embedded = encoder.pooled(texts, partial(Embedded.of, tagged=False))
     means = np.stack([one.means for one in embedded])
     return unit(unit_vectors(means, means.mean(axis=0)).reshape(len(texts), -1))
