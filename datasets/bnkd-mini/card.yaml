@@ -9,6 +9,7 @@ labelled_by: the same model, which wrote each row for its intent
 model_written: true
 drawn_from: bnkd-synth
 files: [rows.jsonl]
+contrast_pairs: contrast_pairs.jsonl
 fingerprint: 0ec4730b5a84531397cadd34b2b6018c
 intent_descriptions:
   atm_karti_yuttu: An ATM kept their card, whatever reason it gave (a fault, a timeout, security).

@@ -10,4 +10,5 @@ model_written: true
 files: [rows/*.jsonl]
 out_of_scope: out_of_scope.jsonl
 intent_descriptions: intents.jsonl
+contrast_pairs: contrast_pairs.jsonl
 fingerprint: 97d83077b15bb1d12a4f3e3dd03094e3

@@ -4,11 +4,13 @@ import functools
 import json
 import random
 from collections import Counter, defaultdict
+from dataclasses import replace
 
 import pytest
 
 import niyet
 from niyet.data.card import builtin_cards, read_card
+from niyet.data.contrast import scored_pairs
 from niyet.data.folds import cross_validation
 from niyet.models.families.tfidf_svm import TfidfSvm
 from niyet.scoring.metrics.intents import IntentScorer
@@ -123,4 +125,14 @@ def test_learnable_but_not_trivial(name):
         10 / len(dataset.intents)
         < IntentScorer().score(context.targets(test), answers)["weighted_f1"]
         < 0.93
+    )
+
+
+def test_every_contrast_pair_is_scored_and_the_small_set_has_those_of_its_intents():
+    whole, mini = load("bnkd-synth"), load("bnkd-mini")
+    assert len(set(scored_pairs(whole))) == len(whole.contrast_pairs) == 116
+    assert scored_pairs(mini) == tuple(
+        pair if pair.contrast_intent in mini.intents else replace(pair, contrast_intent=None)
+        for pair in whole.contrast_pairs
+        if pair.intent in mini.intents
     )

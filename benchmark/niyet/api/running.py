@@ -83,7 +83,7 @@ def run(
         Cross-validation (the default), or the dataset's own train and test parts.
     retype : bool, str or sequence of str, optional
         Also score perturbed test rows: "plain" (no diacritics), "upper", "slips" (typos), "chat" or
-        "bare". True or "all" takes every perturbation.
+        "bare". "contrast" scores a dataset's contrast pairs. True or "all" takes all of these.
     train_sizes : sequence of int, float or str, optional
         Also train on subsets, for a learning curve: rows per intent, such as 5, or a fraction, such
         as 0.25 or "25%".

@@ -22,7 +22,10 @@ Datasets = Annotated[
 Models = Annotated[
     list[str] | None, option("NAME|PATH", "A model, in place of the suite's; repeatable.")
 ]
-_RETYPE = "Also score perturbed test rows: plain, upper, slips (typos), chat or bare; repeatable."
+_RETYPE = (
+    "Also score perturbed test rows: plain, upper, slips (typos), chat or bare; or contrast, for "
+    "a dataset's negations and opposites; repeatable."
+)
 _TRAIN_SIZE = "Also train on K rows per intent, or on P% of them, for a learning curve; repeatable."
 _BASELINE = "Give each model's gain over this one, which is run too if it has no results."
 _TRACK = "Log parameters, losses and scores with this library; repeatable."

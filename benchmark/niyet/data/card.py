@@ -74,6 +74,8 @@ class Card(ReadOptions):
     only_split: Split | None = None  #: Keep this part alone.
     shots: Annotated[int, Field(ge=1)] | None = None  #: Keep so many train rows an intent.
     out_of_scope: str | None = None  #: A `.txt` file or a table of texts that are never trained on.
+    #: A table of `text`, `intent`, `contrast` and `contrast_intent`, for `--retype contrast`.
+    contrast_pairs: str | None = None
     #: What each intent means, for an LLM's prompt. Or a table with `intent` and `description`.
     intent_descriptions: dict[str, str] | str = {}
     when_missing: str | None = None  #: The message for absent files.

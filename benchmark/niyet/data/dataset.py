@@ -98,6 +98,18 @@ class Row(Example):
         return Example(self.text, self.intent, self.entities, annotated=self.annotated)
 
 
+@dataclass(frozen=True, slots=True)
+class ContrastPair:
+    """A text, and a small edit of it that negates it or asks for the opposite."""
+
+    text: str
+    intent: str
+    contrast: str
+    contrast_intent: str | None
+    """None where the dataset has no intent for the edit."""
+    place: str = field(default="", compare=False, repr=False)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Dataset:
     """Labelled texts, as `load_dataset` returns them. ``len`` gives the number of rows.
@@ -124,6 +136,9 @@ class Dataset:
     out_of_scope_rows : tuple of Row
         Those of them that were rows of the data, each with its label and `split`. `train` learns
         these as the intent ``"out_of_scope"``.
+    contrast_pairs : tuple of ContrastPair
+        From its card: each has a `text` and `intent`, and an edited `contrast` with any
+        `contrast_intent`. No run trains on them.
     model_written : bool
         A language model wrote the texts.
     language : str
@@ -155,6 +170,7 @@ class Dataset:
     intent_descriptions: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
     out_of_scope: tuple[str, ...] = field(default=(), repr=False)
     out_of_scope_rows: tuple[Row, ...] = field(default=(), repr=False)
+    contrast_pairs: tuple[ContrastPair, ...] = field(default=(), repr=False)
     model_written: bool = False
     language: str = "tr"
     drawn_from: str | None = None

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from niyet.data.card import CARD_NAME, Card, DataFile, HubSource, builtin_cards, download, read_card
+from niyet.data.contrast import read_pairs
 from niyet.data.dataset import Dataset, Row, concatenate
 from niyet.data.folders import DatasetFile, dataset_files, read_files
 from niyet.data.formats import folder_format
@@ -166,9 +167,10 @@ def _from_card(
     """The rows come from the first of `folders` that has them, and else from the card's source."""
     card = read_card(path)
     beside = [folders[-1] / card.out_of_scope] if card.out_of_scope else []
+    paired = [folders[-1] / card.contrast_pairs] if card.contrast_pairs else []
     described = card.intent_descriptions
     tables = [folders[-1] / described] if isinstance(described, str) else []
-    others = [file.resolve() for file in (path, *beside, *tables)]
+    others = [file.resolve() for file in (path, *beside, *paired, *tables)]
     files = [] if card.hub or card.part_of else _files(card, name, folders, others)
     # Flags meant for a user's file also reach the other datasets of a run.
     options = card if card.fingerprint else options.over(card)
@@ -198,6 +200,7 @@ def _from_card(
         lookups={**found.lookups, **card.lookups},
         intent_descriptions={**found.intent_descriptions, **_descriptions(described, folders[-1])},
         out_of_scope=(*found.out_of_scope, *listed),
+        contrast_pairs=(*found.contrast_pairs, *(p for file in paired for p in read_pairs(file))),
         model_written=card.model_written,
         language=card.language if "language" in card.model_fields_set else found.language,
         drawn_from=card.drawn_from or found.drawn_from or card.part_of,

@@ -44,6 +44,8 @@ class SeedPredictions:
     out_of_scope_predicted: Labels | None = None
     """The first choices for the same."""
     replies: Replies | None = None
+    contrast: Flags | None = None
+    """Folds x pairs x 2: whether the answers to a text and to its edit are right."""
 
     @property
     def correct(self) -> Flags:

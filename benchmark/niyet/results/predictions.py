@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 
 from niyet.data.dataset import Entity
 from niyet.inference.refusals import is_fallback_intent
-from niyet.results.arrays import Array, Labels, Replies, SeedPredictions
-from niyet.results.schema import NO_PREDICTION, NONE, OUT_OF_SCOPE, TYPED
+from niyet.results.arrays import Array, Flags, Labels, Replies, SeedPredictions
+from niyet.results.schema import CONTRAST, NO_PREDICTION, NONE, OUT_OF_SCOPE, TYPED
 
 _SPAN = pa.struct([("start", pa.int32()), ("end", pa.int32()), ("type", pa.string())])
 REPLY_FIELDS = (
@@ -78,6 +78,7 @@ def read_predictions(
         out_of_scope=None if confidence is None or unknown is None else confidence[unknown],
         out_of_scope_predicted=None if unknown is None else predicted[unknown],
         replies=replies,
+        contrast=_contrast(table["gold"], chosen, _by_fold(sets.get(CONTRAST), folds)),
     )
 
 
@@ -102,6 +103,17 @@ def _replies(table: pa.Table, chosen: pa.ChunkedArray, test: Labels) -> Replies 
         return None
     numbers = {name: c.cast(pa.float64()).to_numpy()[test] for name, c in columns.items()}
     return Replies(**numbers, none=none[test], invalid=invalid[test])
+
+
+def _contrast(gold: pa.ChunkedArray, chosen: pa.ChunkedArray, rows: Labels | None) -> Flags | None:
+    if rows is None:
+        return None
+    wanted, given = (
+        np.array(column.take(rows.ravel()).to_pylist(), dtype=object).reshape(len(rows), -1, 2)
+        for column in (gold, chosen)
+    )
+    # An edit that has no intent must only not get that of its text.
+    return np.where(wanted.astype(bool), given == wanted, given != wanted[..., :1])
 
 
 def _positions(table: pa.Table, folds: Sequence[pa.Table]) -> dict[str, Labels]:

@@ -29,6 +29,7 @@ from niyet.models.hardware import seed_everything
 from niyet.models.registry import builtin_family
 from niyet.results.predictions import PREDICTIONS, stored_spans
 from niyet.results.schema import (
+    CONTRAST,
     NO_PREDICTION,
     NONE,
     OUT_OF_SCOPE,
@@ -182,7 +183,7 @@ def _extra_sets(
     job: Job, model: Any, test: Sequence[Row], unperturbed: Probabilities, replied: Sequence[Reply]
 ) -> Iterator[PredictionColumns]:
     labels, out_of_scope = job.benchmark.dataset.intents, job.benchmark.out_of_scope
-    for name in job.perturbations:
+    for name in job.styles:
         texts = [perturb(row.text, name) for row in test]
         # A text that is left unchanged keeps its prediction, which spares an encoder much work.
         changed = [i for i, row in enumerate(test) if texts[i] != row.text]
@@ -193,10 +194,19 @@ def _extra_sets(
         replies = [new.get(i, reply) for i, reply in enumerate(replied)]
         yield _predictions(TYPED + name, probabilities, replies, labels, test)
     if out_of_scope:
-        probabilities = checked_probabilities(model, out_of_scope, len(labels))
-        replies = checked_replies(model, out_of_scope)
-        numbers = [str(number) for number in range(1, len(out_of_scope) + 1)]
-        yield _predictions(OUT_OF_SCOPE, probabilities, replies, labels) | {"row_id": numbers}
+        yield _numbered_set(OUT_OF_SCOPE, model, out_of_scope, labels)
+    if texts := job.contrast_texts:
+        gold = [intent for _, intent in job.benchmark.contrast]
+        yield _numbered_set(CONTRAST, model, texts, labels) | {"gold": gold}
+
+
+def _numbered_set(
+    name: str, model: Any, texts: Sequence[str], labels: Sequence[str]
+) -> PredictionColumns:
+    """For texts that aren't rows, and so have no ids."""
+    probabilities = checked_probabilities(model, texts, len(labels))
+    columns = _predictions(name, probabilities, checked_replies(model, texts), labels)
+    return columns | {"row_id": [str(number) for number in range(1, len(texts) + 1)]}
 
 
 def _predictions(

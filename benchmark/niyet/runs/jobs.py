@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
+from niyet.data.contrast import scored_pairs
 from niyet.data.dataset import Dataset
 from niyet.data.duplicates import Duplicates
 from niyet.data.folds import Fold, Partition, cross_validation, official_split
@@ -15,7 +16,7 @@ from niyet.files import digest
 from niyet.models.families import NeighbourParameters
 from niyet.models.registry import builtin_family
 from niyet.models.spec import ModelSpec
-from niyet.results.schema import OUT_OF_SCOPE, TYPED, SearchRecord
+from niyet.results.schema import CONTRAST, OUT_OF_SCOPE, TYPED, SearchRecord
 from niyet.runs.train_sizes import TrainSize, describe_size, subsample
 
 logger = logging.getLogger(__name__)
@@ -61,6 +62,12 @@ class Benchmark:
     def out_of_scope_digest(self) -> str:
         return digest(self.out_of_scope)
 
+    @cached_property
+    def contrast(self) -> list[tuple[str, str | None]]:
+        """Each contrast pair's text and then its edit, with their intents."""
+        pairs = scored_pairs(self.dataset)
+        return [one for p in pairs for one in ((p.text, p.intent), (p.contrast, p.contrast_intent))]
+
     def fold(self, number: int, size: TrainSize | None) -> Fold:
         whole = self.partition.folds[number]
         if size is not None and (number, size) not in self._smaller:
@@ -95,7 +102,7 @@ class Job:
     seed: int
     train_size: TrainSize | None = None
     perturbations: tuple[str, ...] = ()
-    """Applied to copies of the test rows. They change no test prediction, so aren't in the key."""
+    """As `retype` names them. They change no test prediction, so aren't in the key."""
     trial: int | None = None
     """Its number in a search, from 1. The benchmark's test rows are then validation rows."""
     search: SearchRecord | None = None
@@ -141,10 +148,22 @@ class Job:
     @property
     def extra_sets(self) -> dict[str, str]:
         """The prediction sets beside `test`, each with a stamp that changes with its texts."""
-        sets = {TYPED + name: PERTURBATIONS_VERSION for name in self.perturbations}
+        sets = {TYPED + name: PERTURBATIONS_VERSION for name in self.styles}
         if self.benchmark.out_of_scope:
             sets[OUT_OF_SCOPE] = self.benchmark.out_of_scope_digest
+        if self.contrast_texts:
+            sets[CONTRAST] = digest(self.benchmark.contrast)
         return sets
+
+    @property
+    def styles(self) -> list[str]:
+        """The perturbations that are applied to copies of the test rows."""
+        return [name for name in self.perturbations if name != CONTRAST]
+
+    @property
+    def contrast_texts(self) -> list[str]:
+        asked = CONTRAST in self.perturbations
+        return [text for text, _ in self.benchmark.contrast] if asked else []
 
     @property
     def details(self) -> dict[str, Any]:

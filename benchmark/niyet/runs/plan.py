@@ -16,7 +16,7 @@ from niyet.models.hardware import HERE, Machine, resolve_device
 from niyet.models.identity import fetch, pin, under_one_limit
 from niyet.models.search_space import SearchChoice
 from niyet.models.spec import MODELS_FOLDER, ModelSpec, Overrides, read_model
-from niyet.results.schema import TYPED
+from niyet.results.schema import CONTRAST, TYPED
 from niyet.results.store import Store
 from niyet.runs.jobs import Benchmark, Job, benchmark_for
 from niyet.runs.search import plan_trials
@@ -102,6 +102,9 @@ def make_plan(
     benchmarks = _benchmarks(suite, plan)
     seeds = list(dict.fromkeys(suite.settings.seeds))
     sizes, perturbations = [None, *suite.settings.train_sizes], tuple(suite.settings.retype)
+    is_named = CONTRAST in perturbations and not set(perturbations).issuperset(PERTURBATIONS)
+    if is_named and not any(one.dataset.contrast_pairs for one in benchmarks.values()):
+        logger.warning("no dataset here has contrast pairs, which a card gives as contrast_pairs")
     # A job's place in the suite, so that no shard's part depends on what another had to skip.
     everything = itertools.product(range(len(specs)), range(len(suite.datasets)), sizes, seeds)
     places = {place: number for number, place in enumerate(everything)}
@@ -186,7 +189,8 @@ def _check_store(store: Store, jobs: list[Job]) -> tuple[list[Job], set[str]]:
                 finished.add(job.key)
             else:
                 lacking.add(job.key)
-                kept = (s for s in PERTURBATIONS if s in job.perturbations or TYPED + s in held)
+                asked = {*job.perturbations, *(name.removeprefix(TYPED) for name in held)}
+                kept = (name for name in (*PERTURBATIONS, CONTRAST) if name in asked)
                 job = dataclasses.replace(job, perturbations=tuple(kept))
         updated.append(job)
     if lacking:

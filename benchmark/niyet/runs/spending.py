@@ -71,8 +71,8 @@ def _fitted(job: Job) -> Any:
 
 def _texts(job: Job) -> Iterator[str]:
     for text in (job.benchmark.dataset.rows[i].text for i in job.rows.test):
-        yield from (text, *(perturb(text, name) for name in job.perturbations))
-    yield from job.benchmark.out_of_scope
+        yield from (text, *(perturb(text, name) for name in job.styles))
+    yield from (*job.benchmark.out_of_scope, *job.contrast_texts)
 
 
 def _rounded(tokens: float) -> int:

@@ -19,6 +19,7 @@ from niyet.data.read_options import DEFAULT_READ_OPTIONS, ReadOptions
 from niyet.errors import InputError, suggest
 from niyet.files import BUILTIN
 from niyet.models.search_space import SearchKeys
+from niyet.results.schema import CONTRAST
 from niyet.runs.train_sizes import TrainSize, parse_size
 
 SUITES_FOLDER = BUILTIN / "configs"
@@ -72,7 +73,7 @@ class SuiteFile(SearchKeys):
     fold_seed: Seed = 0  #: Sets the folds.
     #: They seed the models, and never the folds.
     seeds: Annotated[list[Seed], BeforeValidator(_list_of(None)), Field(min_length=1)] = [0]
-    retype: list[str] = []  #: The perturbations to score too, or `all`.
+    retype: list[str] = []  #: The perturbations to score too, `contrast`, or `all`.
     #: For a learning curve: rows per intent, or percentages such as `25%`. Each holds the smaller.
     train_sizes: Annotated[list[TrainSize], BeforeValidator(_sizes)] = []
 
@@ -81,11 +82,10 @@ class SuiteFile(SearchKeys):
     def _perturbations(cls, given: Any) -> list[str]:
         """`true` and `all` stand for every one."""
         names = {str(name).lower() for name in _list_of(None)(given)}
-        if unknown := sorted(names - {*PERTURBATIONS, "all", "true", "false"}):
-            raise ValueError(
-                f"unknown perturbation '{unknown[0]}'; {suggest(unknown[0], PERTURBATIONS)}"
-            )
-        return [name for name in PERTURBATIONS if {name, "all", "true"} & names]
+        known = [*PERTURBATIONS, CONTRAST]
+        if unknown := sorted(names - {*known, "all", "true", "false"}):
+            raise ValueError(f"unknown perturbation '{unknown[0]}'; {suggest(unknown[0], known)}")
+        return [name for name in known if {name, "all", "true"} & names]
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from niyet.results.arrays import SeedPredictions
 from niyet.results.groups import EntryResults, ResultGroup
 from niyet.results.schema import Entry
 from niyet.scoring.bootstrap import Bootstrap
+from niyet.scoring.contrast import score_contrast
 from niyet.scoring.costs import costs_of, mean_costs, usage_of
 from niyet.scoring.fallback import OutOfFold
 from niyet.scoring.metrics import DEFAULT_METRIC, METRICS, estimate_runs, median_scores, score_run
@@ -121,6 +122,7 @@ def _result(
         ],
         typed=perturbed,
         drops=drops,
+        contrast=score_contrast(runs),
         fallback=fallback,
         out_of_scope=score_seeds(runs, group.duplicates, fallback),
         costs=costs,

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from niyet.results.groups import Incomplete, ResultGroup, Status
+from niyet.scoring.contrast import Contrast
 from niyet.scoring.fallback import Fallback, OutOfFold
 from niyet.scoring.out_of_scope import OutOfScope
 from niyet.scoring.verdicts import Interval, LeaderboardRow, Verdict, judge
@@ -100,6 +101,8 @@ class Result(LeaderboardRow):
         The scores under each perturbation that was run.
     drops : dict of str to dict
         How far each perturbation lowers them.
+    contrast : Contrast or None
+        The consistency on the dataset's contrast pairs. None where they weren't run.
     fallback : Fallback or None
         The threshold for the target precision. None for predictions without confidences.
     out_of_scope : OutOfScope or None
@@ -124,6 +127,7 @@ class Result(LeaderboardRow):
     searches: list[dict[str, Any]]
     folds: list[dict[str, float]]
     typed: dict[str, dict[str, float]]
+    contrast: Contrast | None
     fallback: Fallback | None
     out_of_scope: OutOfScope | None
     unscored_intents: list[str]

@@ -77,8 +77,8 @@ def precision_curve(
     missed = np.cumsum(out_of_scope[order])[last]
     # Duplicates are right or wrong together, so an interval counts each group once.
     firsts = np.sort(np.unique(groups[order], return_index=True)[1])
-    precision_ends = _clopper_pearson(precision, np.searchsorted(firsts, answered))
-    coverage_ends = _clopper_pearson(answered / rows, len(np.unique(groups)))
+    precision_ends = clopper_pearson(precision, np.searchsorted(firsts, answered))
+    coverage_ends = clopper_pearson(answered / rows, len(np.unique(groups)))
     return tuple(
         CoveragePoint(
             threshold=min(float(levels[last[i]]), 1.0),
@@ -131,7 +131,7 @@ def _trusted(curve: Curve) -> list[CoveragePoint]:
     return [p for p in curve if p.answered_rows >= _LEAST_ROWS or p.coverage >= 1 / 4]
 
 
-def _clopper_pearson(fractions: Array, counts: Labels | int) -> list[tuple[float, float]]:
+def clopper_pearson(fractions: Array, counts: Labels | int) -> list[tuple[float, float]]:
     hits, misses = fractions * counts, (1 - fractions) * counts
     low = np.where(hits > 0, betaincinv(hits, misses + 1, ALPHA / 2), 0)
     high = np.where(misses > 0, betaincinv(hits + 1, misses, 1 - ALPHA / 2), 1)

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import pyarrow as pa
 
+from niyet.data.contrast import scored_pairs
 from niyet.data.dataset import Dataset
 from niyet.data.out_of_scope import scored_texts
 from niyet.errors import InputError, first_few
@@ -14,6 +15,7 @@ from niyet.report.endpoints import credentials_in
 from niyet.report.privacy import leaks
 from niyet.results.predictions import REPLY_FIELDS, stored_spans
 from niyet.results.schema import (
+    CONTRAST,
     NO_PREDICTION,
     NONE,
     OUT_OF_SCOPE,
@@ -226,6 +228,8 @@ def _row_problems(
         rows = rows_of([job], name)
         if name == OUT_OF_SCOPE:
             gold: GoldLabels = dict.fromkeys(_out_of_scope_ids(rows, dataset, split))
+        elif name == CONTRAST:
+            gold = _contrast_gold(rows, dataset)
         else:
             gold = {row_id: known.get(row_id, "") or "" for row_id in ids}
         found = [*_id_problems(rows, list(gold))] or [*_gold_problems(rows, gold)]
@@ -238,6 +242,14 @@ def _row_problems(
 def _out_of_scope_ids(rows: pa.Table, dataset: Dataset | None, split: str | None) -> list[str]:
     count = len(scored_texts(dataset, split)) if dataset else len(rows)
     return [str(number) for number in range(1, count + 1)]
+
+
+def _contrast_gold(rows: pa.Table, dataset: Dataset | None) -> GoldLabels:
+    if dataset:
+        intents = [one for p in scored_pairs(dataset) for one in (p.intent, p.contrast_intent)]
+    else:
+        intents = rows["gold"].to_pylist()
+    return {str(number): intent for number, intent in enumerate(intents, 1)}
 
 
 def _id_problems(rows: pa.Table, wanted: list[str]) -> Iterator[str]:

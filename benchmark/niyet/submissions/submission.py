@@ -22,7 +22,7 @@ from niyet.errors import InputError, first_few, summarize
 from niyet.files import MEGABYTE, read_text, real_path
 from niyet.report.text import printable
 from niyet.results.predictions import PREDICTIONS, read_predictions
-from niyet.results.schema import OUT_OF_SCOPE, TYPED, BenchmarkRecord, Entry, JobResult
+from niyet.results.schema import CONTRAST, OUT_OF_SCOPE, TYPED, BenchmarkRecord, Entry, JobResult
 from niyet.results.store import DAMAGE, Store, read_job, read_record
 from niyet.scoring.claims import claimed_scores
 from niyet.text import turkish
@@ -32,7 +32,7 @@ INCLUDED = "files"
 IMPORTED = "imported answers"
 """The family of a self-reported entry. No entry point has a name with a space."""
 TEST = "test"
-SETS = (TEST, *(TYPED + name for name in PERTURBATIONS), OUT_OF_SCOPE)
+SETS = (TEST, *(TYPED + name for name in PERTURBATIONS), OUT_OF_SCOPE, CONTRAST)
 
 # A pull request's files are checked in CI, and stay in git for good.
 MAX_FILE_MEGABYTES = 5

@@ -241,3 +241,14 @@ def test_the_page_shows_trials_and_names_a_control(visit):
     )
     column = next(place for place, label in enumerate(head) if "trials" in label.lower())
     assert sorted(row[column] for row in rows) == ["1", "2"]
+
+
+@pytest.mark.parametrize(
+    ("locale", "words"), [("en-US", "pairs (72 in all)"), ("tr-TR", "toplam 72 çift")]
+)
+def test_contrast_consistency_shows_without_any_perturbation(visit, locale, words):
+    niyet.run(data="bnkd-mini", models="tfidf-svm", retype="contrast", folds=2, progress=False)
+    board = niyet.leaderboard("results")
+    page = visit(niyet.render(board, "html"), charts=False, locale=locale)
+    card = page.locator("section.card", has_text=words).inner_text().replace(",", ".")
+    assert f"{100 * board.results[0].contrast.consistency:.1f}" in card

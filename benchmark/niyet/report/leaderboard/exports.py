@@ -8,6 +8,7 @@ from niyet.report import thesis
 from niyet.report.labels import CREDITS
 from niyet.report.tables import csv_text, json_text
 from niyet.report.warnings import warnings_of
+from niyet.scoring.contrast import Contrast
 from niyet.scoring.fallback import Fallback
 from niyet.scoring.out_of_scope import OutOfScope
 from niyet.scoring.rows import CurvePoint, Leaderboard, Result
@@ -49,6 +50,7 @@ def to_csv(board: Leaderboard) -> str:
     # These follow all that a script may read by position.
     for row, result in zip(rows, board.results, strict=True):
         row |= _gain_cells(board, result) | _seed_cells(result)
+        row |= _contrast_cells(result.contrast) if result.contrast else {}
         row |= asdict(result.usage) if result.usage else {}
         row |= {"trained_on_dataset": True} if result.trained_on_dataset else {}
         row |= {"shared_costs": "; ".join(result.shared_costs)} if result.shared_costs else {}
@@ -82,6 +84,13 @@ def _out_of_scope_cells(found: OutOfScope) -> dict[str, Any]:
     ends = {f"auroc_{end}": found.auroc_interval[i] for i, end in _ENDS}
     cells = {"n": found.n, "auroc": found.auroc, **ends, "recall": found.recall}
     return {f"out_of_scope_{name}": value for name, value in cells.items()}
+
+
+def _contrast_cells(found: Contrast) -> dict[str, Any]:
+    cells = dict(vars(found))
+    ends = cells.pop("consistency_interval")
+    cells |= {f"consistency_{end}": ends[i] for i, end in _ENDS}
+    return {f"contrast_{name}": value for name, value in cells.items()}
 
 
 def _gain_cells(board: Leaderboard, result: Result) -> dict[str, Any]:

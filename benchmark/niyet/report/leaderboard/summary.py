@@ -35,7 +35,7 @@ def to_summary(board: Leaderboard) -> str:
 def _left_out(board: Leaderboard) -> list[str]:
     held = {
         "the other scores and costs": True,
-        "perturbations": any(result.drops for result in board.results),
+        "perturbations": any(result.drops or result.contrast for result in board.results),
         "fallback thresholds": any(result.fallback for result in board.results),
         "learning curves": bool(board.curves),
     }

@@ -27,6 +27,7 @@ from niyet.report.text import in_words, percent, points
 from niyet.report.thresholds import with_interval
 from niyet.report.warnings import warning_notes
 from niyet.runs.train_sizes import describe_size
+from niyet.scoring.contrast import Contrast
 from niyet.scoring.fallback import Fallback
 from niyet.scoring.metrics import HEADLINE_METRICS, METRICS
 from niyet.scoring.rows import CurvePoint, Leaderboard, Mean, Result
@@ -140,7 +141,10 @@ def leaderboard_tables(board: Leaderboard, picked: Sequence[str] = ()) -> list[T
         curve = [p for p in board.curves if p.dataset == dataset and board.metric in p.scores]
         if results:
             tables.append(dataset_table(board, results))
-        if perturbed := [r for r in results if any(board.metric in d for d in r.drops.values())]:
+        perturbed = [
+            r for r in results if r.contrast or any(board.metric in d for d in r.drops.values())
+        ]
+        if perturbed:
             tables.append(_perturbation_table(board, perturbed))
         if confident := {result.model: result.fallback for result in results if result.fallback}:
             tables.append(_fallback_table(board, dataset, confident))
@@ -152,21 +156,27 @@ def leaderboard_tables(board: Leaderboard, picked: Sequence[str] = ()) -> list[T
 
 def _perturbation_table(board: Leaderboard, results: list[Result]) -> Table:
     def change(result: Result, name: str) -> str:
-        return points(-result.drops[name][board.metric]) if name in result.drops else ""
+        drop = result.drops.get(name, {}).get(board.metric)
+        return "" if drop is None else points(-drop)
+
+    def consistency(found: Contrast | None) -> str:
+        return with_interval(found.consistency, found.consistency_interval) if found else ""
 
     names = dict.fromkeys(
         [*PERTURBATION_LABELS, *(name for result in results for name in result.drops)]
     )
     columns = [
         ("Model", [result.model for result in results]),
-        ("Original", [percent(result.scores[board.metric]) for result in results]),
+        ("Original", [percent(result.scores.get(board.metric)) for result in results]),
         *(
             (PERTURBATION_LABELS.get(name, name), [change(r, name) for r in results])
             for name in names
         ),
+        ("Contrast consistency", [consistency(result.contrast) for result in results]),
     ]
     title = f"{results[0].dataset}: change in {header(board.metric)} under perturbation"
-    return table_of(title, columns)
+    note = "Contrast consistency is the share of contrast pairs with both texts right."
+    return table_of(title, columns, notes=[note] if any(r.contrast for r in results) else [])
 
 
 def _fallback_table(board: Leaderboard, dataset: str, models: Mapping[str, Fallback]) -> Table:

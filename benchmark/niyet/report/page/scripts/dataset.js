@@ -25,7 +25,7 @@ function datasetView(dataset) {
       unfinished(dataset.name)),
     rankingCharts(dataset),
     usageCard(dataset, rows.filter((row) => row.usage)),
-    perturbedCard(dataset, rows.filter((row) => Object.values(row.drops).some((drops) => state.metric in drops))),
+    perturbedCard(dataset, rows.filter((row) => row.contrast || Object.values(row.drops).some((drops) => state.metric in drops))),
     fallbackCards(dataset, rows.filter((row) => row.fallback)),
     learningCard(dataset, rows),
   ];
@@ -58,8 +58,14 @@ function perturbedCard(dataset, rows) {
       show: (row) => drop(row) != null && el("span.heat", { fraction: heat(row) }, signed(-drop(row))),
     };
   });
-  return rows.length && card(say("perturbed"), say("perturbed.note", { metric: metricName() }),
-    table("perturbed", say("perturbed"), [modelColumn(dataset), fractionColumn("original", scoreOf), ...columns], rows));
+  const consistency = {
+    key: "consistency", value: (row) => row.contrast?.consistency,
+    show: ({ contrast }) => contrast && withMargin(contrast.consistency, contrast.consistency_interval),
+  };
+  const pairs = rows.find((row) => row.contrast)?.contrast.n;
+  return rows.length && card(say("perturbed"), styles.length && say("perturbed.note", { metric: metricName() }),
+    table("perturbed", say("perturbed"), [modelColumn(dataset), fractionColumn("original", scoreOf), ...columns, consistency], rows),
+    pairs && note(say("consistency.note", { count: number(pairs) })));
 }
 
 const aurocCell = ({ out_of_scope: found }) => found && withMargin(found.auroc, found.auroc_interval);
