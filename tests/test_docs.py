@@ -162,7 +162,7 @@ class Terminal(ExitStack):
             _, self.addresses[serving[2]] = self.enter_context(in_a_process(serving[1]))
             return ""
         command = re.sub(r"localhost:(\d+)", lambda found: self.addresses[found[1]], command)
-        if command.startswith("niyet ") and not re.search(" [>|] ", command):
+        if command.startswith("niyet ") and not re.search(" [>|] | 2>", command):
             done = niyet_here(*shlex.split(command)[1:])
         else:
             command = re.sub("^niyet ", f"{shlex.quote(sys.executable)} -m niyet ", command)
