@@ -47,11 +47,11 @@ def command_lines(page):
     """The arguments of each `niyet` line in a block."""
     code = "".join(blocks(page, "sh", "console"))
     lines = re.findall(r"^(?:\$ |\.venv/bin/)?niyet (.*)", code, re.MULTILINE)
-    return [shlex.split(re.split(" [>|&]", line)[0], comments=True) for line in lines]
+    return [shlex.split(re.split(" 2?[>|&]", line)[0], comments=True) for line in lines]
 
 
 def links(page):
-    return re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose(page))
+    return re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", re.sub("`[^`]*`", "", prose(page)))
 
 
 def mentions(pattern):
