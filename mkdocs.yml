@@ -18,8 +18,11 @@ nav:
       - comparing.md
       - gpus.md
       - adding-a-model.md
+      - llms.md
+      - figures.md
       - collocations.md
       - shipping.md
+      - improving.md
       - rasa.md
   - Background:
       - methods.md

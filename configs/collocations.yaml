@@ -1,4 +1,4 @@
-# Each difference, with its paired interval: niyet compare results diet-fast+colloc diet-fast
+# `niyet compare` takes the pairs, and gives each difference with its paired interval.
 description: Four models with and without collocations as features.
 models:
   - tfidf-svm

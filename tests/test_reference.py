@@ -25,7 +25,7 @@ from support.reference import (
 
 NAMES = " ".join(TOPICS.values()).split()
 ITEMS = {dotted: item for name in NAMES for dotted, item in documented(name).items()}
-PROTOCOLS = ("Model.", "ExtractsEntities", "Saveable", "Closeable")
+PROTOCOLS = ("Model.", "ExtractsEntities", "Saveable", "Closeable", "ReportsReplies")
 
 
 def described(item, heading):

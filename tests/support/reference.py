@@ -16,7 +16,7 @@ from niyet.collocations.query import FeatureQuery
 from niyet.data.card import Card, DataFile, HubSource
 from niyet.gate.scores import Evaluation
 from niyet.inference.classifier import Classifier, Prediction
-from niyet.interface import Closeable, ExtractsEntities, Saveable
+from niyet.interface import Closeable, ExtractsEntities, ReportsReplies, Saveable
 from niyet.models.families.finetune import PRESETS
 from niyet.models.registry import BUILTINS, builtin_family
 from niyet.models.spec import ModelFile
@@ -35,6 +35,7 @@ UNEXPORTED = [
     ExtractsEntities,
     Saveable,
     Closeable,
+    ReportsReplies,
 ]
 PUBLIC = {name: getattr(niyet, name) for name in niyet.__all__} | {
     item.__name__: item for item in UNEXPORTED
@@ -45,10 +46,12 @@ TOPICS = {
     "One call": "auto AutoReport",
     "Data": "load_dataset Dataset Example Entity audit convert",
     "Running": "available init run RunReport JobReport fetch merge",
-    "Results": "leaderboard render compare mistakes",
+    "Results": "leaderboard render compare mistakes plot",
     "Saved models": "train set_threshold load_model Classifier Prediction evaluate Evaluation "
     "export",
-    "Your own model": "Model Context ExtractsEntities Saveable Closeable new_model check_model",
+    "Improving a bot": "review apply",
+    "Your own model": "Model Context ExtractsEntities Saveable Closeable ReportsReplies Reply "
+    "new_model check_model",
     "Sharing results": "submit verify reproduce export_folds import_answers",
     "Collocations": "find_collocations evaluate_collocations pool_collocations",
     "Exceptions": "NiyetError InputError UnavailableError",
