@@ -110,4 +110,7 @@ def test_the_datas_intent_column_counts_where_the_labels_have_one_of_that_name(c
 def test_a_csv_file_is_read_as_turkish_excel_saves_it(tmp_path):
     lines = "text;count;intent;group;confidence\r\nşifrem, kayıp;1;şifre;;0,25\r\n;;;;\r\n"
     (tmp_path / "a.csv").write_bytes(lines.encode("cp1254"))
-    assert pairs(tmp_path / "a.csv") == [("şifrem, kayıp", "şifre")]
+    with pytest.raises(InputError, match="--encoding cp1254"):
+        pairs(tmp_path / "a.csv")
+    [row] = read_labels(tmp_path / "a.csv", ReadOptions(encoding="cp1254"))
+    assert (row.text, row.intent) == ("şifrem, kayıp", "şifre")

@@ -25,7 +25,7 @@ from niyet.text.normalizer import DiacriticRestorer
 
 WORD_NGRAMS, CHARACTER_NGRAMS = (1, 2), (2, 5)
 _WEIGHTS, _TAGGER = "blend.safetensors", "entities"
-_TEXTS_A_PASS = 512  # their words' vectors, and their cosines with every row, are held together
+_TEXTS_A_PASS = 1024  # their words' vectors, and their cosines with every row, are held together
 # Of format 1.
 _PROTOTYPES, _NGRAMS = "encoder/prototypes.safetensors", "ngrams"
 _COSINE_SCALE, _UNLIKELIEST = 16, 1e-12

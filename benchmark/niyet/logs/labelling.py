@@ -199,9 +199,8 @@ def read_labels(path: Path, options: ReadOptions = DEFAULT_READ_OPTIONS) -> list
 
 def _table(path: Path, options: ReadOptions) -> Table:
     """The exact names come first, since the workbook of `errors` also has a column `Intent`."""
-    # It was written as UTF-8, and Excel on Turkish Windows saves it again as cp1254.
-    resaved = "cp1254" if path.suffix.lower() == ".csv" else None
-    own = ReadOptions(encoding="utf-8" if is_utf8(path) else options.encoding or resaved)
+    # --encoding may be meant for the data alone.
+    own = ReadOptions(encoding="utf-8" if is_utf8(path) else options.encoding)
     exact = ReadOptions(text_column="text", intent_column=INTENT).over(own)
     given = own.over(options.model_copy(update={"sheet": None}))
     # A number would fit any file, so only another column's name can come before them.
