@@ -1,10 +1,9 @@
 """TF-IDF vectors of word and character n-grams, beside a column per collocation."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, repeat
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from niyet.collocations.lexicon import Lexicon
+from niyet.inference.dual_head import DualHead
 from niyet.inference.heads import COLLOCATION_WEIGHT, LinearHead
 from niyet.inference.storage import read_description, write_description
 from niyet.text import turkish
@@ -63,7 +63,7 @@ class NgramPredictor:
     """A linear head on the features: what a `tfidf-svm` model predicts with."""
 
     features: NgramFeatures
-    head: LinearHead
+    head: LinearHead | DualHead
     encoder = None
 
     def predict_proba(self, texts: Sequence[str]) -> NDArray[np.float64]:
@@ -72,7 +72,8 @@ class NgramPredictor:
     def save(self, folder: Path, **fields: object) -> None:
         """`fields` may give fuller `params`."""
         sizes = {"word_ngrams": self.features.words, "char_ngrams": self.features.chars}
-        write_description(folder, **{"params": sizes} | fields, **self.features.state())
+        dual = {"dual": True} if isinstance(self.head, DualHead) else {}
+        write_description(folder, **{"params": sizes} | dual | fields, **self.features.state())
         self.head.save(folder)
 
 
@@ -82,7 +83,8 @@ def load_predictor(folder: Path, encoder: None = None) -> NgramPredictor:
 
 def restored_predictor(folder: Path, saved: Mapping[str, Any]) -> NgramPredictor:
     sizes = saved["params"]["word_ngrams"], saved["params"]["char_ngrams"]
-    return NgramPredictor(NgramFeatures.load(*sizes, saved), LinearHead.load(folder))
+    head = DualHead.load(folder) if saved.get("dual") else LinearHead.load(folder)
+    return NgramPredictor(NgramFeatures.load(*sizes, saved), head)
 
 
 class _Tfidf:
@@ -121,12 +123,16 @@ class _Tfidf:
 
     def transform(self, text: str) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
         """The columns that aren't zero, and their values."""
-        counts: Counter[Any] = Counter(map(self.columns.get, self.ngrams(text)))
-        unknown = counts.pop(None, 0) * self.unknown_idf**2
-        known = sorted(counts)
-        columns = np.array(known, dtype=np.int32)
-        values = (np.log(np.array([counts[n] for n in known], np.float32)) + 1) * self.idf[columns]
-        values /= np.sqrt(np.sum(values * values, dtype=np.float64) + unknown)
+        found = np.fromiter(map(self.columns.get, self.ngrams(text), repeat(-1)), np.int32)
+        known = np.sort(found[found >= 0])
+        unknown = (len(found) - len(known)) * self.unknown_idf**2
+        # Where each run of one column starts. np.unique is slow on so few.
+        edges = np.ones(len(known) + 1, bool)
+        edges[1:-1] = known[1:] != known[:-1]
+        [starts] = edges.nonzero()
+        columns, counts = known[starts[:-1]], starts[1:] - starts[:-1]
+        values = (np.log(counts.astype(np.float32)) + 1) * self.idf[columns]
+        values /= np.sqrt((values * values).sum(dtype=np.float64) + unknown)
         return columns, values
 
 
