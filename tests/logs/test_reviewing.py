@@ -9,6 +9,7 @@ import openpyxl
 import pytest
 
 import niyet
+from niyet.inference.refusals import letter_runs
 from niyet.logs import reviewing
 from niyet.logs.choosing import most_useful, needs_of
 from niyet.logs.labelling import read_labels
@@ -55,10 +56,11 @@ def test_a_missing_intent_is_the_first_group_and_is_described(bot):
     done = reviewed(bot, [*LOG, NEW[0]])
     rows = read_csv()
     first = [row for row in rows if row["group"] == "1"]
-    assert first == rows[:6]
-    assert {row["text"] for row in first} == set(NEW)
+    assert len(first) >= 4 and first == rows[: len(first)]
+    assert {row["text"] for row in first} <= set(NEW)
     [(size, name)] = {(row["group_size"], row["suggested_name"]) for row in first}
-    assert size == "7" and name == "konut_kredisi"
+    assert int(size) == sum(int(row["count"]) for row in first) > len(first)
+    assert name == "konut_kredisi"
     assert name in done.stdout and first[0]["nearest_intent"] in done.stdout
     assert not any(row["intent"] for row in rows) and not rows[-1]["group"]
     answers = niyet.load_model(bot).predict([row["text"] for row in rows])
@@ -77,7 +79,7 @@ def test_one_cell_labels_a_group_and_the_filled_in_workbook_is_never_replaced(bo
     assert done.returncode == 2 and "has been edited" in done.stderr
     assert Path("out.xlsx").read_bytes() == filled
     labelled = {(row.text, row.intent) for row in read_labels(Path("out.xlsx"))}
-    assert labelled == {(text, "kredi") for text in NEW}
+    assert len(labelled) >= 4 and labelled <= {(text, "kredi") for text in NEW}
 
 
 def test_copies_are_one_row_and_gibberish_is_set_aside(bot):
@@ -192,5 +194,6 @@ def test_rows_are_unsure_and_spread_out():
 def test_a_suggested_name_is_new_and_has_no_number():
     texts = ["kart iptal 5555", "Kart iptal 5555 olsun", "bakiye", "şifre", "12 34"]
     groups = [np.array([0, 1]), np.array([0, 1]), np.array([4])]
-    assert list(suggested_names(texts, groups, [])) == ["kart_iptal", "iptal", ""]
-    assert next(suggested_names(texts, groups, ["kart_İptal"])) == "iptal"
+    assert list(suggested_names(texts, groups, [], ())) == ["kart_iptal", "iptal", ""]
+    assert next(suggested_names(texts, groups, ["kart_İptal"], ())) == "iptal"
+    assert next(suggested_names(texts, groups, ["kart_iptal"], letter_runs("iptal"))) == "kart"

@@ -18,7 +18,8 @@ from niyet.logs.similarity import Space, averaging, nearest, unit
 
 # All were chosen on draws from MASSIVE's training part, with 3,000 messages each.
 _FEWEST, _MOST = 3, 8
-"""Texts in a candidate. It shrinks with the log, where an intent has fewer."""
+"""Texts in a candidate. It has one more each time that the log's texts per intent double."""
+_LEAST_INTENTS = 8  # a log has more topics than a very small bot has intents
 _SURROUNDINGS = 4
 """Unseen n-grams are counted among so many times as many texts."""
 _DOUBT, _CLOSENESS, _UNSEEN = 1.9, 1.2, 0.75
@@ -35,7 +36,8 @@ def likely_new_intents(
     """The likeliest first, each with its most typical texts first. None has a `trained` text."""
     if len(messages) < _FEWEST:
         return []
-    size = int(np.clip(np.log2(len(messages)) - 3, _FEWEST, _MOST))
+    per_intent = len(messages) / max(messages.probabilities.shape[1], _LEAST_INTENTS)
+    size = int(np.clip(round(np.log2(per_intent)) + 2, _FEWEST, _MOST))
     graph = averaging(nearest(space.vectors, size + size // 4))
     smooth = unit(space.vectors + 2 * (graph @ space.vectors))
     neighbours = nearest(smooth, _SURROUNDINGS * size)

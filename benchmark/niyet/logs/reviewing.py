@@ -109,7 +109,7 @@ def review_log(
         space = Space.of(sample, encoder_of(model), detector.letter_runs)
         trained = np.array([row_hash(text) in detector.row_hashes for text in sample.texts])
         members = likely_new_intents(sample, space, trained, -(-size // _ROWS_A_GROUP))
-        groups = _described(sample, weights, members, classifier.labels)
+        groups = _described(sample, weights, members, manifest)
         typical = [at for own in members for at in own[:_TYPICAL]][:size]
         needs = needs_of(sample.margins, weights)
         chosen = most_useful(space.vectors, needs, trained, typical, size)
@@ -139,15 +139,15 @@ def _sample(messages: Messages) -> tuple[Positions, NDArray[np.float64]]:
 
 
 def _described(
-    sample: Messages, weights: NDArray[np.float64], groups: list[Positions], labels: Sequence[str]
+    sample: Messages, weights: NDArray[np.float64], groups: list[Positions], manifest: Manifest
 ) -> list[Group]:
-    names = suggested_names(sample.openings, groups, labels)
+    names = suggested_names(sample.openings, groups, manifest.labels, manifest.letter_runs)
     return [
         Group(
             number,
             round(weights[members].sum()),
             name,
-            labels[sample.probabilities[members].mean(axis=0).argmax()],
+            manifest.labels[sample.probabilities[members].mean(axis=0).argmax()],
             float(sample.at(members).confidences.mean()),
             tuple(sample.texts[at] for at in members[:_TYPICAL]),
         )
