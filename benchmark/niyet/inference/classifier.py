@@ -14,6 +14,7 @@ from niyet.data.limits import MAX_CHARACTERS, characters
 from niyet.errors import InputError, NiyetError, checked_fraction, summarize
 from niyet.inference.encoding import Encoder
 from niyet.inference.manifest import Manifest
+from niyet.inference.negation import NegationDetector
 from niyet.inference.refusals import GibberishDetector, Reason, is_fallback_intent
 from niyet.interface import Closeable, ExtractsEntities, Probabilities, checked_probabilities
 from niyet.text import turkish
@@ -79,6 +80,7 @@ class Classifier:
     def __init__(self, model: Any, manifest: Manifest) -> None:
         self._model, self._name = model, manifest.name
         self._detector = GibberishDetector(manifest.letter_runs, manifest.row_hashes or ())
+        self._negation = NegationDetector(manifest.affirmed_stems)
         self._calibration = manifest.calibration
         self.labels = tuple(manifest.labels)
         self.threshold = manifest.threshold
@@ -178,6 +180,8 @@ class Classifier:
             reason: Reason | None = self._detector.refusal(text)
             if not reason and is_fallback_intent(best[0][0]):
                 reason = "out_of_scope"
+            if not reason and self._negation.refuses(text, best[0][0]):
+                reason = "negated"
             # In float32, as the thresholds of formats 1 and 2 were.
             if not reason and np.float32(best[0][1]) < np.float32(threshold):
                 reason = "low_confidence"

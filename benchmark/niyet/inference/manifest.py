@@ -42,6 +42,8 @@ class Manifest(BaseModel):
     """The `row_hash` of each distinct training text. Format 1 has none."""
     near_hashes: list[str] | None = None
     """For counting near copies of the training texts. Formats 1 and 2 have none."""
+    affirmed_stems: dict[str, str] = {}
+    """Each intent's, for the negation detector. Formats 1 and 2 have none."""
     calibration: Calibration | None = None
     """The calibrator that is applied to the model's confidence. Formats 1 and 2 have none."""
     files: dict[str, str | None] = {}

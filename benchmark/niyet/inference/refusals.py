@@ -18,7 +18,7 @@ from niyet.text.character_lm import CONTEXT, CharacterLM, general_lms
 from niyet.text.cleaning import clean, unstretch
 
 Refusal = Literal["empty", "unknown_characters", "single_letter", "gibberish", "unfamiliar"]
-Reason = Refusal | Literal["out_of_scope", "low_confidence"]
+Reason = Refusal | Literal["out_of_scope", "negated", "low_confidence"]
 _FALLBACK_INTENTS = {"nlufallback", "outofscope", "oos"}
 _ADDRESS = re.compile(r"https?://|www\.\w|\w@\w+[.-]\w|\w\.(?:com|net|org|gov|edu|io)\b", re.I)
 _WORD = re.compile(r"[a-zçğıöşü]+")

@@ -113,7 +113,7 @@ def _contrast(gold: pa.ChunkedArray, chosen: pa.ChunkedArray, rows: Labels | Non
         for column in (gold, chosen)
     )
     # An edit that has no intent must only not get that of its text.
-    return np.where(wanted.astype(bool), given == wanted, given != wanted[..., :1])
+    return np.asarray(np.where(wanted.astype(bool), given == wanted, given != wanted[..., :1]))
 
 
 def _positions(table: pa.Table, folds: Sequence[pa.Table]) -> dict[str, Labels]:

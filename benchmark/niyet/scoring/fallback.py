@@ -97,7 +97,7 @@ class OutOfFold:
     folds: int
     """How many there are. Some may not have run."""
     refused: Flags | bool = False
-    """The test rows that fall back for their text alone."""
+    """The test rows that fall back for their text, whatever the confidence."""
     refused_out_of_scope: Flags | bool = False
     """The same, for each fold and out-of-scope text."""
 

@@ -12,11 +12,13 @@ from pathlib import Path
 
 import numpy as np
 
+from niyet.data.dataset import Row
 from niyet.data.duplicates import near_hashes
 from niyet.data.limits import shortened
 from niyet.errors import InputError, NiyetError, summarize
 from niyet.inference.folder import atomic_directory
 from niyet.inference.manifest import Manifest
+from niyet.inference.negation import NegationDetector
 from niyet.inference.refusals import GibberishDetector
 from niyet.interface import Saveable
 from niyet.models.custom import save_code
@@ -25,7 +27,7 @@ from niyet.models.loading import load_model
 from niyet.models.registry import BUILTINS
 from niyet.models.spec import ModelSpec, with_paths
 from niyet.results.predictions import read_predictions
-from niyet.results.schema import JobResult
+from niyet.results.schema import OUT_OF_SCOPE, JobResult
 from niyet.results.store import Store
 from niyet.runs import costs
 from niyet.runs.attempt import Failure
@@ -133,11 +135,14 @@ def out_of_fold(results: Mapping[Job, JobResult]) -> OutOfFold:
     """Of a benchmark's first folds, as models that were saved from them would answer."""
     jobs = sorted(results, key=lambda job: job.fold)
     benchmark, rows = jobs[0].benchmark, jobs[0].benchmark.dataset.rows
-    refused, refused_out_of_scope = [], []
+    refused: list[bool] = []
+    refused_out_of_scope = []
     for job in jobs:
-        detector = GibberishDetector.of(rows[i].text for i in job.rows.train)
-        refused += [bool(detector.refusal(rows[i].text)) for i in job.rows.test]
-        refused_out_of_scope.append([bool(detector.refusal(t)) for t in benchmark.out_of_scope])
+        refuses = _refuser([rows[i] for i in job.rows.train])
+        test = (rows[i].text for i in job.rows.test)
+        refused += map(refuses, test, _first_choices(results[job], "test"))
+        outside = _first_choices(results[job], OUT_OF_SCOPE)
+        refused_out_of_scope.append(list(map(refuses, benchmark.out_of_scope, outside)))
     return OutOfFold(
         read_predictions(jobs[0].seed, [results[job].predictions for job in jobs]),
         np.array([benchmark.partition.groups[i] for job in jobs for i in job.rows.test]),
@@ -146,6 +151,17 @@ def out_of_fold(results: Mapping[Job, JobResult]) -> OutOfFold:
         np.array(refused),
         np.array(refused_out_of_scope, dtype=bool),
     )
+
+
+def _refuser(rows: Sequence[Row]) -> Callable[[str, str], bool]:
+    """Whether a model of these rows refuses a text that it gives an intent, at any confidence."""
+    gibberish, negation = GibberishDetector.of(row.text for row in rows), NegationDetector.of(rows)
+    return lambda text, intent: bool(gibberish.refusal(text)) or negation.refuses(text, intent)
+
+
+def _first_choices(result: JobResult, name: str) -> list[str]:
+    sets, labels = (result.predictions[column].to_pylist() for column in ("set", "labels"))
+    return [top[0] for own, top in zip(sets, labels, strict=True) if own == name]
 
 
 def _folds(final: Job, threshold: float | None) -> list[Job]:
@@ -233,4 +249,5 @@ def _manifest(job: Job, threshold: float, predictions: OutOfFold | None) -> Mani
         letter_runs=detector.letter_runs,
         row_hashes=sorted(detector.row_hashes),
         near_hashes=near_hashes(dataset.rows),
+        affirmed_stems=NegationDetector.of(dataset.rows).affirmed,
     )
