@@ -1,10 +1,14 @@
 description: Every model but the English ones, on every open Turkish dataset. For a GPU.
 models:
   - tfidf-svm
+  - knn
   - minilm-frozen
   - minilm
   - niyet-instant
   - niyet-small
+  - instant-mpnet
+  - niyet-large
+  - {model: instant-gemma, optional: true}
   - niyet-base
   - bert
   - distilbert

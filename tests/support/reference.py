@@ -18,6 +18,7 @@ from niyet.gate.scores import Evaluation
 from niyet.inference.classifier import Classifier, Prediction
 from niyet.interface import Closeable, ExtractsEntities, ReportsReplies, Saveable
 from niyet.models.families.finetune import PRESETS
+from niyet.models.families.llm import Price
 from niyet.models.registry import BUILTINS, builtin_family
 from niyet.models.spec import ModelFile
 from niyet.runs.suite import DatasetChoice, MetricChoice, ModelChoice, SuiteFile
@@ -59,6 +60,7 @@ TOPICS = {
 SECTIONS = {
     "## Model": ModelFile,
     **{f"### {name}": builtin_family(name).parameters for name in BUILTINS},
+    "### An LLM's price": Price,
     "### collocations": FeatureQuery,
     "## Suite": SuiteFile,
     "### A suite's model": ModelChoice,
