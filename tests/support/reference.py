@@ -17,6 +17,7 @@ from niyet.data.card import Card, DataFile, HubSource
 from niyet.gate.scores import Evaluation
 from niyet.inference.classifier import Classifier, Prediction
 from niyet.interface import Closeable, ExtractsEntities, ReportsReplies, Saveable
+from niyet.logs.reviewing import Review
 from niyet.models.families.finetune import PRESETS
 from niyet.models.families.llm import Price
 from niyet.models.registry import BUILTINS, builtin_family
@@ -31,6 +32,7 @@ UNEXPORTED = [
     AutoReport,
     RunReport,
     JobReport,
+    Review,
     Classifier,
     Prediction,
     ExtractsEntities,
@@ -50,7 +52,7 @@ TOPICS = {
     "Results": "leaderboard render compare mistakes plot",
     "Saved models": "train set_threshold load_model Classifier Prediction evaluate Evaluation "
     "export",
-    "Improving a bot": "review apply",
+    "Improving a bot": "review Review apply",
     "Your own model": "Model Context ExtractsEntities Saveable Closeable ReportsReplies Reply "
     "new_model check_model",
     "Sharing results": "submit verify reproduce export_folds import_answers",

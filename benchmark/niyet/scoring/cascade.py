@@ -138,8 +138,11 @@ def _combined(own: SeedPredictions, other: SeedPredictions, handed: Flags) -> Se
     spans = None
     if own.spans is not None and other.spans is not None:
         spans = np.where(handed, other.spans, own.spans)
+    confidence = None
+    if own.confidence is not None and other.confidence is not None:
+        confidence = np.where(handed, other.confidence, own.confidence)
     combined = own.with_labels(np.where(handed, theirs, own.predicted))
-    return replace(combined, labels=labels, spans=spans)
+    return replace(combined, labels=labels, confidence=confidence, spans=spans)
 
 
 def _prices(run: SeedPredictions) -> Array:
