@@ -62,7 +62,9 @@ def checkpoint_folder(checkpoint: str, revision: str | None) -> Path:
 
 
 def is_downloaded(checkpoint: str) -> bool:
-    """Whether the cache has weights of a Hub checkpoint. The Hub isn't asked."""
+    """Whether it is a folder, or the cache has its weights. The Hub isn't asked."""
+    if Path(checkpoint).exists():
+        return True
     from huggingface_hub import try_to_load_from_cache
 
     return any(isinstance(try_to_load_from_cache(checkpoint, name), str) for name in WEIGHTS)
