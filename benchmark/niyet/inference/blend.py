@@ -14,7 +14,7 @@ from scipy.special import softmax
 
 from niyet.data.dataset import Entity
 from niyet.inference.calibration import Calibration
-from niyet.inference.encoding import Encoded, Encoder, Pool, Vectors
+from niyet.inference.encoding import Encoded, Encoder, Pool, Vectors, unit
 from niyet.inference.entities.tagger import EntityTagger, WordVectors, word_vectors
 from niyet.inference.heads import LinearHead
 from niyet.inference.ngrams import NgramFeatures
@@ -182,8 +182,7 @@ def load_predictor(folder: Path, encoder: Encoder) -> BlendPredictor | BlendV1Pr
 
 def unit_vectors(means: Vectors, centres: Vectors) -> Vectors:
     """Encoders put all texts in one narrow cone; centred, their differences count."""
-    centred = means - centres
-    return np.asarray(centred / np.linalg.norm(centred, axis=-1, keepdims=True).clip(min=1e-6))
+    return unit(means - centres)
 
 
 def _unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:

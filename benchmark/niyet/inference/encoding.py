@@ -52,6 +52,10 @@ class Encoder(ABC):
         return [kept[position] for position in range(len(texts))]
 
 
+def unit(vectors: Vectors) -> Vectors:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-6))
+
+
 def joined(text: str | tuple[str, ...]) -> str:
     return text if isinstance(text, str) else " ".join(text)
 

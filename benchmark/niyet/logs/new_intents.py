@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import logit
 
-from niyet.inference.encoding import Vectors
+from niyet.inference.encoding import Vectors, unit
 from niyet.logs.messages import Messages, Positions
-from niyet.logs.similarity import Space, averaging, nearest, unit
+from niyet.logs.similarity import Space, averaging, nearest
 
 # All were chosen on draws from MASSIVE's training part, with 3,000 messages each.
 _FEWEST, _MOST = 3, 8

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from niyet.data.dataset import Example
 from niyet.inference.blend import Embedded, unit_vectors
-from niyet.inference.encoding import Encoder, Vectors
+from niyet.inference.encoding import Encoder, Vectors, unit
 from niyet.inference.refusals import letter_runs
 from niyet.logs.messages import Messages, Positions
 from niyet.text.normalizer import Normalizer
@@ -45,10 +45,6 @@ class Space:
         content = _whitened(unit(content), neighbours)
         unseen = np.flatnonzero([ngram not in trained for ngram in ngrams])
         return cls(unit(np.hstack([content, predicted])), tfidf[:, unseen])
-
-
-def unit(vectors: Vectors) -> Vectors:
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-6))
 
 
 def nearest(vectors: Vectors, count: int) -> Positions:
