@@ -1,7 +1,6 @@
 """The training rows nearest to a text, which `knn` votes on and `llm` shows as examples."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,7 +14,6 @@ from niyet.data.dataset import Example
 from niyet.errors import InputError
 from niyet.inference.encoding import Encoder
 from niyet.inference.ngrams import NgramFeatures
-from niyet.inference.pooled import Layer
 from niyet.inference.storage import load_arrays
 from niyet.interface import Context
 from niyet.models.families import NeighbourParameters
@@ -115,8 +113,7 @@ class _Sentences:
         opened = shared_with_modules if shared else open_with_modules
         settings = PooledParameters(checkpoint=str(folder), prefix=params.prefix)
         self.encoder, self._modules = opened(folder, settings, device)
-        own = self._modules.pooler(self.encoder.tokenizer.prefix_length())
-        self._pooler = replace(own, layers=[*own.layers, Layer("normalize")])
+        self._pooler = self._modules.unit_pooler(self.encoder)
         self._normalizer = normalizer
 
     def vectors(self, texts: Sequence[str], cached: bool = True) -> NDArray[np.float32]:

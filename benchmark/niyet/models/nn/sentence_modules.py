@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -61,6 +62,11 @@ class SentenceModules:
 
     def pooler(self, prompt_tokens: int) -> Pooler:
         return Pooler(self.modes, self._layers, 0 if self.pools_prompt else prompt_tokens)
+
+    def unit_pooler(self, encoder: TorchEncoder) -> Pooler:
+        """It gives vectors of length 1."""
+        own = self.pooler(encoder.tokenizer.prefix_length())
+        return replace(own, layers=[*own.layers, Layer("normalize")])
 
     def save(self, folder: Path) -> None:
         for name, content in self._files.items():

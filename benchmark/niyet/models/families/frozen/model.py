@@ -1,7 +1,7 @@
 """The frozen family."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from niyet.collocations.lexicon import Lexicon, mine
 from niyet.data.dataset import Example
 from niyet.inference.heads import LinearHead, fit_linear
-from niyet.inference.pooled import Layer, PooledPredictor, Pooler, with_collocations
+from niyet.inference.pooled import PooledPredictor, with_collocations
 from niyet.inference.storage import read_description, write_description
 from niyet.interface import Context, Probabilities
 from niyet.models.families.frozen import FrozenParameters
@@ -34,7 +34,8 @@ class FrozenEncoder:
     def fit(self, examples: Sequence[Example], context: Context) -> None:
         folder = checkpoint_folder(self.params.checkpoint, self.params.revision)
         self.encoder, self.modules = shared_with_modules(folder, self.params, context.device)
-        normalizer, pooler = fit_normalizer(self.params.normalize, examples), self._pooler()
+        normalizer = fit_normalizer(self.params.normalize, examples)
+        pooler = self.modules.unit_pooler(self.encoder)
         texts = [normalizer(example.text) for example in examples]
         vectors = np.stack(
             self.encoder.cached(texts, pooler, lambda fraction: context.progress(fraction, 1))
@@ -81,13 +82,8 @@ class FrozenEncoder:
         model.predictor = PooledPredictor(
             load_normalizer(saved.get("normalizer")),
             model.encoder,
-            model._pooler(),
+            model.modules.unit_pooler(model.encoder),
             Lexicon.from_saved(saved.get("collocations")),
             LinearHead.load(folder),
         )
         return model
-
-    def _pooler(self) -> Pooler:
-        """It gives unit vectors."""
-        own = self.modules.pooler(self.encoder.tokenizer.prefix_length())
-        return replace(own, layers=[*own.layers, Layer("normalize")])
