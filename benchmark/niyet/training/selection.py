@@ -248,16 +248,18 @@ class ModelSelection:
         leader = self.best(self.eligible())
         if not one.candidate.early and leader.predictions and leader.predictions.correct.all():
             return f"{leader.name} made no mistake to improve on"
-        for small in (other for other in self.models if other.name == one.candidate.smaller):
-            if not small.results:
-                is_late = small.stopped == OUT_OF_TIME.reason
-                return small.stopped if is_late else "the smaller encoder has no score"
-            fits = folds + _MARGIN * self.splits.growth
-            seconds = 2 * small.startup_seconds + _LARGER * fits * small.fold_seconds
-            if (checkpoint := one.spec.params.get("checkpoint")) and not is_downloaded(checkpoint):
-                seconds += _DOWNLOAD_SECONDS
-            if time.monotonic() + seconds >= self.finish_by - self._final_seconds(leader):
-                return OUT_OF_TIME.reason
+        small = next((other for other in self.models if other.name == one.candidate.smaller), None)
+        if small is None:
+            return None
+        if not small.results:
+            is_late = small.stopped == OUT_OF_TIME.reason
+            return small.stopped if is_late else "the smaller encoder has no score"
+        fits = folds + _MARGIN * self.splits.growth
+        seconds = 2 * small.startup_seconds + _LARGER * fits * small.fold_seconds
+        if (checkpoint := one.spec.params.get("checkpoint")) and not is_downloaded(checkpoint):
+            seconds += _DOWNLOAD_SECONDS
+        if time.monotonic() + seconds >= self.finish_by - self._final_seconds(leader):
+            return OUT_OF_TIME.reason
         return None
 
     def _add_fold(self, one: CrossValidation, job: Job) -> None:
