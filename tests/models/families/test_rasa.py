@@ -280,13 +280,15 @@ def rasa_processes():
 def test_stopping_a_run_leaves_no_process(rasa, bank, blow):
     model = write("m.yaml", "family: rasa\nparams: {epochs: 100000}")
     command = [sys.executable, "-m", "niyet", "run", "--data", bank, "--model", model]
-    with subprocess.Popen(command, env=environment()) as run:
+    # Left to itself, a run trains as many folds at once as the machine has room for.
+    with subprocess.Popen([*command, "--workers", "2"], env=environment()) as run:
         try:
-            for _ in range(600):
-                if any("Epochs" in log.read_text() for log in Path().glob("results/logs/*.log")):
+            for _ in range(900):
+                logs = Path().glob("results/logs/*.log")
+                if sum("Epochs" in log.read_text() for log in logs) == 2:
                     break
                 time.sleep(0.2)
-            [child] = rasa_processes()
+            assert len(rasa_processes()) == 2
             run.send_signal(blow)
             run.wait(30)
         finally:
@@ -295,7 +297,7 @@ def test_stopping_a_run_leaves_no_process(rasa, bank, blow):
         if not rasa_processes():
             break
         time.sleep(0.2)
-    assert child not in rasa_processes()
+    assert not rasa_processes()
 
 
 @pytest.mark.slow
