@@ -108,11 +108,10 @@ class _Sentences:
         normalizer: Normalizer,
         shared: bool,
     ) -> None:
-        from niyet.models.nn.sentence_modules import open_with_modules, shared_with_modules
+        from niyet.models.nn.sentence_modules import open_with_modules
 
-        opened = shared_with_modules if shared else open_with_modules
         settings = PooledParameters(checkpoint=str(folder), prefix=params.prefix)
-        self.encoder, self._modules = opened(folder, settings, device)
+        self.encoder, self._modules = open_with_modules(folder, settings, device, shared)
         self._pooler = self._modules.unit_pooler(self.encoder)
         self._normalizer = normalizer
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,7 +13,7 @@ from transformers.utils import logging as transformers_logging
 
 from niyet.errors import NiyetError, first_few
 from niyet.inference.encoding import Encoded, Encoder, Kept, Pool, Progress, Text, Vectors, joined
-from niyet.models.nn.checkpoints import is_saved_model, read_config
+from niyet.models.nn.checkpoints import is_saved_model, last_change, read_config
 from niyet.models.nn.packing import Sequences, by_length, masks_padding, one_per_row
 from niyet.models.nn.parameters import EncoderParameters
 from niyet.models.nn.tokenization import TextTokenizer, load_tokenizer
@@ -101,6 +102,24 @@ class TorchEncoder(Encoder):
             return np.asarray(self.model(**inputs).last_hidden_state[:, None].cpu())
         hidden = self.model(**inputs, output_hidden_states=True).hidden_states
         return np.asarray(torch.stack([hidden[n] for n in self.layers], dim=1).cpu())
+
+
+def shared_encoder(
+    folder: Path, params: EncoderParameters, device: str, pooling: str, lower_layers: bool = False
+) -> TorchEncoder:
+    """The last fold's encoder, with its cache, unless an argument or a file has changed.
+
+    `pooling` names the way in which the caller pools what it caches.
+    """
+    own = EncoderParameters(**params.model_dump(include=set(EncoderParameters.model_fields)))
+    return _last_opened(folder, own, device, lower_layers, pooling, last_change(folder))
+
+
+@lru_cache(maxsize=1)
+def _last_opened(
+    folder: Path, params: EncoderParameters, device: str, lower_layers: bool, *_: object
+) -> TorchEncoder:
+    return TorchEncoder.open(folder, params, device, lower_layers)
 
 
 @contextmanager

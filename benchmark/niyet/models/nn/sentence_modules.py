@@ -3,7 +3,6 @@
 import json
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +15,8 @@ from transformers import AutoConfig
 from niyet.errors import InputError, NiyetError, summarize
 from niyet.inference.encoding import Encoded, Vectors
 from niyet.inference.pooled import ACTIVATIONS, POOLINGS, Layer, Pooler
-from niyet.models.nn.checkpoints import (
-    MODULES,
-    WEIGHTS,
-    last_change,
-    read_config,
-    require_known_modules,
-)
-from niyet.models.nn.encoder import TorchEncoder
+from niyet.models.nn.checkpoints import MODULES, WEIGHTS, read_config, require_known_modules
+from niyet.models.nn.encoder import TorchEncoder, shared_encoder
 from niyet.models.nn.parameters import PooledParameters, Pooling
 
 _FLAGS = {
@@ -156,27 +149,14 @@ class SentenceModules:
 
 
 def open_with_modules(
-    folder: Path, params: PooledParameters, device: str
+    folder: Path, params: PooledParameters, device: str, shared: bool = False
 ) -> tuple[TorchEncoder, SentenceModules]:
     config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
     modules = SentenceModules(folder, params.pooling, config.hidden_size)
     prompted = params.model_copy(update={"prefix": params.prefix or modules.prompt})
+    if shared:
+        return shared_encoder(folder, prompted, device, params.pooling), modules
     return TorchEncoder.open(folder, prompted, device), modules
-
-
-def shared_with_modules(
-    folder: Path, params: PooledParameters, device: str
-) -> tuple[TorchEncoder, SentenceModules]:
-    """The encoder that the last fold used, with its cache, if it is unchanged."""
-    own = PooledParameters(**params.model_dump(include=set(PooledParameters.model_fields)))
-    return _last_opened(folder, own, device, last_change(folder))
-
-
-@lru_cache(maxsize=1)
-def _last_opened(
-    folder: Path, params: PooledParameters, device: str, changed: object
-) -> tuple[TorchEncoder, SentenceModules]:
-    return open_with_modules(folder, params, device)
 
 
 def _kind(class_name: str) -> str:

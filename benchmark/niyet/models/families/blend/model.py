@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -39,9 +39,8 @@ from niyet.models.families.blend.heads import (
     fit_heads,
     mixed,
 )
-from niyet.models.nn.checkpoints import checkpoint_folder, last_change
-from niyet.models.nn.encoder import TorchEncoder
-from niyet.models.nn.parameters import EncoderParameters
+from niyet.models.nn.checkpoints import checkpoint_folder
+from niyet.models.nn.encoder import TorchEncoder, shared_encoder
 from niyet.text.normalizer import Normalizer
 
 Mask = NDArray[np.bool_]
@@ -136,10 +135,8 @@ class Instant:
 
     def _fit_encoder(self, rows: Sequence[Example], tagged: bool, context: Context) -> TorchEncoder:
         folder = checkpoint_folder(self.params.checkpoint, self.params.revision)
-        own = self.params.model_dump(include=set(EncoderParameters.model_fields))
-        return _shared(
-            folder, EncoderParameters(**own), context.device, tagged, last_change(folder)
-        )
+        pooling = "layers and words" if tagged else "layers"
+        return shared_encoder(folder, self.params, context.device, pooling, lower_layers=True)
 
     def _fit_heads(
         self,
@@ -173,12 +170,6 @@ class Instant:
         dense = best_weights(scores[..., :2], golds, usual[:2])
         ngrams = best_weights(scores[..., 2:], golds, usual[2:])
         return np.append((1 - fraction) * dense, fraction * ngrams)
-
-
-@lru_cache(maxsize=1)
-def _shared(folder: Path, params: EncoderParameters, device: str, *_: object) -> TorchEncoder:
-    """The last fold's encoder, with its cache, unless one of the arguments has changed."""
-    return TorchEncoder.open(folder, params, device, lower_layers=True)
 
 
 def fit_distance_penalty(rows: Vectors, groups: NDArray[np.int64]) -> DistancePenalty:

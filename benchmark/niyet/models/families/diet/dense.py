@@ -10,14 +10,14 @@ import numpy as np
 from niyet.errors import InputError
 from niyet.inference.encoding import Encoded, Vectors
 from niyet.models.nn.parameters import PooledParameters
-from niyet.models.nn.sentence_modules import shared_with_modules
+from niyet.models.nn.sentence_modules import open_with_modules
 
 Words = tuple[str, ...]
 
 
 class DenseFeaturizer:
     def __init__(self, folder: Path, params: PooledParameters, device: str) -> None:
-        self.encoder, self.modules = shared_with_modules(folder, params, device)
+        self.encoder, self.modules = open_with_modules(folder, params, device, shared=True)
         self.width: int = self.encoder.model.config.hidden_size
         if self.modules.width > self.width:
             raise InputError(

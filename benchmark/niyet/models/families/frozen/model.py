@@ -16,7 +16,7 @@ from niyet.inference.storage import read_description, write_description
 from niyet.interface import Context, Probabilities
 from niyet.models.families.frozen import FrozenParameters
 from niyet.models.nn.checkpoints import checkpoint_folder
-from niyet.models.nn.sentence_modules import open_with_modules, shared_with_modules
+from niyet.models.nn.sentence_modules import open_with_modules
 from niyet.text.normalizer import fit_normalizer, load_normalizer
 
 # Unit vectors are so small that scikit-learn's usual penalty, c = 1, would underfit them.
@@ -33,7 +33,9 @@ class FrozenEncoder:
 
     def fit(self, examples: Sequence[Example], context: Context) -> None:
         folder = checkpoint_folder(self.params.checkpoint, self.params.revision)
-        self.encoder, self.modules = shared_with_modules(folder, self.params, context.device)
+        self.encoder, self.modules = open_with_modules(
+            folder, self.params, context.device, shared=True
+        )
         normalizer = fit_normalizer(self.params.normalize, examples)
         pooler = self.modules.unit_pooler(self.encoder)
         texts = [normalizer(example.text) for example in examples]
