@@ -78,6 +78,13 @@ def test_text_stays_text_and_is_read_back_as_it_was(bot):
     sheet = load_workbook(predicted(bot, "in.csv", "out.xlsx")).active
     assert not any(cell.data_type == "f" for row in sheet for cell in row)
     assert (sheet["A2"].value, sheet["C1"].value) == ("=1+1", "=x")
+    assert sheet["A2"].quotePrefix  # or editing the cell would make it a formula
+
+
+def test_a_workbook_keeps_a_text_that_looks_like_a_character_code(bot):
+    save_csv("in.csv", [["text", "intent"], ["kart _x0041_ iptal", "a"]])
+    [row] = niyet.load_dataset(predicted(bot, "in.csv", "out.xlsx")).rows
+    assert row.text == "kart _x0041_ iptal"
 
 
 def test_a_workbooks_cells_keep_their_types_and_formats(bot):

@@ -7,8 +7,9 @@ import pytest
 
 from niyet.data.dataset import Entity
 from niyet.data.read_options import ReadOptions
+from niyet.data.workbooks import Sheet
 from niyet.errors import InputError
-from niyet.logs.labelling import Sheet, ToLabel, read_labels, to_label, written
+from niyet.logs.labelling import ToLabel, read_labels, to_label, written
 
 ODD = ["=1+1", "-5 lira", "[a](b)", "iki\nsatır", "zil\x07", "_x0041_", 'a, "b"; c', "'tek", "007"]
 ROWS = [

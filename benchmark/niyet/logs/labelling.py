@@ -1,6 +1,5 @@
 """A workbook or CSV file to label: its columns, and how it is written and read back."""
 
-import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -18,6 +17,7 @@ from niyet.data.formats.input_file import InputFile
 from niyet.data.formats.rows import RawRow, build_rows, clean_texts, plain_name
 from niyet.data.formats.table import read_table
 from niyet.data.read_options import DEFAULT_READ_OPTIONS, ReadOptions
+from niyet.data.workbooks import Sheet, Value, workbook
 from niyet.errors import InputError, first_few
 
 SUFFIXES = (".xlsx", ".csv")
@@ -28,11 +28,6 @@ _PROMPTS = {
     INTENT: "Choose an intent, or type a new name or 'out of scope'. Empty changes nothing.",
     GROUP_INTENT: "Fill in one cell to label the whole group. A row's own intent comes first.",
 }
-_CHOICES = "Intents"
-_WIDEST_COLUMN, _LABEL_WIDTH = 70, 24
-_CHARACTER_CODE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)")
-
-Value = str | int | float | None
 
 
 @dataclass(frozen=True)
@@ -44,15 +39,6 @@ class ToLabel:
     entities: Sequence[Entity] = ()
     extra: Mapping[str, Value] = field(default_factory=dict)
     """Further columns, by name."""
-
-
-@dataclass(frozen=True)
-class Sheet:
-    """A float is a fraction. A column named exactly `intent` is for the labels."""
-
-    title: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[Value]]
 
 
 def to_label(rows: Sequence[ToLabel]) -> Sheet:
@@ -86,7 +72,8 @@ def _markup(row: ToLabel) -> str | None:
 def written(sheets: Sequence[Sheet], intents: Iterable[str], suffix: str) -> str | bytes:
     """A workbook with a drop-down of the `intents`, or else the first sheet as CSV."""
     if suffix.lower() == ".xlsx":
-        return workbook(sheets, [*sorted(set(intents) - {out_of_scope.INTENT}), OUT_OF_SCOPE, SKIP])
+        names = sorted(set(intents) - {out_of_scope.INTENT})
+        return labelling_workbook(sheets, [*names, OUT_OF_SCOPE, SKIP])
 
     def shown(value: Value) -> str:
         return f"{value:.3f}" if isinstance(value, float) else "" if value is None else str(value)
@@ -98,25 +85,12 @@ def written(sheets: Sequence[Sheet], intents: Iterable[str], suffix: str) -> str
     )
 
 
-def workbook(sheets: Sequence[Sheet], choices: Sequence[str] = ()) -> bytes:
-    """With no `choices`, the drop-down offers the first sheet's first column."""
-    from openpyxl import Workbook
-
-    book = Workbook()
-    book.remove(book.worksheets[0])
-    first = f"'{sheets[0].title}'!$A$2:$A${len(sheets[0].rows) + 1}"
-    source = f"{_CHOICES}!$A$1:$A${len(choices)}" if choices else first
-    for sheet in sheets:
-        _fill(book.create_sheet(sheet.title), _storable(sheet), source)
-    if choices:
-        # A list that is typed into the drop-down itself holds 255 characters at most.
-        hidden = book.create_sheet(_CHOICES)
-        hidden.sheet_state = "hidden"
-        for number, name in enumerate(choices, 1):
-            _put(hidden.cell(number, 1), guard(name) if CONTROL.search(name) else name)
-    output = io.BytesIO()
-    book.save(output)
-    return output.getvalue()
+def labelling_workbook(sheets: Sequence[Sheet], choices: Sequence[str] = ()) -> bytes:
+    """A column named exactly `intent` is for the labels, and gets a drop-down."""
+    return workbook(
+        [replace(_storable(sheet), prompts=_PROMPTS) for sheet in sheets],
+        [guard(name) if CONTROL.search(name) else name for name in choices],
+    )
 
 
 def _storable(sheet: Sheet) -> Sheet:
@@ -130,51 +104,6 @@ def _storable(sheet: Sheet) -> Sheet:
     if any(row[-1] for row in rows):
         return Sheet(sheet.title, [*sheet.header, ESCAPED], rows)
     return Sheet(sheet.title, sheet.header, [row[:-1] for row in rows])
-
-
-def _fill(target: Any, sheet: Sheet, source: str) -> None:
-    from openpyxl.styles import Font, PatternFill
-    from openpyxl.worksheet.datavalidation import DataValidation
-
-    yellow = PatternFill("solid", start_color="FFF2CC")
-    for column, values in enumerate(zip(sheet.header, *sheet.rows, strict=True), 1):
-        cells = [target.cell(number, column) for number in range(1, len(values) + 1)]
-        for cell, value in zip(cells, values, strict=True):
-            _put(cell, value)
-        cells[0].font, letter = Font(bold=True), cells[0].column_letter
-        width = min(max(len(v) for v in values if isinstance(v, str)) + 5, _WIDEST_COLUMN)
-        if prompt := _PROMPTS.get(values[0]):
-            width = _LABEL_WIDTH
-            for cell in cells:
-                cell.fill, cell.number_format = yellow, "@"  # or the name 1.10 becomes a date
-            drop_down = DataValidation(
-                "list",
-                source,
-                allow_blank=True,
-                showErrorMessage=False,  # so it takes a new name too
-                showInputMessage=True,
-                prompt=prompt,
-                sqref=f"{letter}2:{letter}{max(len(cells), 2)}",
-            )
-            target.add_data_validation(drop_down)
-        target.column_dimensions[letter].width = width
-    target.freeze_panes, target.auto_filter.ref = "A2", target.dimensions
-
-
-def _put(cell: Any, value: Value) -> None:
-    from openpyxl.styles import Alignment
-
-    if not isinstance(value, str):
-        cell.value = value
-        if isinstance(value, float):
-            cell.number_format = "0.0%"
-        return
-    cell.value = _CHARACTER_CODE.sub("_x005F_", value)  # or Excel shows _x0041_ as A
-    cell.data_type = "s"  # or what starts with = would be a formula
-    if needs_guard(value):
-        cell.quotePrefix = True  # and would become one when it is edited
-    if "\n" in value:
-        cell.alignment = Alignment(wrap_text=True)  # or Excel shows one line
 
 
 def read_labels(path: Path, options: ReadOptions = DEFAULT_READ_OPTIONS) -> list[Row]:

@@ -8,7 +8,8 @@ from typing import Any
 from niyet.data.audit.findings import Audit, Case, Finding, counted
 from niyet.data.dataset import Row
 from niyet.data.escaping import spell_out
-from niyet.logs.labelling import INTENT, Sheet
+from niyet.data.workbooks import Sheet
+from niyet.logs.labelling import INTENT
 from niyet.report.text import printable
 
 JSON_VERSION = 1

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from niyet.logs.labelling import INTENT, Sheet, workbook
+from niyet.data.workbooks import Sheet
+from niyet.logs.labelling import INTENT, labelling_workbook
 from niyet.report.tables import Table, csv_text, json_text, plain_table
 from niyet.report.text import percent, printable, shortened
 from niyet.scoring.mistakes import ErrorReport
@@ -70,7 +71,7 @@ def errors_xlsx(report: ErrorReport) -> bytes:
         if "Text" in header:
             header, rows = [*header, INTENT], [[*row, None] for row in rows]
         sheets.append(Sheet(title, header, rows))
-    return workbook(sheets)
+    return labelling_workbook(sheets)
 
 
 def _cells(report: ErrorReport, part: str, with_ids: bool = False) -> list[list[Any]]:

@@ -1,6 +1,5 @@
 """A saved model's predictions: as text, as JSON, or beside the columns of a user's table."""
 
-import io
 import json
 import re
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ from typing import Any
 from niyet.data.escaping import ESCAPED, as_csv, needs_guard, spell_out, with_guards
 from niyet.data.formats.grid import Cell, Table
 from niyet.data.formats.rows import plain_name
+from niyet.data.workbooks import Sheet, workbook
 from niyet.errors import InputError
 from niyet.inference.classifier import Prediction
 from niyet.report.text import printable
@@ -23,7 +23,6 @@ _ALWAYS = 4
 _NUMBER = re.compile(r"[+-]?[0-9]+(?:[.,][0-9]+)*(?:[eE][+-]?[0-9]+)?|-")
 """No formula, though it starts as one does."""
 _MAX_CELL_CHARACTERS, _MAX_COLUMNS = 32_767, 16_384
-_WIDEST_COLUMN, _ROWS_MEASURED = 70, 200
 
 
 def _text(prediction: Prediction | str) -> str:
@@ -127,36 +126,9 @@ def _csv(table: Table, separator: str) -> str:
 
 
 def _workbook(table: Table) -> bytes:
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
-    from openpyxl.styles import Font
-    from openpyxl.utils import get_column_letter
-
-    rows = [("the header", table.header), *table.rows]
-    lines = [_storable(cells, place) for place, cells in rows]
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet("Predictions")
-    for column, cells in enumerate(zip(*lines[:_ROWS_MEASURED], strict=True), 1):
-        width = min(max(map(len, cells)) + 5, _WIDEST_COLUMN)
-        sheet.column_dimensions[get_column_letter(column)].width = width
-    sheet.freeze_panes = "A2"
-    sheet.auto_filter.ref = f"A1:{get_column_letter(len(table.header))}{len(lines)}"
-
-    def stored(cell: str, is_header: bool) -> object:
-        made = WriteOnlyCell(sheet, cell.value if isinstance(cell, Cell) else cell or None)
-        if isinstance(made.value, str):
-            made.data_type = "s"  # or what starts with = would be a formula
-        elif isinstance(cell, Cell) and cell.number_format:
-            made.number_format = cell.number_format
-        if is_header:
-            made.font = Font(bold=True)
-        return made
-
-    for line in lines:
-        sheet.append([stored(cell, line is lines[0]) for cell in line])
-    output = io.BytesIO()
-    book.save(output)
-    return output.getvalue()
+    header = _storable(table.header, "the header")
+    rows = [_storable(cells, place) for place, cells in table.rows]
+    return workbook([Sheet("Predictions", header, rows)])
 
 
 def _storable(cells: Sequence[str], place: str) -> list[str]:

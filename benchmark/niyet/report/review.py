@@ -4,7 +4,8 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from niyet.logs.labelling import Sheet, ToLabel, to_label, written
+from niyet.data.workbooks import Sheet
+from niyet.logs.labelling import ToLabel, to_label, written
 from niyet.logs.reviewing import Review, ReviewRow
 from niyet.report.tables import Table, as_text
 from niyet.report.text import percent, shortened
