@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from niyet.interface import Context
 from niyet.models.hardware import resolve_precision
 from niyet.models.nn.graphs import GraphedStep
+from niyet.models.nn.memory import reusing_memory
 from niyet.models.nn.networks import Network, PackedNetwork, SideInputs
 from niyet.models.nn.packing import Batch, Sequences, to_device, with_side_inputs
 from niyet.models.nn.parameters import TrainingParameters
@@ -39,6 +40,7 @@ def default_epochs(rows: int, intents: int, batch_size: int) -> int:
     return min(max(for_the_intents, for_the_steps, 3), 30)
 
 
+@reusing_memory()
 def train(
     network: Network,
     sequences: Sequences,
