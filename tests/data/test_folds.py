@@ -101,7 +101,7 @@ def test_the_official_split_reports_its_leaks(caplog):
     partition = official_split(dataset(rows, split=["train", "train", "dev", "test", "test"]))
     [fold] = partition.folds
     assert (fold.train, fold.dev, fold.test, partition.leaked_rows) == ((0, 1), (2,), (3, 4), 1)
-    assert "1 of 2 test rows have a copy or near copy in training" in caplog.text
+    assert "at least 1 of 2 test rows have a copy or near copy in training" in caplog.text
     assert "no model can get them right: c" in caplog.text
 
 

@@ -39,7 +39,8 @@ class Partition:
     """For each row, a number that it shares with its duplicates and near copies."""
     unscored_intents: tuple[str, ...]
     leaked_rows: int
-    """Test rows that share a group with a row that is trained on."""
+    """Test rows that share a group with a row that is trained on. It is a lower bound, since
+    the groups of published folds are of exact copies."""
 
 
 def duplicates_in(dataset: Dataset, rows: Sequence[Example] = ()) -> Duplicates:
@@ -233,8 +234,8 @@ def _partition(
         leaked += sum(groups[i] in trained for i in fold.test)
     if leaked:
         logger.warning(
-            "%s: %d of %d test rows have a copy or near copy in training, so the scores are too "
-            "high (%s)",
+            "%s: at least %d of %d test rows have a copy or near copy in training, so the scores "
+            "are too high (%s)",
             *(dataset.name, leaked, sum(len(fold.test) for fold in folds), protocol),
         )
     return Partition(protocol, folds, groups, tuple(sorted(rare)), leaked)

@@ -58,7 +58,8 @@ def dataset_table(board: Leaderboard, results: list[Result], picked: Sequence[st
     if first.unscored_intents:
         notes.append(f"Too small to score: {first_few(first.unscored_intents)}.")
     if first.leaked_rows:
-        notes.append(f"Test rows with a copy or a near copy in training: {first.leaked_rows:,}.")
+        leaked = f"at least {first.leaked_rows:,}"
+        notes.append(f"Test rows with a copy or a near copy in training: {leaked}.")
     title = f"{first.dataset} ({', '.join(facts)})"
     if picked:
         if reported := [result.model for result in results if result.status == "self-reported"]:
