@@ -1,10 +1,12 @@
 description: Encoders and DIET on MASSIVE with 10 rows an intent, the size of most real bots.
 models:
   - tfidf-svm
+  - knn
   - minilm-frozen
   - diet-fast
   - niyet-instant
   - niyet-small
+  - niyet-large
   - xlm-r
   - mbert
   - distilmbert
