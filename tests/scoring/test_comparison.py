@@ -99,6 +99,19 @@ def test_without_prices_the_quicker_model_goes_first_and_needs_confidences():
     assert "quick gave no confidences" in niyet_here("compare", "results", "slow", "quick").stdout
 
 
+def test_latencies_from_different_hardware_are_not_added():
+    data = Simulated(rows=60)
+    data.add("quick", 0.7, latency=2)
+    data.add("near", 0.9, latency=10)
+    data.add("far", 0.9, latency=10, hardware="elsewhere")
+    near, far = (niyet.compare("results", "quick", other)[0].cascade for other in ("near", "far"))
+    assert [point.latency_ms for point in near.points] == [2, 2.5, 3, 4, 10]
+    assert {point.latency_ms for point in far.points} == {None}
+    shown = niyet_here("compare", "results", "quick", "far").stdout
+    assert "quick and far ran on different hardware" in shown
+    assert "Latency" not in shown
+
+
 def test_an_llms_price_follows_its_last_runs_rates():
     data = Simulated(rows=60)
     for rates, price in (({"input": 2, "output": 10}, 0.25), (None, None)):

@@ -125,7 +125,9 @@ def _cascade_notes(cascade: Cascade) -> list[str]:
         "Latency is that of the first model, plus the second's for the fraction handed on.": (
             steps[1].latency_ms is not None
         ),
-        SHARED_NOTE: cascade.shared,
+        f"{cascade.first} and {cascade.second} ran on different hardware, so their latencies "
+        f"can't be added, and {cascade.first} may not be the quicker.": cascade.mixed_hardware,
+        SHARED_NOTE: cascade.shared and not cascade.mixed_hardware,
     }
     return [note for note, holds in notes.items() if holds]
 

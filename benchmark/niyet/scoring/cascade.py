@@ -35,7 +35,8 @@ class CascadePoint:
     price_per_1000 : float or None
         Of 1,000 messages, in dollars. A model without a price is free, unless both are without.
     latency_ms : float or None
-        The first model's latency, and the second's for that fraction of the messages.
+        The first model's latency, and the second's for that fraction of the messages. None
+        with `mixed_hardware`.
     """
 
     handed_on: float
@@ -60,12 +61,16 @@ class Cascade:
         For 0, 5, 10, 20 and 100% handed on. Empty if the first model has no confidences.
     shared : bool
         Whether a latency was measured while other jobs shared the machine.
+    mixed_hardware : bool
+        Whether the latencies were measured on different hardware, and so can't be added. An
+        endpoint's latency can be added to any.
     """
 
     first: str
     second: str
     points: list[CascadePoint]
     shared: bool
+    mixed_hardware: bool
 
 
 def cascade_of(
@@ -84,8 +89,11 @@ def cascade_of(
         models, key=lambda name: (prices[name] or 0, latencies[name] or math.inf, unsure[name])
     )
     shared = any("latency_ms" in marked for _, marked in costs.values())
+    machines = {job.hardware for one in models.values() for job in one.jobs if job.hardware}
+    mixed = len(machines) > 1 and not any(usages.values())
+    cascade = Cascade(first=first, second=second, points=[], shared=shared, mixed_hardware=mixed)
     if unsure[first]:
-        return Cascade(first=first, second=second, points=[], shared=shared)
+        return cascade
     priced = any(price is not None for price in prices.values())
 
     def point(part: float, score: Estimate, price: float, latency: float | None) -> CascadePoint:
@@ -99,7 +107,7 @@ def cascade_of(
             latency_ms=latency,
         )
 
-    quick, slow = latencies[first], latencies[second]
+    quick, slow = (None, None) if mixed else (latencies[first], latencies[second])
     points = [point(0, alone[first], prices[first] or 0, quick)]
     for fraction in FRACTIONS:
         runs, spent = [], []
@@ -112,7 +120,7 @@ def cascade_of(
             point(fraction, estimate_runs(runs, bootstrap)[metric], fmean(spent), latency)
         )
     points.append(point(1, alone[second], prices[second] or 0, slow))
-    return Cascade(first=first, second=second, points=points, shared=shared)
+    return replace(cascade, points=points)
 
 
 def _paired(
