@@ -94,7 +94,8 @@ def _detail_notes(board: Leaderboard) -> list[str]:
     if any(len(results) > 2 for results in tables):
         notes.append(
             "Ranks allow for every pair in the table being tested, so two models can tie here "
-            "although `niyet compare`, which tests one pair, tells them apart."
+            "although `niyet compare`, which tests one pair, tells them apart. Close scores can "
+            "rank out of order, since the test is surer about models that make the same mistakes."
         )
     if any(board.verdict(results).unbeaten for results in tables):
         notes.append(
