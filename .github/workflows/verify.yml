@@ -26,4 +26,4 @@ jobs:
         with:
           path: ~/.cache/niyet/datasets
           key: datasets-${{ hashFiles('datasets/*/card.yaml') }}
-      - run: .venv/bin/niyet verify
+      - run: .venv/bin/niyet verify --require-current
