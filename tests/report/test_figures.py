@@ -217,6 +217,22 @@ def test_times_on_other_hardware_get_their_own_figure_and_what_is_lacking_is_sai
     assert len(niyet.plot(kinds="cost", cost="size_bytes")) == 1
 
 
+@pytest.mark.parametrize(
+    ("stored", "turkish"),
+    [
+        ("EPYC 7763, 1 of 2 cores", "EPYC 7763, 2 çekirdekten 1 tanesi"),
+        ("EPYC 7763, 16 cores", "EPYC 7763, 16 çekirdek"),
+        ("H100, shared by 3 jobs", "H100, 3 iş paylaşıyor"),
+    ],
+)
+def test_a_turkish_figure_names_the_hardware_in_turkish(drawn, stored, turkish):
+    data = Simulated()
+    for model, hardware in {"a": stored, "b": stored, "c": "GPU"}.items():
+        data.add(model, 0.8, hardware=hardware)
+    niyet.plot(kinds="cost", language="tr")
+    assert f"Donanım: {turkish}." in " ".join(" ".join(texts(drawn[0])).split())
+
+
 @pytest.mark.parametrize(("suffix", "start"), [("pdf", b"%PDF"), ("png", b"\x89PNG")])
 def test_a_second_run_gives_the_same_bytes_and_spares_an_edited_file(whole, suffix, start):
     [path] = niyet.plot(kinds="scores", format=suffix)

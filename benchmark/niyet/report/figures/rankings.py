@@ -174,7 +174,7 @@ def _draw_cost(
         *[words("note.pareto")] * any(row.model in optimal for row in rows),
         *_trained_on_note(rows, words),
         *[words("note.shared", SHARED)] * any(shared),
-        *[words("note.hardware", hardware)] * bool(hardware),
+        *[words("note.hardware", words.hardware(hardware))] * bool(hardware),
     ]
     axes, points = canvas.axes_with_names(ranking.title, names, notes), []
     costs = [(row.costs[board.cost] or 0) / scale for row in rows]

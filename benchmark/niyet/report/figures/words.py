@@ -1,6 +1,7 @@
 """The figures' words and numbers, in English and Turkish."""
 
 import json
+import re
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -71,6 +72,14 @@ class Words:
         foreign = self("english") if language == "en" else language
         marks = [foreign] * (language != TURKISH) + [self("model_written")] * model_written
         return f"{name} ({', '.join(marks)})" if marks else name
+
+    def hardware(self, stored: str) -> str:
+        """Results store it in English, after the chip's own name."""
+        for key in ("cores.some", "cores", "gpu.shared"):
+            pattern = re.sub(r"{(\w+)}", r"(?P<\1>\\d+)", _page_words("en")[key])
+            if found := re.search(f"{pattern}$", stored):
+                return stored[: found.start()] + _page_words(self.language)[key].format_map(found)
+        return stored
 
     def number(self, value: float) -> str:
         return self.digits(f"{value:z,.8g}")
