@@ -54,6 +54,12 @@ _WORDS = {
     ),
     "note.jobs": ("A line for each fold and seed.", "Her kat ve tohum için bir çizgi."),
 }
+# Results store the hardware in English, after the chip's own name.
+_STORED_HARDWARE = {
+    "cores.some": r"(?P<used>\d+) of (?P<count>\d+) cores$",
+    "cores": r"(?P<count>\d+) cores$",
+    "gpu.shared": r"shared by (?P<count>\d+) jobs$",
+}
 
 
 @dataclass(frozen=True)
@@ -74,10 +80,9 @@ class Words:
         return f"{name} ({', '.join(marks)})" if marks else name
 
     def hardware(self, stored: str) -> str:
-        """Results store it in English, after the chip's own name."""
-        for key in ("cores.some", "cores", "gpu.shared"):
-            pattern = re.sub(r"{(\w+)}", r"(?P<\1>\\d+)", _page_words("en")[key])
-            if found := re.search(f"{pattern}$", stored):
+        """As the page words it."""
+        for key, pattern in _STORED_HARDWARE.items():
+            if found := re.search(pattern, stored):
                 return stored[: found.start()] + _page_words(self.language)[key].format_map(found)
         return stored
 
